@@ -1,0 +1,48 @@
+//! `genesift._core`: array conversion and one runner around the kernels of `genesift-core`.
+
+use pyo3::prelude::*;
+
+mod comparators;
+mod convert;
+mod gpas;
+mod kmeans;
+mod mixture;
+mod motif;
+mod pairs;
+mod pbs;
+mod qt;
+mod random;
+mod runner;
+mod states;
+
+type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
+
+const SUBMODULES: [(&str, Register); 10] = [
+    ("comparators", comparators::register),
+    ("gpas", gpas::register),
+    ("kmeans", kmeans::register),
+    ("mixture", mixture::register),
+    ("motif", motif::register),
+    ("pairs", pairs::register),
+    ("pbs", pbs::register),
+    ("qt", qt::register),
+    ("random", random::register),
+    ("states", states::register),
+];
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    let py = module.py();
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    runner::register(module)?;
+    let imported = py.import("sys")?.getattr("modules")?;
+    for (name, register) in SUBMODULES {
+        let path = format!("genesift._core.{name}");
+        let submodule = PyModule::new(py, &path)?;
+        register(&submodule)?;
+        module.setattr(name, &submodule)?;
+        // An extension is not a package, so `import` finds its submodules only here.
+        imported.set_item(path, submodule)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! The numerical kernels of genesift, free of Python.
+//!
+//! Each method has a module. They share a [`Job`] for progress, cancellation and the SIMD level,
+//! seeded [`random`] streams, and the [`Rows`] view of a matrix. Parallel loops run on the
+//! caller's rayon pool, and no result depends on its size.
+
+pub mod comparators;
+pub mod correlation;
+pub mod gpas;
+pub mod kmeans;
+pub mod mixture;
+pub mod motif;
+pub mod pairs;
+pub mod pbs;
+pub mod qt;
+pub mod states;
+
+mod error;
+mod job;
+pub mod memory;
+pub mod random;
+mod rows;
+pub mod simd;
+
+pub use error::{Error, Result};
+pub use job::Job;
+pub use rows::Rows;
