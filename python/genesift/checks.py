@@ -1,0 +1,44 @@
+"""Checks of option values, shared by every public call."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import TypeVar
+
+from genesift.errors import OptionError, listed, spell
+
+T = TypeVar("T")
+
+
+def whole_number(option: str, value: object, least: int = 0, most: int = 2**62) -> int:
+    """`value` as an int in `least..most`. A float such as 1e6 is accepted."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise OptionError(f"{spell(option)} must be a whole number, not {value!r}.")
+    _check_range(option, int(value), least, most)
+    return int(value)
+
+
+def real_number(
+    option: str, value: object, least: float = -math.inf, most: float = math.inf
+) -> float:
+    """`value` as a finite float in `least..most`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise OptionError(f"{spell(option)} must be a number, not {value!r}.")
+    _check_range(option, float(value), least, most)
+    return float(value)
+
+
+def one_of(option: str, value: T, choices: Collection[T]) -> T:
+    """`value`, if it is among `choices`."""
+    if value not in list(choices):
+        raise OptionError(f"{spell(option)} must be one of {listed(choices, 12)}, not {value!r}.")
+    return value
+
+
+def _check_range(option: str, value: float, least: float, most: float) -> None:
+    if value < least:
+        raise OptionError(f"{spell(option)} must be at least {least:,}, not {value:,}.")
+    if value > most:
+        raise OptionError(f"{spell(option)} must be at most {most:,}, not {value:,}.")

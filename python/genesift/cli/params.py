@@ -1,0 +1,86 @@
+"""Parameter types, and a way to share a set of options between commands."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+Command: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+
+def bundle(name: str, build: Callable[..., object], *parameters: Decorator) -> Decorator:
+    """Add `parameters` to a command, which gets them as one argument: `name=build(**values)`."""
+
+    def probe() -> None: ...
+
+    for parameter in parameters:
+        parameter(probe)
+    keys = [str(parameter.name) for parameter in click.command()(probe).params]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**values: Any) -> Any:
+            built = build(**{key: values.pop(key) for key in keys})
+            return command(**values, **{name: built})
+
+        decorated: Command = bundled
+        for parameter in reversed(parameters):
+            decorated = parameter(decorated)
+        return decorated
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class InputPath(os.PathLike[str]):
+    """A file that can be read more than once. It prints as the user named it."""
+
+    name: str
+    location: str
+
+    def __fspath__(self) -> str:
+        return self.location
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class InputFile(click.Path):
+    """A file to read, hashed in `run.json`. Standard input (`-`) and pipes are copied first."""
+
+    def __init__(self) -> None:
+        super().__init__(exists=True, dir_okay=False, allow_dash=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        name = os.fsdecode(super().convert(value, param, ctx))
+        if name != "-" and Path(name).is_file():
+            return InputPath(name, name)
+        import shutil
+        import tempfile
+
+        root = (ctx or click.get_current_context()).find_root()
+        copy = Path(root.with_resource(tempfile.TemporaryDirectory())) / "input"
+        source = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
+        with source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        return InputPath("standard input" if name == "-" else name, str(copy))
+
+
+class Count(click.types.IntParamType):
+    """A whole number, also as people type large ones: 500000, 500,000, 500_000 or 5e5."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        import re
+
+        text = str(value)
+        if re.fullmatch(r"\d{1,3}([,_]\d{3})+|\d{1,30}", text):
+            return int(text.replace(",", ""))
+        if re.fullmatch(r"\d{1,9}(\.\d+)?[eE]\d\d?", text) and float(text).is_integer():
+            return int(float(text))
+        raise click.BadParameter(f"{text!r} is not a whole number of 0 or more.", ctx, param)

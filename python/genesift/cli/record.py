@@ -1,0 +1,38 @@
+"""The description of a run that `run.json` keeps."""
+
+import hashlib
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from genesift import __version__
+from genesift.cli.params import InputPath
+
+# These change how a run is carried out, but not its results.
+_INCIDENTAL = {"output", "overwrite", "no_report", "threads", "quiet", "scheduler", "json"}
+
+
+def describe_run(context: click.Context) -> dict[str, Any]:
+    """The command, its options, the version, the seed and a hash of each input file."""
+    inputs, options = {}, {}
+    for name, value in context.params.items():
+        if isinstance(value, InputPath):
+            with Path(os.fspath(value)).open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            inputs[name] = {"path": str(value), "sha256": digest}
+        elif name not in _INCIDENTAL:
+            options[name] = value
+    return {
+        "command": context.info_name,
+        "command_line": shlex.join(["genesift", *sys.argv[1:]]),
+        "version": __version__,
+        "seed": context.params["seed"],
+        # As they will read back, so that a later run can compare its own.
+        "options": json.loads(json.dumps(options, default=str)),
+        "inputs": inputs,
+    }

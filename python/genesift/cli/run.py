@@ -1,0 +1,153 @@
+"""What every analysis command does around its method: folder, messages, progress and output."""
+
+from __future__ import annotations
+
+import functools
+import io
+import sys
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+from genesift import notes
+from genesift.cli.params import Decorator, bundle
+from genesift.progress import Display, log
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from genesift.io.atomic import Content
+    from genesift.io.folder import Folder
+    from genesift.result import Result
+
+LEFT_OUT = "left_out.tsv"
+
+seed_option = click.option("--seed", type=int, default=0, help="Seed of every random choice.")
+threads_option = click.option(
+    "--threads", type=int, help="Threads to use.  [default: all that this job may use]"
+)
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show only warnings and errors.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."
+)
+
+
+def analysis_options(*writes: str, needs_folder: bool = False) -> Decorator:
+    """Give a command its `run`. `writes` names every file that it may put in the folder."""
+    return bundle(
+        "run",
+        functools.partial(Run, writes),
+        click.option(
+            "-o",
+            "--output",
+            type=click.Path(path_type=Path),
+            metavar="DIR",
+            required=needs_folder,
+            help="Folder for every table, the figures and the report.",
+        ),
+        click.option("--overwrite", is_flag=True, help="Replace a different run in the folder."),
+        click.option("--no-report", is_flag=True, help="Skip the figures and report.html."),
+        seed_option,
+        threads_option,
+        quiet_option,
+    )
+
+
+def show(said: notes.Note, *, quiet: bool) -> None:
+    """Put a note on stderr."""
+    if said.is_warning or not quiet:
+        log(f"{'Warning' if said.is_warning else 'Note'}: {said.text}")
+
+
+class Run:
+    """One analysis. Enter it before reading the data, and end it with `finish`."""
+
+    def __init__(
+        self,
+        writes: Collection[str],
+        *,
+        output: Path | None,
+        overwrite: bool,
+        no_report: bool,
+        seed: int,
+        threads: int | None,
+        quiet: bool,
+    ) -> None:
+        self.output, self.overwrite, self.no_report = output, overwrite, no_report
+        self.seed, self.threads, self.quiet = seed, threads, quiet
+        self.may_differ: Collection[str] = ()
+        """Options whose change continues the run in the folder, and does not replace it."""
+        self.folder: Folder | None = None
+        self._writes = (*writes, LEFT_OUT)
+        self._context = click.get_current_context()
+        self.progress = None if quiet else Display(str(self._context.info_name))
+        self._resources = ExitStack()
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """`seed`, `threads` and `progress`, for the method's call."""
+        return {"seed": self.seed, "threads": self.threads, "progress": self.progress}
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            resources.enter_context(notes.sent_to(functools.partial(show, quiet=self.quiet)))
+            self._notes = resources.enter_context(notes.collect())
+            if self.progress:
+                resources.callback(self.progress.close)
+            if self.output is not None:
+                from genesift.cli.record import describe_run
+                from genesift.io.folder import Folder, locked
+
+                resources.enter_context(locked(self.output))
+                self.folder = Folder(self.output, describe_run(self._context))
+                if not self.overwrite:
+                    self.folder.check_free(self._writes, self.may_differ)
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._resources.__exit__(*failure)
+
+    def executor(self, scheduler: str | None) -> Executor | None:
+        """The executor for `--scheduler`, connected until the run ends."""
+        if scheduler is None:
+            return None
+        from genesift.cluster import connect
+
+        return self._resources.enter_context(connect(scheduler))
+
+    def finish(
+        self,
+        result: Result,
+        files: Mapping[str, Content] | None = None,
+        *,
+        stdout: str | None = None,
+    ) -> None:
+        """Print the main table (or `stdout`), or fill the folder with all tables and `files`."""
+        from genesift.io.tsv import write_tsv
+
+        if self.progress:
+            self.progress.close()
+        tables = {f"{name}.tsv": table for name, table in result.tables().items()}
+        if self.folder is None or stdout is not None:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", newline="")
+            if stdout is None:
+                write_tsv(next(iter(tables.values())), sys.stdout)
+            else:
+                sys.stdout.write(stdout)
+            sys.stdout.flush()
+        if self.folder is not None:
+            if len(result.left_out):
+                tables[LEFT_OUT] = result.left_out
+            writers = {name: functools.partial(write_tsv, table) for name, table in tables.items()}
+            self.folder.write({**writers, **(files or {})})
+            said = [note._asdict() for note in self._notes]
+            self.folder.finish({"parameters": dict(result.parameters), "notes": said})
+        if not self.quiet and (self.folder or stdout is None):
+            log(result.finding())
+            if self.folder:
+                log(f"Results are in {self.output}")

@@ -1,0 +1,1 @@
+"""File formats. Importing this package loads none of them."""
