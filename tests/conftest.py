@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from genesift import _core
+from support import EXAMPLES, SHARED
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data beside the project; the test skips without it."""
+    if not SHARED.is_dir():
+        pytest.skip("needs ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def golub():
+    """The Golub leukemia table and its labels."""
+    import genesift as gs
+
+    X = gs.read_expression(EXAMPLES / "golub3051.tsv.gz")
+    return X, gs.read_labels(EXAMPLES / "golub3051.labels.tsv", samples=X.index)
+
+
+@pytest.fixture(params=_core.simd_levels())
+def simd_level(request, monkeypatch):
+    """Runs the test once at each SIMD level of this processor."""
+    monkeypatch.setenv("GENESIFT_SIMD", request.param)
+    return request.param
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the command in a scratch folder, and checks its exit status."""
+
+    def run(*arguments, status=0, text=True, **keywords):
+        command = [sys.executable, "-m", "genesift", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=text, cwd=tmp_path, **keywords)
+        stderr = done.stderr if text else done.stderr.decode()
+        assert "Traceback" not in stderr, stderr
+        assert done.returncode == status, stderr
+        return done
+
+    return run
