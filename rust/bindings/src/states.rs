@@ -1,7 +1,59 @@
-//! Bindings of the `states` kernels.
+//! Bindings of the discretisation. Cuts cross as rows of (lower, upper, fill).
 
+use genesift_core::states::{self, Cuts, Scheme};
+use numpy::{PyArray2, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::convert::{matrix, rows};
+use crate::runner::Runner;
+
+/// The cuts of each gene (a row of `values`). `given` holds the cuts of the scheme "given".
+#[pyfunction]
+fn learn<'py>(
+    py: Python<'py>,
+    values: PyReadonlyArray2<'py, f64>,
+    scheme: &str,
+    given: (f64, f64),
+    runner: &Runner,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let scheme = match scheme {
+        "kmeans" => Scheme::KMeans,
+        "median" => Scheme::Median,
+        "tertiles" => Scheme::Tertiles,
+        "given" => Scheme::Given(given.0, given.1),
+        _ => return Err(PyValueError::new_err("unknown scheme")),
+    };
+    let values = rows(&values)?;
+    let cuts = runner.run(py, |job| states::learn(values, scheme, job))?;
+    matrix(
+        py,
+        cuts.iter()
+            .flat_map(|cuts| [cuts.lower, cuts.upper, cuts.fill])
+            .collect(),
+        3,
+    )
+}
+
+/// The states of each gene (a row of `values`).
+#[pyfunction]
+fn apply<'py>(
+    py: Python<'py>,
+    values: PyReadonlyArray2<'py, f64>,
+    cuts: PyReadonlyArray2<'py, f64>,
+    runner: &Runner,
+) -> PyResult<Bound<'py, PyArray2<u8>>> {
+    let values = rows(&values)?;
+    let (cuts, _) = rows(&cuts)?.values().as_chunks();
+    let cuts: Vec<Cuts> = cuts
+        .iter()
+        .map(|&[lower, upper, fill]| Cuts { lower, upper, fill })
+        .collect();
+    let states = runner.run(py, |job| states::apply(values, &cuts, job))?;
+    matrix(py, states, values.width())
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(learn, module)?)?;
+    module.add_function(wrap_pyfunction!(apply, module)?)
 }
