@@ -1,0 +1,61 @@
+"""Clusters for other programs: gene sets as GMT, and an ordered table for TreeView as CDT.
+
+Both writers take `labels`, a Series of cluster numbers by id, from 1, with 0 for none. The
+members of a cluster keep their order in it. Bind the first arguments with `functools.partial`
+to give a writer to `run.finish`.
+"""
+
+import re
+from typing import Literal, TextIO
+
+import pandas as pd
+
+from genesift.io.tsv import as_text
+from genesift.matrix import Matrix
+
+_BREAKS = re.compile(r"[\t\r\n]+")
+
+
+def write_gmt(labels: pd.Series, file: TextIO) -> None:
+    """Write a line per cluster: its name, a description, then its members."""
+    members: dict[int, list[str]] = {}
+    for name, number in zip(labels.index.tolist(), labels.tolist(), strict=True):
+        if number:
+            members.setdefault(number, []).append(_cell(name))
+    for number, names in sorted(members.items()):
+        print(f"cluster_{number}", f"size {len(names)}", *names, sep="\t", file=file)
+
+
+def write_cdt(
+    labels: pd.Series, matrix: Matrix, of: Literal["genes", "samples"], file: TextIO
+) -> None:
+    """Write `matrix` with genes in rows, and the genes or the samples grouped by cluster.
+
+    Those in no cluster come last; those that `matrix` lacks are skipped. The cluster is in the
+    NAME column for genes, and in a CLUSTER row for samples.
+    """
+    names = matrix.genes if of == "genes" else matrix.samples
+    labels = labels[labels.index.isin(names)]
+    labels = labels.sort_values(kind="stable", key=lambda ids: ids.where(ids > 0))
+    order = names.get_indexer(labels.index)
+    clusters = [f"cluster_{number}" if number else "none" for number in labels.tolist()]
+    columns = order if of == "samples" else slice(None)
+    samples = [_cell(name) for name in matrix.samples[columns]]
+
+    print("UNIQID", "NAME", "GWEIGHT", *samples, sep="\t", file=file)
+    if of == "samples":
+        print("CLUSTER", "", "", *clusters, sep="\t", file=file)
+    print("EWEIGHT", "", "", *["1"] * len(samples), sep="\t", file=file)
+    genes, numbers = matrix.genes.tolist(), "\t%.7g" * len(samples)
+    for row, position in enumerate(order.tolist() if of == "genes" else range(len(genes))):
+        gene = genes[position]
+        name = matrix.descriptions.get(gene) or gene
+        if of == "genes":
+            name = f"{clusters[row]} | {name}"
+        cells = numbers % tuple(matrix.values[columns, position].tolist())
+        file.write(f"{_cell(gene)}\t{_cell(name)}\t1{cells.replace('nan', '')}\n")
+
+
+def _cell(text: object) -> str:
+    """Neither format has quoting, so a tab or a line break becomes a space."""
+    return as_text(_BREAKS.sub(" ", str(text)))
