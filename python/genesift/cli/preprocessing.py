@@ -1,0 +1,57 @@
+"""The transform and filter options that the commands share."""
+
+from typing import Any
+
+import click
+
+from genesift.cli.params import Count, Decorator, bundle
+
+
+def preprocessing_options(transform: str = "auto") -> Decorator:
+    """Give a command `preprocessing`, the keywords for its method; `transform` is the default."""
+    return bundle(
+        "preprocessing",
+        _those_set,
+        click.option(
+            "--transform",
+            type=click.Choice(["auto", "none", "log2", "log-cpm"], case_sensitive=False),
+            default=transform,
+            show_default=True,
+            help="auto leaves logs alone, logs intensities, and turns counts into log-CPM.",
+        ),
+        _number("--floor", "Raise lower values to X."),
+        _number("--ceiling", "Lower higher values to X."),
+        _number("--min-present", "Keep genes with at least this share of values (0 to 1)."),
+        _number("--min-fold", "Keep genes whose max/min exceeds X."),
+        _number("--min-range", "Keep genes whose max - min exceeds X."),
+        _number("--over", "Keep genes that exceed X in --over-in samples or more."),
+        click.option("--over-in", type=Count(), metavar="K", help="See --over.  [default: 1]"),
+        _number("--min-sd", "Keep genes with an SD of at least X, after the transform."),
+        _number("--min-cv", "Keep genes with an SD/mean of at least X."),
+        _number("--max-cv", "Keep genes with an SD/mean of at most X."),
+        click.option(
+            "--most-variable",
+            type=Count(),
+            metavar="N",
+            help="Keep the N genes with the highest SD, after the transform.",
+        ),
+        click.option(
+            "--center-samples/--no-center-samples",
+            default=None,
+            help="Subtract each sample's mean.  [default: only after log2]",
+        ),
+        _switch("--standardise", "--standardize", text="Give each sample mean 0 and SD 1."),
+        _switch("--center-genes", text="Subtract each gene's mean."),
+    )
+
+
+def _number(flag: str, text: str) -> Decorator:
+    return click.option(flag, type=float, metavar="X", help=text)
+
+
+def _switch(*flags: str, text: str) -> Decorator:
+    return click.option(*flags, is_flag=True, default=None, help=text)
+
+
+def _those_set(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,15 @@
+"""Scale detection, transforms and gene filters: learned on one table, repeated on others."""
+
+from genesift.preprocess.fit import fit_preprocessing
+from genesift.preprocess.frozen import Preprocessing
+from genesift.preprocess.options import TRANSFORMS, PreprocessOptions
+from genesift.preprocess.scale import Scale, detect_scale
+
+__all__ = [
+    "TRANSFORMS",
+    "PreprocessOptions",
+    "Preprocessing",
+    "Scale",
+    "detect_scale",
+    "fit_preprocessing",
+]

@@ -1,0 +1,115 @@
+"""Learning the preprocessing from a training table."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from genesift.errors import DataError, counted, listed, spell
+from genesift.matrix import Floats, Matrix, name_order
+from genesift.notes import note, warn
+from genesift.preprocess import steps
+from genesift.preprocess.blocks import gene_means
+from genesift.preprocess.filters import FILTERS, judge_raw, sift
+from genesift.preprocess.frozen import Preprocessing
+from genesift.preprocess.guard import ScaleGuard, guard_level
+from genesift.preprocess.options import PreprocessOptions, checked
+from genesift.preprocess.scale import FEWEST_GENES, Scale, extremes, scale_of
+from genesift.preprocess.workspace import Workspace, changes_values
+
+
+def fit_preprocessing(
+    matrix: Matrix, **options: Unpack[PreprocessOptions]
+) -> tuple[Preprocessing, Matrix]:
+    """Clip, filter, transform and centre a table, and freeze those steps for other tables.
+
+    Args:
+        matrix: The training table.
+        **options: See `PreprocessOptions`.
+
+    Returns:
+        The frozen steps, and the table after them, with its samples and remaining genes in
+        their own order. With nothing to do, that is `matrix` itself.
+    """
+    given = checked(options)
+    least, greatest = extremes(matrix.values)
+    scale = scale_of(matrix.values, least, greatest)
+    settings = _settle(given, scale, matrix, least)
+    order = name_order(matrix.genes)
+    profiles: dict[str, Floats] = {}
+    dropped_by = np.full(len(order), -1, dtype=np.int8)
+    floor, result = None, matrix
+
+    if changes_values(settings) or settings.keys() & FILTERS.keys():
+        work = Workspace(matrix, order, np.arange(len(order)), name_order(matrix.samples))
+        work.clip(settings)
+        passes = judge_raw(work.values, settings, matrix.source)
+        floor = _transform(work, settings, profiles)
+        dropped_by = sift(work.values, passes, settings, matrix.source)
+        work.keep(dropped_by < 0)
+        _normalise(work, settings, profiles)
+        result = work.to_matrix()
+
+    level = guard_level(scale, least, greatest, floor)
+    guard = ScaleGuard.fit(matrix.values.T, order, scale, level)
+    frozen = Preprocessing(settings, matrix.genes[order], dropped_by, floor, profiles, guard)
+    return frozen, result
+
+
+def _settle(given: dict[str, Any], scale: Scale, matrix: Matrix, least: float) -> dict[str, Any]:
+    """The options, with the automatic choices made."""
+    transform, enough_genes = given.get("transform", "auto"), len(matrix.genes) >= FEWEST_GENES
+    if transform == "auto" and scale == "log":
+        transform = "none"
+    elif transform == "auto":
+        transform = "log-cpm" if scale == "counts" and enough_genes else "log2"
+        looks = "counts" if scale == "counts" else "linear intensities"
+        note(f"{matrix.source} seems to hold {looks}; {spell('transform', 'none')} keeps them.")
+    elif transform == "log-cpm" and max(least, given.get("floor", least)) < 0:
+        raise DataError(
+            f"{matrix.source} has negative values, so it does not hold counts. "
+            f"Use {spell('transform', 'auto')}."
+        )
+    elif transform != "none" and scale == "log":
+        warn(f"{matrix.source} seems logged already, but {spell('transform', transform)} logs it.")
+    center = transform == "log2" and enough_genes
+    defaults = {"center_samples": center, "standardise": False, "center_genes": False}
+    return {**defaults, **given, "transform": transform}
+
+
+def _transform(
+    work: Workspace, settings: dict[str, Any], profiles: dict[str, Floats]
+) -> float | None:
+    """Take logs and centre the samples, over all genes. Returns the floor of log2."""
+    floor = None
+    if settings["transform"] == "log2":
+        floor = settings.get("floor", 0.0)
+        floor = floor if floor > 0 else steps.log_floor(work.values)
+        note(f"Took log2, with a floor of {floor:g}.")
+    elif settings["transform"] == "log-cpm":
+        profiles["count_shares"] = steps.count_shares(work.values)
+        note("Took log2(counts per million + 1).")
+        empty = work.matrix.samples[work.samples][~(work.values > 0).any(axis=0)]
+        if len(empty):
+            warn(f"No counts in {counted(len(empty), 'sample')} ({listed(empty)}): now missing.")
+    work.take_logs(floor, profiles)
+    if settings["center_samples"]:
+        profiles["levels"] = steps.gene_levels(work.values)
+        note("Subtracted each sample's mean.")
+    work.center_samples(profiles)
+    return floor
+
+
+def _normalise(work: Workspace, settings: dict[str, Any], profiles: dict[str, Floats]) -> None:
+    """Standardise the samples and centre the genes, over the genes kept."""
+    if settings["standardise"]:
+        if len(work.values) < 2:
+            raise DataError(f"{spell('standardise')} needs at least 2 genes, but 1 is left.")
+        profiles["standard_means"], profiles["standard_squares"] = steps.standard_moments(
+            work.values
+        )
+        note("Gave each sample mean 0 and SD 1.")
+    work.standardise(profiles)
+    if settings["center_genes"]:
+        profiles["gene_means"] = np.nan_to_num(gene_means(work.values))
+        note("Subtracted each gene's mean.")
+    work.center_genes(profiles)

@@ -1,0 +1,116 @@
+"""The steps that change values. Each works in place on genes × samples, genes in name order.
+
+A step that needs a sample's total, mean or SD keeps a profile of the training genes. With it, the
+genes that a sample has stand in for those that it lacks: losing the brightest genes does not make
+the rest look brighter. `known` gives each row's place in the profile.
+"""
+
+import numpy as np
+
+from genesift.matrix import Floats, Indices
+from genesift.preprocess.blocks import (
+    divided,
+    gene_means,
+    in_memory_order,
+    sample_sums,
+    sums_where_present,
+)
+
+
+def log_floor(values: Floats) -> float:
+    """The level under which linear values are noise."""
+    negative = np.concatenate([part[part < 0] for part in in_memory_order(values)])
+    if len(negative):
+        return max(1.0, -float(np.median(negative, overwrite_input=True)))
+    least = min(part.min(where=part > 0, initial=np.inf) for part in in_memory_order(values))
+    if least < 1 and values.all() and (values < 1).sum() >= (values > 0).sum() / 4:
+        return float(least)  # ratios, where a value under 1 is as telling as one above
+    return float(least) if 1 < least < np.inf else 1.0
+
+
+def log2(values: Floats, floor: float) -> None:
+    """Floor the values and take log2."""
+    np.log2(np.maximum(values, floor, out=values), out=values)
+
+
+def count_shares(values: Floats) -> Floats:
+    """Each gene's share of all counts."""
+    means = np.nan_to_num(gene_means(values))
+    return means / (means.sum() or 1.0)
+
+
+def log_cpm(values: Floats, shares: Floats, known: Indices) -> None:
+    """log2(counts per million + 1). A sample without counts becomes missing."""
+    np.maximum(values, 0, out=values)
+    totals = sample_sums(values)
+    lacking, part = _incomplete(values, len(shares))
+    totals[lacking] = divided(totals[lacking], sums_where_present(part, shares[known]))
+    values *= divided(np.full_like(totals, 1e6), totals)
+    values += 1
+    np.log2(values, out=values)
+
+
+def gene_levels(values: Floats) -> Floats:
+    """How far each gene lies above its samples' means."""
+    means = _sample_means(values)
+    levels = gene_means(values, lambda block: block - means)
+    return np.nan_to_num(levels - np.nan_to_num(levels).sum() / max(np.isfinite(levels).sum(), 1))
+
+
+def center_samples(values: Floats, levels: Floats, known: Indices) -> None:
+    """Subtract each sample's mean."""
+    means = _sample_means(values)
+    lacking, part = _incomplete(values, len(levels))
+    means[lacking] -= _means_where_present(part, levels[known])
+    values -= means
+
+
+def standard_moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each gene's mean and mean square once the samples are standardised."""
+    means = _sample_means(values)
+    sds = np.sqrt(_sample_variances(values, means))
+    first = gene_means(values, lambda block: divided(block - means, sds))
+    second = gene_means(values, lambda block: divided(block - means, sds) ** 2)
+    return np.nan_to_num(first), np.nan_to_num(second, nan=1.0)
+
+
+def standardise(values: Floats, first: Floats, second: Floats, known: Indices) -> None:
+    """Give each sample mean 0 and SD 1. A constant sample becomes zeros."""
+    means = _sample_means(values)
+    variances = _sample_variances(values, means)
+    lacking, part = _incomplete(values, len(first))
+    shift = np.zeros_like(means)
+    shift[lacking] = _means_where_present(part, first[known])
+    spread = _means_where_present(part, second[known]) - shift[lacking] ** 2
+    variances[lacking] = divided(variances[lacking], spread)
+    # The sample SD, with divisor n − 1, of a sample that has every gene.
+    correction = np.sqrt(len(first) / max(len(first) - 1, 1))
+    sds = np.sqrt(variances) * correction
+    values -= means
+    values /= np.where(sds > 1e-12 * np.abs(means), sds, np.inf)
+    values += shift / correction
+
+
+def _incomplete(values: Floats, genes: int) -> tuple[Indices | slice, Floats]:
+    """The samples that lack some of `genes` genes, and their values."""
+    lacking = np.flatnonzero(np.isnan(values.sum(axis=0)))
+    if len(values) < genes or len(lacking) == values.shape[1]:
+        return slice(None), values
+    return lacking, values.take(lacking, axis=1)
+
+
+def _counts(values: Floats) -> Floats:
+    counts = np.full(values.shape[1], float(len(values)))
+    return counts - np.isnan(values).sum(axis=0) if np.isnan(values.sum()) else counts
+
+
+def _sample_means(values: Floats) -> Floats:
+    return divided(sample_sums(values), _counts(values))
+
+
+def _sample_variances(values: Floats, means: Floats) -> Floats:
+    return divided(sample_sums(values, lambda genes: (values[genes] - means) ** 2), _counts(values))
+
+
+def _means_where_present(values: Floats, per_gene: Floats) -> Floats:
+    return divided(sums_where_present(values, per_gene), _counts(values))

@@ -1,0 +1,86 @@
+"""The one copy of a table that the steps work on, in training and afterwards."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genesift.matrix import Floats, Indices, Matrix
+from genesift.preprocess import steps
+from genesift.preprocess.blocks import blocks
+
+Profiles = Mapping[str, Floats]
+
+
+def changes_values(settings: Mapping[str, Any]) -> bool:
+    """Whether any step is on, filters apart."""
+    switches = (settings[name] for name in ("center_samples", "standardise", "center_genes"))
+    clipped = "floor" in settings or "ceiling" in settings
+    return settings["transform"] != "none" or clipped or any(switches)
+
+
+class Workspace:
+    """Genes × samples in a fixed order, so that sums round alike whatever a file's order.
+
+    A step whose profile is absent does nothing.
+
+    Attributes:
+        genes: Each row's place in `matrix`.
+        known: Each row's place in the profiles.
+        samples: Each column's place in `matrix`.
+    """
+
+    def __init__(self, matrix: Matrix, genes: Indices, known: Indices, samples: Indices) -> None:
+        self.matrix, self.genes, self.known, self.samples = matrix, genes, known, samples
+        self.values = _gathered(matrix.values.T, genes, samples)
+
+    def clip(self, settings: Mapping[str, Any]) -> None:
+        if "floor" in settings or "ceiling" in settings:
+            np.clip(self.values, settings.get("floor"), settings.get("ceiling"), out=self.values)
+
+    def take_logs(self, floor: float | None, profiles: Profiles) -> None:
+        if floor is not None:
+            steps.log2(self.values, floor)
+        elif "count_shares" in profiles:
+            steps.log_cpm(self.values, profiles["count_shares"], self.known)
+
+    def center_samples(self, profiles: Profiles) -> None:
+        if "levels" in profiles:
+            steps.center_samples(self.values, profiles["levels"], self.known)
+
+    def keep(self, kept: NDArray[np.bool_]) -> None:
+        """Keep these of the training genes. Later profiles cover them alone."""
+        rows = np.flatnonzero(kept[self.known])
+        if len(rows) < len(self.values):
+            self.values = self.values[rows]
+        self.genes, self.known = self.genes[rows], (np.cumsum(kept) - 1)[self.known[rows]]
+
+    def standardise(self, profiles: Profiles) -> None:
+        if "standard_means" in profiles:
+            moments = profiles["standard_means"], profiles["standard_squares"]
+            steps.standardise(self.values, *moments, self.known)
+
+    def center_genes(self, profiles: Profiles) -> None:
+        if "gene_means" in profiles:
+            self.values -= profiles["gene_means"][self.known, None]
+
+    def to_matrix(self) -> Matrix:
+        """The values in the order of the table that they came from."""
+        values, rows, columns = self.values, np.argsort(self.genes), np.argsort(self.samples)
+        if not (_in_order(rows) and _in_order(columns)):
+            values = _gathered(values, rows, columns)
+        return replace(self.matrix, values=values.T, genes=self.matrix.genes[self.genes[rows]])
+
+
+def _in_order(positions: Indices) -> bool:
+    return bool((positions[1:] > positions[:-1]).all())
+
+
+def _gathered(values: Floats, rows: Indices, columns: Indices) -> Floats:
+    gathered, same_columns = np.empty((len(rows), len(columns))), _in_order(columns)
+    for part in blocks(len(rows)):
+        block = values[rows[part]]
+        gathered[part] = block if same_columns else block.take(columns, axis=1)
+    return gathered
