@@ -116,7 +116,9 @@ def test_golubs_filter_leaves_his_genes(shared):
     result = fitted(X[:38], **recipe, standardise=True)[1]
     published = gs.read_expression(shared / "expression" / "golub3051.tsv.gz")
     assert result.shape == (38, 3051)
-    assert np.allclose(result, published, atol=1e-4)
+    # The two copies list the patients in different orders.
+    nearest = [np.abs(result.to_numpy() - row).max(axis=1).min() for row in published.to_numpy()]
+    assert max(nearest) < 1e-4
 
 
 @pytest.mark.parametrize("missing", [0, 0.1])
