@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from genesift.matrix import Floats
 
+NULL_RANKS = 1000
+
 TIE_TOLERANCE = 1e-9
 """A null this close to an observed value reaches it: the same sum may round in two ways."""
 
@@ -63,14 +65,14 @@ def family_wise(observed: ArrayLike, best_of_each_permutation: ArrayLike) -> Flo
 
 
 def null_by_rank(
-    observed: ArrayLike, nulls_by_permutation: Iterable[ArrayLike], ranks: int = 1000
+    observed: ArrayLike, nulls_by_permutation: Iterable[ArrayLike], ranks: int = NULL_RANKS
 ) -> pd.DataFrame:
     """The `null` table of a `Ranking`, for the first `ranks` ranks.
 
     Each permutation gives its statistics in any order, or at least its best `ranks` of them.
     """
-    best = _best_first(observed, ranks)
-    nulls = [_best_first(nulls, ranks) for nulls in nulls_by_permutation]
+    best = best_first(observed, ranks)
+    nulls = [best_first(nulls, ranks) for nulls in nulls_by_permutation]
     depth = min(map(len, [best, *nulls]))
     median = upper = np.full(depth, np.nan)
     if nulls:
@@ -86,6 +88,7 @@ def levels(nulls_by_permutation: ArrayLike, shares: ArrayLike) -> Floats:
     return np.asarray(np.quantile(nulls, np.asarray(shares, np.float64), axis=0, method="higher"))
 
 
-def _best_first(statistics: ArrayLike, ranks: int) -> Floats:
+def best_first(statistics: ArrayLike, ranks: int = NULL_RANKS) -> Floats:
+    """The strongest `ranks` statistics, in order."""
     values = np.asarray(statistics, dtype=np.float64)
     return np.sort(values[~np.isnan(values)])[::-1][:ranks].copy()

@@ -1,7 +1,39 @@
 //! Bindings of the `comparators` kernels.
 
+use genesift_core::comparators::{self, Statistic};
+use numpy::{PyArray2, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::convert::{matrix, rows};
+use crate::runner::Runner;
+
+/// Genes × labellings: a statistic of each gene under each row of class codes.
+#[pyfunction]
+fn scores<'py>(
+    py: Python<'py>,
+    by_gene: PyReadonlyArray2<f64>,
+    labellings: PyReadonlyArray2<u8>,
+    statistic: &str,
+    s0: f64,
+    runner: &Runner,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let statistic = match statistic {
+        "s2n" => Statistic::SignalToNoise,
+        "t" => Statistic::T,
+        "correlation" => Statistic::Correlation,
+        "sam" => Statistic::Sam(s0),
+        "scatter" => Statistic::Scatter,
+        _ => return Err(PyValueError::new_err("there is no such statistic")),
+    };
+    let (genes, labellings) = (rows(&by_gene)?, rows(&labellings)?);
+    let scores = runner.run(py, |job| {
+        comparators::scores(genes, labellings, statistic, job)
+    })?;
+    matrix(py, scores, labellings.len())
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("CEILING", comparators::CEILING)?;
+    module.add_function(wrap_pyfunction!(scores, module)?)
 }
