@@ -1,0 +1,51 @@
+"""`genesift pairs`."""
+
+from typing import Any
+
+import click
+
+from genesift.cli.params import Count
+from genesift.cli.preprocessing import preprocessing_options
+from genesift.cli.run import Run, analysis_options, scheduler_option
+from genesift.cli.source import Source, table_options
+
+
+@click.command("pairs")
+@table_options(labels="required")
+@click.option(
+    "--permutations",
+    type=Count(),
+    default=99,
+    show_default=True,
+    metavar="P",
+    help="Label permutations for the p-values; 0 skips them.",
+)
+@click.option(
+    "--top", type=Count(), default=1000, show_default=True, metavar="N", help="Pairs to list."
+)
+@click.option(
+    "--states",
+    type=click.Choice(["auto", "kmeans", "median", "tertiles", "given"], case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="How the three states are cut. auto keeps genotypes, and otherwise uses kmeans.",
+)
+@click.option(
+    "--offset",
+    type=float,
+    metavar="X",
+    help="What a three-state score loses against the median split.  [default: measured]",
+)
+@scheduler_option
+@preprocessing_options()
+@analysis_options("pairs.tsv", "null.tsv")
+def command(
+    source: Source, preprocessing: dict[str, Any], run: Run, scheduler: str | None, **options: Any
+) -> None:
+    """Find pairs of genes that tell the classes apart only together."""
+    from genesift.pairs import find_pairs
+
+    with run:
+        executor = run.executor(scheduler)
+        X, y = source.read_with_labels()
+        run.finish(find_pairs(X, y, executor=executor, **options, **preprocessing, **run.keywords))

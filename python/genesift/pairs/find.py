@@ -1,0 +1,165 @@
+"""`find_pairs` and its result."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from genesift import notes
+from genesift.checks import whole_number
+from genesift.errors import counted, spell
+from genesift.labels import Labels, labelled
+from genesift.matrix import Matrix, Table
+from genesift.pairs.null import MOST_PERMUTATIONS, NullScan
+from genesift.pairs.scan import BestPairs, Scan
+from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.progress import Progress
+from genesift.result import Result, left_out_table
+from genesift.runner import make_runner
+from genesift.significance import family_wise
+
+LEVEL = 0.05
+FEWEST_TO_REACH_LEVEL = 19
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PairsResult(Result):
+    """The best pairs of genes.
+
+    Attributes:
+        pairs: `rank`, `gene_a`, `gene_b`, `score`, the family-wise `p_value`, the `states` that
+            gave the score, and their cuts: `a_lower`, `a_upper`, `b_lower` and `b_upper`. A median
+            split has no upper cut. The genes' descriptions follow, if the table has any.
+        null: The `best_score` of each `permutation`.
+        values: Samples × the genes in `pairs`, preprocessed, on the scale of the cuts.
+        labels: The class of each of those samples.
+    """
+
+    pairs: pd.DataFrame
+    null: pd.DataFrame
+    values: pd.DataFrame
+    labels: "pd.Series[Any]"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """`pairs`, and `null` if there were permutations."""
+        return {"pairs": self.pairs, **({"null": self.null} if len(self.null) else {})}
+
+    def finding(self) -> str:
+        """The best pair, and how many beat shuffled labels."""
+        best = next(self.pairs.itertuples())
+        lead = (
+            f"The best of {counted(self.parameters['pairs_scanned'], 'pair')} is {best.gene_a} "
+            f"with {best.gene_b} (score {best.score:.1f}"
+        )
+        if not len(self.null):
+            return f"{lead}). Without permutations, it is not known whether that beats chance."
+        lead += f", p = {best.p_value:.2g})."
+        if len(self.null) < FEWEST_TO_REACH_LEVEL:
+            return f"{lead} There were too few permutations for a p-value to reach {LEVEL}."
+        significant = int((self.pairs["p_value"] <= LEVEL).sum())
+        if not significant:
+            return f"{lead} No pair is significant: shuffled labels give scores as high."
+        more = significant == len(self.pairs) < self.parameters["pairs_scanned"]
+        return (
+            f"{lead} {'At least ' if more else ''}{counted(significant, 'pair is', 'pairs are')} "
+            f"significant (family-wise p ≤ {LEVEL})."
+        )
+
+
+def find_pairs(
+    X: Table,
+    y: Labels,
+    *,
+    permutations: int = 99,
+    top: int = 1000,
+    states: str = "auto",
+    offset: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    executor: Executor | None = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> PairsResult:
+    """Scan every pair of genes for what the two say about the classes only together.
+
+    A pair's gain is its chi-square against the classes, less those of its two genes. Its score is
+    the larger of the gain on the median split and the gain on three states less `offset`.
+
+    Args:
+        X: Samples × genes. A missing cell takes its gene's median.
+        y: The class of each sample.
+        permutations: How many label permutations give the p-values; 0 leaves them empty.
+        top: How many pairs to list.
+        states: How three states are cut: "auto", "kmeans", "tertiles" or "given"; "median" leaves
+            only the median split.
+        offset: What a three-state gain loses. By default, what balances the two by chance.
+        seed: The seed of the permutations.
+        threads: The number of threads; by default, all that this process may use.
+        progress: True, or a function of the steps done and the steps in all.
+        executor: Runs the permutations elsewhere, with the same result.
+        **preprocessing: The transform and filters; see `PreprocessOptions`.
+    """
+    permutations = whole_number("permutations", permutations, most=MOST_PERMUTATIONS)
+    top, seed = whole_number("top", top, 1), whole_number("seed", seed, most=2**64 - 1)
+    runner = make_runner(threads, progress)
+    with notes.collect() as said:
+        matrix, classes = labelled(X, y)
+        steps, matrix = fit_preprocessing(matrix, **preprocessing)
+        scan = Scan.prepare(matrix, classes, threads, states, offset)
+        flat = matrix.genes.delete(scan.columns)
+        if len(flat):
+            notes.note(f"Left out {counted(len(flat), 'gene')} with one state in all samples.")
+        if 0 < permutations < FEWEST_TO_REACH_LEVEL:
+            notes.warn(
+                f"With {spell('permutations', permutations)}, no p-value can reach {LEVEL}; "
+                f"that takes {FEWEST_TO_REACH_LEVEL}."
+            )
+        best = scan.best(classes, top, runner)
+        null = np.empty(0)
+        if permutations:
+            null_scan = NullScan(scan.genes.without_repeats()[0], classes.codes, seed, threads)
+            null = np.array(list(null_scan.run(permutations, executor, progress)))
+    pairs = _pair_table(matrix, best)
+    pairs.insert(4, "p_value", family_wise(best.scores, null))
+    names = [classes.names[code] for code in classes.codes]
+    return PairsResult(
+        pairs=pairs,
+        null=pd.DataFrame({"permutation": np.arange(permutations) + 1, "best_score": null}),
+        values=matrix.take(genes=np.unique(best.genes)).to_frame().copy(),
+        labels=pd.Series(names, index=matrix.samples, name="class"),
+        parameters={
+            **steps.parameters,
+            "genes": len(scan.columns),
+            "samples": len(matrix.samples),
+            "pairs_scanned": scan.pair_count,
+            "states": scan.scheme,
+            "offset": scan.genes.offset,
+            "permutations": permutations,
+            "top": top,
+            "seed": seed,
+        },
+        notes=tuple(said),
+        left_out=left_out_table({**steps.left_out, **dict.fromkeys(flat, "constant")}),
+    )
+
+
+def _pair_table(matrix: Matrix, best: BestPairs) -> pd.DataFrame:
+    genes = {side: matrix.genes[best.genes[:, i]] for i, side in enumerate("ab")}
+    table = pd.DataFrame(
+        {
+            "rank": np.arange(len(best.scores)) + 1,
+            "gene_a": genes["a"],
+            "gene_b": genes["b"],
+            "score": best.scores,
+            "states": best.schemes,
+        }
+    )
+    for side, cuts in zip("ab", best.cuts, strict=True):
+        for name, cut in (("lower", cuts.lower), ("upper", cuts.upper)):
+            table[f"{side}_{name}"] = np.where(cut < np.finfo(np.float64).max, cut, np.nan)
+    if matrix.descriptions:
+        for side, names in genes.items():
+            table[f"description_{side}"] = [matrix.descriptions.get(name, "") for name in names]
+    return table

@@ -1,0 +1,162 @@
+"""A table made ready for the scan, and its best pairs under the true labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from genesift._core import pairs as core
+from genesift.checks import real_number, whole_number
+from genesift.errors import DataError, counted, spell
+from genesift.labels import Classes
+from genesift.limits import require_memory
+from genesift.matrix import Floats, Indices, Matrix
+from genesift.pairs.offset import balancing_offset
+from genesift.runner import Runner, make_runner
+from genesift.states import Cuts, States, fit_states, resolve_scheme
+
+BYTES_PER_PAIR = 400
+
+
+class Genes(NamedTuple):
+    """What the kernels scan: three states, the median split, and what a three-state gain loses."""
+
+    states: States
+    halves: States
+    offset: float
+
+    def without_repeats(self) -> tuple[Genes, Indices, Indices]:
+        """At most two genes of each pattern, their positions, and each gene's stand-in among them.
+
+        A third copy has the second's best score and partner. With few samples most genes are
+        copies, and their ties would all need exact scores.
+        """
+        patterns = self.states + 3 * self.halves
+        seen: dict[bytes, int] = {}
+        kept: list[int] = []
+        twice: set[int] = set()
+        stand_in = np.empty(len(patterns), dtype=np.intp)
+        for gene, pattern in enumerate(map(np.ndarray.tobytes, patterns)):
+            latest = seen.get(pattern)
+            if latest not in twice:
+                if latest is not None:
+                    twice.add(len(kept))
+                latest = seen[pattern] = len(kept)
+                kept.append(gene)
+            stand_in[gene] = latest
+        positions = np.array(kept, dtype=np.intp)
+        fewer = Genes(self.states[positions], self.halves[positions], self.offset)
+        return fewer, positions, stand_in
+
+
+@dataclass(frozen=True, eq=False)
+class BestPairs:
+    """Pairs of genes, the best first.
+
+    Attributes:
+        genes: Pairs × 2: columns of the matrix, the earlier one first.
+        scores: The score of each pair.
+        schemes: The states that gave each score: "median", or the three-state scheme's name.
+        cuts: The cuts of that scheme, for the first and for the second gene of each pair.
+    """
+
+    genes: Indices
+    scores: Floats
+    schemes: NDArray[np.str_]
+    cuts: tuple[Cuts, Cuts]
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """The genes that vary, at `columns` of the matrix, in both sets of states."""
+
+    genes: Genes
+    columns: Indices
+    scheme: str
+    state_cuts: Cuts
+    half_cuts: Cuts
+
+    @classmethod
+    def prepare(
+        cls,
+        matrix: Matrix,
+        classes: Classes,
+        threads: int | None,
+        states: str = "auto",
+        offset: float | None = None,
+    ) -> Scan:
+        """Discretise the table, and measure the offset unless it is given."""
+        runner = make_runner(threads)
+        scheme = resolve_scheme(matrix, states)
+        state_cuts, three = fit_states(matrix, scheme, runner)
+        half_cuts, halves = fit_states(matrix, "median", runner)
+        columns = np.flatnonzero(np.ptp(three, axis=1) | np.ptp(halves, axis=1))
+        if len(columns) < 2:
+            raise DataError(
+                f"A pair needs two genes that vary between samples, but {matrix.source} has "
+                f"{len(columns)}."
+            )
+        three, halves = three[columns], halves[columns]
+        if offset is None:
+            offset = balancing_offset(three, halves, classes.sizes, runner)
+        genes = Genes(three, halves, real_number("offset", offset, -1e6, 1e6))
+        return cls(genes, columns, scheme, state_cuts, half_cuts)
+
+    @property
+    def pair_count(self) -> int:
+        """The number of pairs scanned."""
+        return len(self.columns) * (len(self.columns) - 1) // 2
+
+    def best(self, classes: Classes, top: int, runner: Runner) -> BestPairs:
+        """The best `top` pairs."""
+        top = min(top, self.pair_count)
+        require_memory(
+            top * (BYTES_PER_PAIR + 32 * runner.threads),
+            f"Listing {counted(top, 'pair')}",
+            f"Lower {spell('top')}.",
+        )
+        found, scores = core.leading_pairs(self.genes, classes.codes, top, runner)
+        on_halves = pair_scores(self.genes.halves, classes.codes, found) >= scores
+        genes = self.columns[found]
+
+        def cuts_of(columns: Indices) -> Cuts:
+            half, three = self.half_cuts.take(columns), self.state_cuts.take(columns)
+            lower = np.where(on_halves, half.lower, three.lower)
+            return Cuts(lower, np.where(on_halves, half.upper, three.upper), three.fill)
+
+        schemes = np.where(on_halves, "median", self.scheme)
+        return BestPairs(genes, scores, schemes, (cuts_of(genes[:, 0]), cuts_of(genes[:, 1])))
+
+
+def best_pairs(
+    matrix: Matrix, classes: Classes, *, top: int, threads: int | None = None, states: str = "auto"
+) -> BestPairs:
+    """The best pairs of genes, without significance.
+
+    Args:
+        matrix: The preprocessed table.
+        classes: The class of each of its samples.
+        top: How many pairs to give, if there are as many.
+        threads: The number of threads; by default, all that this process may use.
+        states: The three-state scheme; see `genesift.states`.
+    """
+    top = whole_number("top", top, 1)
+    return Scan.prepare(matrix, classes, threads, states).best(classes, top, make_runner(threads))
+
+
+def pair_scores(states: States, codes: NDArray[np.uint8], pairs: ArrayLike) -> Floats:
+    """The gain of given pairs: the chi-square of both genes together, less that of each alone.
+
+    Args:
+        states: Genes × samples, each 0, 1 or 2.
+        codes: The class of each sample.
+        pairs: Pairs × 2: rows of `states`.
+    """
+    return core.gains(
+        np.ascontiguousarray(states, dtype=np.uint8),
+        np.ascontiguousarray(codes, dtype=np.uint8),
+        np.asarray(pairs).astype(np.uintp).ravel(),
+    )

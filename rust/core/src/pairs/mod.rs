@@ -1,0 +1,124 @@
+//! The exhaustive scan for pairs of genes that tell classes apart only together.
+//!
+//! A pair's gain is its chi-square against the classes, less the chi-squares of its two genes.
+//! Its score is the larger of the gain on the median split and the gain on three states less an
+//! offset. Every pair is screened with bit planes and `f32`, and the few that could matter are
+//! scored again exactly, so no result depends on the SIMD level or the thread count.
+//!
+//! Time grows as genes² × samples, and memory as genes × samples.
+
+mod exact;
+mod keepers;
+mod planes;
+mod screen;
+
+pub use exact::Pair;
+
+use crate::{Job, Result, Rows, ensure};
+use exact::Labelling;
+use keepers::{BestOverall, BestPartners, Keeper, Leaders};
+
+/// Two-class labellings that share one pass, and with it the cell sizes.
+const BATCH: usize = 34;
+
+/// Genes × samples, discretised in two ways.
+#[derive(Debug, Clone, Copy)]
+pub struct Genes<'a> {
+    states: Rows<'a, u8>,
+    halves: Rows<'a, u8>,
+    offset: f64,
+}
+
+impl<'a> Genes<'a> {
+    /// `states` holds 0, 1 and 2, and `halves` 0 and 1. A three-state gain loses `offset`.
+    pub fn new(states: Rows<'a, u8>, halves: Rows<'a, u8>, offset: f64) -> Result<Self> {
+        ensure!(
+            (states.len(), states.width()) == (halves.len(), halves.width()),
+            "the states and the median split differ in shape"
+        );
+        // Counts are exact in `f32` up to here.
+        ensure!(
+            states.width() <= 1 << 24,
+            "the pair scan takes at most 16,777,216 samples"
+        );
+        check_states(states.values(), 3)?;
+        check_states(halves.values(), 2)?;
+        Ok(Self {
+            states,
+            halves,
+            offset,
+        })
+    }
+
+    fn len(&self) -> usize {
+        self.states.len()
+    }
+
+    fn samples(&self) -> usize {
+        self.states.width()
+    }
+}
+
+fn check_states(values: &[u8], states: u8) -> Result<()> {
+    let highest = values.iter().copied().max().unwrap_or(0);
+    ensure!(highest < states, "a state must be below {states}");
+    Ok(())
+}
+
+/// The best `top` pairs, the best first. Ties go to the earlier genes.
+pub fn leading_pairs(genes: Genes, codes: &[u8], top: usize, job: &Job) -> Result<Vec<Pair>> {
+    let labellings = Rows::new(codes, codes.len())?;
+    let scans = scan(genes, labellings, job, |_| Ok(Leaders::new(top)))?;
+    Ok(scans.into_iter().flat_map(Leaders::into_sorted).collect())
+}
+
+/// The best score under each row of `labellings`.
+pub fn best_scores(genes: Genes, labellings: Rows<u8>, job: &Job) -> Result<Vec<f64>> {
+    let scans = scan(genes, labellings, job, |batch| Ok(BestOverall::new(batch)))?;
+    Ok(scans.into_iter().flat_map(|best| best.scores).collect())
+}
+
+/// Labellings × genes: each gene's best score, and the earliest partner that gives it.
+pub fn best_partners(
+    genes: Genes,
+    labellings: Rows<u8>,
+    job: &Job,
+) -> Result<(Vec<f64>, Vec<u32>)> {
+    let scans = scan(genes, labellings, job, |batch| {
+        BestPartners::new(batch, genes.len())
+    })?;
+    Ok(scans.into_iter().flat_map(|found| found.best).unzip())
+}
+
+/// The gain of each pair of rows of `states`.
+pub fn gains(states: Rows<u8>, codes: &[u8], pairs: &[[usize; 2]]) -> Result<Vec<f64>> {
+    let labelling = Labelling::new(codes, states.width())?;
+    let row = |gene: usize| {
+        ensure!(gene < states.len(), "there is no gene {gene}");
+        check_states(states.row(gene), 3).map(|()| states.row(gene))
+    };
+    pairs
+        .iter()
+        .map(|&[a, b]| Ok(labelling.gain(row(a)?, row(b)?)))
+        .collect()
+}
+
+/// Offers every pair under every labelling to a keeper; there is one for each batch of labellings.
+fn scan<K: Keeper>(
+    genes: Genes,
+    labellings: Rows<u8>,
+    job: &Job,
+    keeper: impl Fn(usize) -> Result<K> + Sync,
+) -> Result<Vec<K>> {
+    ensure!(genes.len() >= 2, "a pair needs at least two genes");
+    let labellings: Vec<_> = labellings
+        .iter()
+        .map(|codes| Labelling::new(codes, genes.samples()))
+        .collect::<Result<_>>()?;
+    let two_classes = labellings.iter().all(|labels| labels.sizes.len() == 2);
+    job.begin(screen::steps(genes.len()) * labellings.len() as u64);
+    labellings
+        .chunks(if two_classes { BATCH } else { 1 })
+        .map(|batch| screen::all_pairs(genes, batch, job, || keeper(batch.len())))
+        .collect()
+}
