@@ -1,0 +1,149 @@
+//! Greedy k-means++ (Arthur and Vassilvitskii 2007).
+//!
+//! Each new seed is the best of a few rows, drawn in proportion to their squared distance from the
+//! seeds so far. The screen only rules out distances that cannot matter.
+
+use std::array::from_fn;
+
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::assignment::rows_per_task;
+use super::lloyd::distances;
+use super::points::{Block, Points};
+use super::screen::{Batch, Screen, TILE, score};
+use crate::random::Stream;
+use crate::{Job, Result};
+
+/// Candidates per seed: one tile of the screen. Changing it changes every seeded result.
+const TRIALS: usize = TILE;
+
+/// Consecutive rows, with their squared distances to the nearest seed.
+struct Part {
+    first: usize,
+    gaps: Vec<f64>,
+    total: f64,
+    /// The gaps in the screen's units, rounded up, and padded to whole batches.
+    narrow_gaps: Vec<f32>,
+    /// Per candidate, the places that it is nearer to, with their new gaps.
+    nearer: [Vec<(usize, f64)>; TRIALS],
+    gains: [f64; TRIALS],
+}
+
+pub fn plus_plus(points: &Points, k: usize, stream: &mut Stream, job: &Job) -> Result<Vec<usize>> {
+    let mut seeds = vec![stream.below(points.len())];
+    let first = points.centre_on(seeds[0]);
+    let size = rows_per_task(TRIALS * points.width());
+    let mut parts: Vec<Part> = (distances(points, |_| &first, job)?.chunks(size).enumerate())
+        .map(|(part, gaps)| Part::new(part * size, gaps, points.scale))
+        .collect();
+    while seeds.len() < k {
+        let rows: [usize; TRIALS] = from_fn(|_| draw(&parts, stream));
+        let centres = rows.map(|row| points.centre_on(row));
+        let screen = Screen::new(points, centres.iter().map(Vec::as_slice));
+        parts.par_iter_mut().try_for_each(|part| {
+            dispatch!(job.level(), simd => try_out(simd, part, points, &screen, &centres, job))
+        })?;
+        let gains: [f64; TRIALS] =
+            from_fn(|trial| parts.iter().map(|part| part.gains[trial]).sum());
+        let best = (0..TRIALS).fold(0, |best, trial| {
+            if gains[trial] > gains[best] {
+                trial
+            } else {
+                best
+            }
+        });
+        parts
+            .par_iter_mut()
+            .for_each(|part| part.accept(best, points.scale));
+        seeds.push(rows[best]);
+    }
+    Ok(seeds)
+}
+
+impl Part {
+    fn new(first: usize, gaps: &[f64], scale: f64) -> Self {
+        let mut narrow_gaps: Vec<f32> = gaps.iter().map(|&gap| narrowed(gap, scale)).collect();
+        narrow_gaps.resize(gaps.len().next_multiple_of(32), f32::NEG_INFINITY);
+        Self {
+            first,
+            gaps: gaps.to_vec(),
+            total: gaps.iter().sum(),
+            narrow_gaps,
+            nearer: Default::default(),
+            gains: [0.0; TRIALS],
+        }
+    }
+
+    fn accept(&mut self, trial: usize, scale: f64) {
+        for &(place, gap) in &self.nearer[trial] {
+            (self.gaps[place], self.narrow_gaps[place]) = (gap, narrowed(gap, scale));
+        }
+        self.total = self.gaps.iter().sum();
+    }
+}
+
+fn narrowed(gap: f64, scale: f64) -> f32 {
+    ((gap * scale * scale) as f32).next_up()
+}
+
+/// A row, in proportion to its gap; the first if all are zero.
+fn draw(parts: &[Part], stream: &mut Stream) -> usize {
+    let mut target = stream.unit() * parts.iter().map(|part| part.total).sum::<f64>();
+    let part = &parts[reach(parts.iter().map(|part| part.total), &mut target)];
+    part.first + reach(part.gaps.iter().copied(), &mut target)
+}
+
+/// The place of the positive weight that holds `target`, which loses the weights before it.
+fn reach(weights: impl Iterator<Item = f64>, target: &mut f64) -> usize {
+    let mut last = 0;
+    for (place, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
+        last = place;
+        if *target < weight {
+            break;
+        }
+        *target -= weight;
+    }
+    last
+}
+
+/// Finds the rows of `part` that each candidate would bring nearer, and by how much in all.
+#[simd]
+fn try_out<S: Simd>(
+    simd: S,
+    part: &mut Part,
+    points: &Points,
+    screen: &Screen,
+    centres: &[Vec<Block>; TRIALS],
+    job: &Job,
+) -> Result<()> {
+    part.nearer.iter_mut().for_each(Vec::clear);
+    part.gains = [0.0; TRIALS];
+    let rows: Vec<u32> = (part.first as u32..).take(part.gaps.len()).collect();
+    let (mut batch, lanes) = (Batch::new(simd, screen), S::f32s::LEN);
+    for rows in rows.chunks(Batch::<S>::ROWS) {
+        job.check()?;
+        score(simd, screen, rows, &mut batch);
+        let start = rows[0] as usize - part.first;
+        for (trial, centre) in centres.iter().enumerate() {
+            let mut possible = 0;
+            for half in 0..2 {
+                let gaps = &part.narrow_gaps[start + half * lanes..][..lanes];
+                let lower = screen.lower::<S>(batch.scores[trial][half], batch.norms[half]);
+                possible |=
+                    lower.simd_le(S::f32s::from_slice(simd, gaps)).to_bitmask() << (half * lanes);
+            }
+            while possible != 0 {
+                let place = start + possible.trailing_zeros() as usize;
+                possible &= possible - 1;
+                let gap = points.squared_distance(simd, part.first + place, centre);
+                if gap < part.gaps[place] {
+                    part.gains[trial] += part.gaps[place] - gap;
+                    part.nearer[trial].push((place, gap));
+                }
+            }
+        }
+    }
+    Ok(())
+}
