@@ -21,5 +21,8 @@ from .pbs import load_pbs_code as load_pbs_code
 from .pbs import train_pbs_code as train_pbs_code
 from .qt import neighbors as neighbors
 from .qt import qt_clusters as qt_clusters
+from .selection import Checkpoint as Checkpoint
+from .selection import count_shard as count_shard
+from .selection import merge_shards as merge_shards
 from .selection import select_genes as select_genes
 from .validation import validate as validate

@@ -14,7 +14,16 @@ from genesift import __version__
 from genesift.cli.params import InputPath
 
 # These change how a run is carried out, but not its results.
-_INCIDENTAL = {"output", "overwrite", "no_report", "threads", "quiet", "scheduler", "json"}
+_INCIDENTAL = {
+    "output",
+    "overwrite",
+    "no_report",
+    "threads",
+    "quiet",
+    "scheduler",
+    "json",
+    "checkpoint_every",
+}
 
 
 def describe_run(context: click.Context) -> dict[str, Any]:
@@ -22,17 +31,22 @@ def describe_run(context: click.Context) -> dict[str, Any]:
     inputs, options = {}, {}
     for name, value in context.params.items():
         if isinstance(value, InputPath):
-            with Path(os.fspath(value)).open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            inputs[name] = {"path": str(value), "sha256": digest}
+            inputs[name] = _describe_file(value)
+        elif isinstance(value, tuple) and value and isinstance(value[0], InputPath):
+            inputs |= {str(path): _describe_file(path) for path in value}
         elif name not in _INCIDENTAL:
             options[name] = value
     return {
         "command": context.info_name,
         "command_line": shlex.join(["genesift", *sys.argv[1:]]),
         "version": __version__,
-        "seed": context.params["seed"],
+        "seed": context.params.get("seed"),
         # As they will read back, so that a later run can compare its own.
         "options": json.loads(json.dumps(options, default=str)),
         "inputs": inputs,
     }
+
+
+def _describe_file(path: InputPath) -> dict[str, str]:
+    with Path(os.fspath(path)).open("rb") as file:
+        return {"path": str(path), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}

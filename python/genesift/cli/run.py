@@ -14,6 +14,7 @@ import click
 
 from genesift import notes
 from genesift.cli.params import Decorator, bundle
+from genesift.io import CHECKPOINT
 from genesift.progress import Display, log
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ scheduler_option = click.option(
 )
 
 
-def analysis_options(*writes: str, needs_folder: bool = False) -> Decorator:
+def analysis_options(*writes: str, needs_folder: bool = False, seeded: bool = True) -> Decorator:
     """Give a command its `run`. `writes` names every file that it may put in the folder."""
     return bundle(
         "run",
@@ -50,7 +51,7 @@ def analysis_options(*writes: str, needs_folder: bool = False) -> Decorator:
         ),
         click.option("--overwrite", is_flag=True, help="Replace a different run in the folder."),
         click.option("--no-report", is_flag=True, help="Skip the figures and report.html."),
-        seed_option,
+        *([seed_option] if seeded else []),
         threads_option,
         quiet_option,
     )
@@ -72,14 +73,14 @@ class Run:
         output: Path | None,
         overwrite: bool,
         no_report: bool,
-        seed: int,
+        seed: int = 0,
         threads: int | None,
         quiet: bool,
     ) -> None:
         self.output, self.overwrite, self.no_report = output, overwrite, no_report
         self.seed, self.threads, self.quiet = seed, threads, quiet
-        self.may_differ: Collection[str] = ()
-        """Options whose change continues the run in the folder, and does not replace it."""
+        self.resumes = False
+        """Whether a checkpoint in the folder is this run's to check, continue and keep."""
         self.folder: Folder | None = None
         self._writes = (*writes, LEFT_OUT)
         self._context = click.get_current_context()
@@ -104,12 +105,18 @@ class Run:
                 resources.enter_context(locked(self.output))
                 self.folder = Folder(self.output, describe_run(self._context))
                 if not self.overwrite:
-                    self.folder.check_free(self._writes, self.may_differ)
+                    self._check_free(self.folder)
             self._resources = resources.pop_all()
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._resources.__exit__(*failure)
+
+    def _check_free(self, folder: Folder) -> None:
+        if self.resumes:
+            folder.check_free(self._writes, may_differ={"draws"})
+        else:
+            folder.check_free((*self._writes, CHECKPOINT))
 
     def executor(self, scheduler: str | None) -> Executor | None:
         """The executor for `--scheduler`, connected until the run ends."""
@@ -144,9 +151,10 @@ class Run:
             if len(result.left_out):
                 tables[LEFT_OUT] = result.left_out
             writers = {name: functools.partial(write_tsv, table) for name, table in tables.items()}
-            self.folder.write({**writers, **(files or {})})
+            self.folder.write({**writers, **(files or {})}, kept=[CHECKPOINT] * self.resumes)
             said = [note._asdict() for note in self._notes]
-            self.folder.finish({"parameters": dict(result.parameters), "notes": said})
+            seed = result.parameters.get("seed", self.seed)
+            self.folder.finish({"seed": seed, "parameters": dict(result.parameters), "notes": said})
         if not self.quiet and (self.folder or stdout is None):
             log(result.finding())
             if self.folder:

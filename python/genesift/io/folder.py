@@ -65,13 +65,13 @@ class Folder:
                 f"{self.path} already holds {listed(foreign)}, from no finished run. {remedy}"
             )
 
-    def write(self, files: Mapping[str, Content]) -> None:
-        """Put files in place, but only once all of them are safely on disk."""
+    def write(self, files: Mapping[str, Content], kept: Collection[str] = ()) -> None:
+        """Put files in place once all are safely on disk. `kept` names others that the run made."""
         staged: dict[Path, Path] = {}
         try:
             for name, content in files.items():
                 staged[self.path / name] = stage(self.path / name, content)
-            self._written += files
+            self._written += [*files, *kept]
             self._write_pending(sorted({*self._written, *self._earlier_files()}))
             with writing(self.path):
                 (self.path / RECORD).unlink(missing_ok=True)

@@ -89,7 +89,7 @@ impl Tally {
         Ok((self.0.draws, self.returns(py), self.held(py), scores, sets))
     }
 
-    fn __add__(&self, other: &Self) -> Self {
+    fn plus(&self, other: &Self) -> Self {
         let mut sum = self.0.clone();
         sum.merge(&other.0);
         Self(sum)

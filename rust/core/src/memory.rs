@@ -1,6 +1,10 @@
 //! Allocation for sizes that users control, where a failure must be an error and not an abort.
 
+use std::ops::{Deref, DerefMut};
+
 use crate::{Error, Result};
+
+const CACHE_LINE: usize = 64;
 
 /// An empty vector with room for `capacity` items; `what` names them in the error.
 pub fn with_capacity<T>(capacity: usize, what: &str) -> Result<Vec<T>> {
@@ -26,4 +30,43 @@ pub fn filled<T: Clone>(len: usize, value: T, what: &str) -> Result<Vec<T>> {
     let mut items = with_capacity(len, what)?;
     items.resize(len, value);
     Ok(items)
+}
+
+/// Numbers that start on a cache line, so that no whole vector straddles two.
+///
+/// ```
+/// let counts = genesift_core::memory::Aligned::filled(100, 0u32, "counts").unwrap();
+/// assert_eq!((counts.len(), counts.as_ptr() as usize % 64), (100, 0));
+/// ```
+#[derive(Debug)]
+pub struct Aligned<T> {
+    items: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy> Aligned<T> {
+    /// `len` copies of `value`; `what` names them in the error.
+    pub fn filled(len: usize, value: T, what: &str) -> Result<Self> {
+        let spare = CACHE_LINE / size_of::<T>();
+        let mut items = filled(len.saturating_add(spare), value, what)?;
+        let start = items.as_ptr().align_offset(CACHE_LINE).min(spare);
+        items.truncate(start + len);
+        Ok(Self { items, start })
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.items[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.items[self.start..]
+    }
 }

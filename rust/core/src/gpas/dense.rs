@@ -4,6 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{u32x4, u32x16};
 
 use super::study::Study;
+use crate::Result;
+use crate::memory::Aligned;
 
 /// Vector loads and stores may run this far past the last cell.
 const SLACK: usize = 16;
@@ -14,19 +16,23 @@ pub fn one_sample_of(class: usize) -> u32 {
     1 << (16 * (class % 2))
 }
 
+pub fn zeros(len: usize) -> Result<Aligned<u32>> {
+    Aligned::filled(len, 0, "the table of profiles")
+}
+
 /// Class counts for the 3^k profiles of k genes. Gene j's state is digit j of the cell's number.
 pub struct DenseTable {
-    planes: Vec<Vec<u32>>,
+    planes: Vec<Aligned<u32>>,
     cells: usize,
 }
 
 impl DenseTable {
     /// Room for `cells` cells.
-    pub fn new(classes: usize, cells: usize) -> Self {
-        Self {
-            planes: vec![vec![0; cells + SLACK]; classes.div_ceil(2)],
-            cells,
-        }
+    pub fn new(classes: usize, cells: usize) -> Result<Self> {
+        let planes = (0..classes.div_ceil(2))
+            .map(|_| zeros(cells + SLACK))
+            .collect::<Result<_>>()?;
+        Ok(Self { planes, cells })
     }
 
     /// Counts the samples, whose cell numbers are below `cells`.
@@ -50,6 +56,7 @@ impl DenseTable {
         let stride = 3usize.pow(position as u32);
         self.cells = table.cells / 3;
         for (folded, plane) in self.planes.iter_mut().zip(&table.planes) {
+            let (folded, plane) = (&mut folded[..], &plane[..]);
             match stride {
                 1 => {
                     let (triples, _) = plane[..table.cells].as_chunks();
@@ -59,6 +66,8 @@ impl DenseTable {
                 }
                 3 => add_thirds::<S, u32x4<S>>(simd, plane, folded, self.cells, 3),
                 9 => add_thirds::<S, u32x16<S>>(simd, plane, folded, self.cells, 9),
+                27 => add_thirds::<S, u32x16<S>>(simd, plane, folded, self.cells, 27),
+                81 => add_thirds::<S, u32x16<S>>(simd, plane, folded, self.cells, 81),
                 _ => add_thirds::<S, u32x16<S>>(simd, plane, folded, self.cells, stride),
             }
             folded[self.cells..][..SLACK].fill(0);
@@ -74,7 +83,7 @@ impl DenseTable {
         if several {
             totals.fill(0);
             for plane in &self.planes {
-                for (total, packed) in totals.iter_mut().zip(plane) {
+                for (total, packed) in totals.iter_mut().zip(&plane[..]) {
                     *total += (packed & 0xffff) + (packed >> 16);
                 }
             }
@@ -109,16 +118,16 @@ impl DenseTable {
 
 /// Working space for [`DenseTable::score`].
 pub struct Scratch {
-    totals: Vec<u32>,
+    totals: Aligned<u32>,
     with_total: Vec<u32>,
 }
 
 impl Scratch {
-    pub fn new(classes: usize, cells: usize) -> Self {
-        Self {
-            totals: vec![0; cells + SLACK],
+    pub fn new(classes: usize, cells: usize) -> Result<Self> {
+        Ok(Self {
+            totals: zeros(cells + SLACK)?,
             with_total: vec![0; classes.next_multiple_of(2)],
-        }
+        })
     }
 }
 
@@ -133,15 +142,17 @@ fn add_thirds<S: Simd, V: SimdInt<S, Element = u32>>(
     stride: usize,
 ) {
     let span = stride.next_multiple_of(V::LEN);
-    let mut start = 0;
-    while start < cells {
-        let block = &plane[3 * start..][..2 * stride + span];
+    let (mut plane, mut folded) = (
+        &plane[..3 * cells + span - stride],
+        &mut folded[..cells + span - stride],
+    );
+    while plane.len() >= 2 * stride + span && folded.len() >= span {
         let (a, b, c) = (
-            &block[..span],
-            &block[stride..][..span],
-            &block[2 * stride..][..span],
+            &plane[..span],
+            &plane[stride..][..span],
+            &plane[2 * stride..][..span],
         );
-        let sums = &mut folded[start..][..span];
+        let sums = &mut folded[..span];
         let mut end = V::LEN;
         while end <= span {
             let lanes = end - V::LEN..end;
@@ -151,6 +162,7 @@ fn add_thirds<S: Simd, V: SimdInt<S, Element = u32>>(
             sum.store_slice(&mut sums[lanes]);
             end += V::LEN;
         }
-        start += stride;
+        plane = &plane[3 * stride..];
+        folded = &mut folded[stride..];
     }
 }

@@ -9,9 +9,10 @@ use std::mem::swap;
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
-use super::dense::{DenseTable, Scratch, one_sample_of};
+use super::dense::{DenseTable, Scratch, one_sample_of, zeros};
 use super::elimination::{Draw, Scorer, eliminate};
 use super::study::Study;
+use crate::memory::Aligned;
 use crate::{Job, Result, memory};
 
 /// Folding beats looking up at this many cells per sample.
@@ -56,10 +57,10 @@ impl<'a> GroupedStates<'a> {
 /// One thread's tables.
 pub struct NeighbourTable<'a> {
     data: &'a GroupedStates<'a>,
-    cell_of_sample: Vec<u32>,
-    neighbour_of_sample: Vec<u32>,
+    cell_of_sample: Aligned<u32>,
+    neighbour_of_sample: Aligned<u32>,
     /// Planes of packed counts, all zero between steps.
-    sparse: Vec<Vec<u32>>,
+    sparse: Vec<Aligned<u32>>,
     most_dense_cells: usize,
     dense: DenseTable,
     /// A(S) of `dense`, once the draw has turned dense.
@@ -81,17 +82,17 @@ impl<'a> NeighbourTable<'a> {
         };
         Ok(Self {
             data,
-            cell_of_sample: vec![0; data.padded],
-            neighbour_of_sample: vec![0; data.padded],
+            cell_of_sample: zeros(data.padded)?,
+            neighbour_of_sample: zeros(data.padded)?,
             sparse: (0..planes)
-                .map(|_| memory::filled(cells.next_power_of_two(), 0, "the table of profiles"))
+                .map(|_| zeros(cells.next_power_of_two()))
                 .collect::<Result<_>>()?,
             most_dense_cells,
-            dense: DenseTable::new(classes, most_dense_cells),
+            dense: DenseTable::new(classes, most_dense_cells)?,
             dense_score: None,
-            trial: DenseTable::new(classes, most_dense_cells),
-            best: DenseTable::new(classes, most_dense_cells),
-            scratch: Scratch::new(classes, most_dense_cells),
+            trial: DenseTable::new(classes, most_dense_cells)?,
+            best: DenseTable::new(classes, most_dense_cells)?,
+            scratch: Scratch::new(classes, most_dense_cells)?,
         })
     }
 
@@ -153,8 +154,9 @@ impl<'a> NeighbourTable<'a> {
         for (class, members) in self.data.study.classes.iter().enumerate() {
             let (plane, one) = (&mut self.sparse[class / 2][..], one_sample_of(class));
             for &cell in &self.cell_of_sample[members.clone()] {
-                plane[cell as usize] += one;
-                seen |= plane[cell as usize];
+                let count = &mut plane[cell as usize];
+                *count += one;
+                seen |= *count;
             }
         }
         ((seen | seen >> 16) & 0xffff) as usize

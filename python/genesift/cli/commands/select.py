@@ -1,0 +1,90 @@
+"""`genesift select`."""
+
+import re
+from typing import Any
+
+import click
+
+from genesift.cli.params import Count
+from genesift.cli.preprocessing import preprocessing_options
+from genesift.cli.run import Run, analysis_options, scheduler_option
+from genesift.cli.source import Source, table_options
+from genesift.io import CHECKPOINT
+
+TABLES = ("genes.tsv", "sets.tsv", "modules.tsv", "null.tsv")
+OTHER_METHODS_TABLES = ("pairs.tsv", "sam_delta.tsv", "neighbourhood.tsv")
+
+
+def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    if (match := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)) and 1 <= int(match[1]) <= int(
+        match[2]
+    ):
+        return int(match[1]), int(match[2])
+    raise click.BadParameter(f"{text!r} is not I/N with I from 1 to N, such as 3/10.")
+
+
+@click.command("select")
+@table_options(labels="required")
+@click.option(
+    "--method",
+    type=click.Choice(["gpas", "pairs", "s2n", "t", "correlation", "sam"], case_sensitive=False),
+    default="gpas",
+    help="How to score the genes.",
+)
+@click.option(
+    "--permutations",
+    type=Count(),
+    help="Runs on shuffled labels, for the q-values; 0 skips them.  [default: 20 for GPAS]",
+)
+@click.option("--draws", type=Count(), default=500_000, help="GPAS: random sets of genes per run.")
+@click.option("--draw-size", type=int, default=10, help="GPAS: genes in each set, up to 15.")
+@click.option(
+    "--states",
+    type=click.Choice(["auto", "kmeans", "median", "tertiles", "given"], case_sensitive=False),
+    default="auto",
+    help="GPAS, pairs: how values become states. auto is given for genotypes, otherwise kmeans.",
+)
+@click.option(
+    "--shard", metavar="I/N", callback=_shard, help="GPAS: make share I of N, for `genesift merge`."
+)
+@click.option(
+    "--checkpoint-every",
+    type=float,
+    default=60,
+    metavar="SECONDS",
+    help="GPAS: how often to save progress in the output folder.",
+)
+@scheduler_option
+@preprocessing_options()
+@analysis_options(*TABLES, *OTHER_METHODS_TABLES)
+def command(
+    source: Source,
+    preprocessing: dict[str, Any],
+    run: Run,
+    method: str,
+    shard: tuple[int, int] | None,
+    checkpoint_every: float,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
+    """Rank the genes that tell classes apart.
+
+    With -o, GPAS saves its progress: the same command resumes, and more --draws extend it.
+    """
+    if shard and (method != "gpas" or run.output is None):
+        raise click.UsageError("--shard needs --method gpas, and -o with a folder for this shard.")
+    run.resumes = method == "gpas"
+    with run:
+        from genesift.selection import Checkpoint, count_shard, select_genes
+
+        X, y = source.read_with_labels()
+        options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
+        if run.resumes and run.output:
+            path = run.output / CHECKPOINT
+            options["checkpoint"] = Checkpoint(path, checkpoint_every, run.overwrite)
+        if shard:
+            run.finish(count_shard(X, y, shard=shard, **options))
+        else:
+            run.finish(select_genes(X, y, method=method, **options))

@@ -1,0 +1,142 @@
+"""`select_genes`, and the bare ranking that validation repeats in every turn."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from os import PathLike
+from typing import Unpack
+
+from genesift import comparators, gpas, notes, pairs
+from genesift.checks import one_of
+from genesift.errors import OptionError, spell
+from genesift.labels import Classes, Labels
+from genesift.matrix import Indices, Matrix, Table
+from genesift.preprocess import PreprocessOptions
+from genesift.progress import Progress
+from genesift.ranking import Ranking
+from genesift.runner import make_runner
+from genesift.selection.resume import Checkpoint, begin_search, make_crew, run_search
+from genesift.selection.result import Selection, as_selection
+from genesift.selection.subject import prepare
+from genesift.states import fit_states
+
+METHODS = ("gpas", "pairs", "s2n", "t", "correlation", "sam")
+
+
+def select_genes(
+    X: Table,
+    y: Labels,
+    *,
+    method: str = "gpas",
+    draws: int = gpas.DRAWS,
+    permutations: int | None = None,
+    draw_size: int = gpas.DRAW_SIZE,
+    states: str = "auto",
+    checkpoint: Checkpoint | str | PathLike[str] | None = None,
+    executor: Executor | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Selection:
+    """Rank genes by how well they tell the classes apart.
+
+    The default is GPAS (Yan and Zheng 2008, BMC Genomics 9(S2):S14), which scores each gene in
+    the company of others.
+
+    Args:
+        X: Samples × genes: a DataFrame, an array or an AnnData.
+        y: The classes. A Series is joined by sample name, a plain sequence by position.
+        method: "gpas", "pairs", "s2n", "t", "correlation" or "sam".
+        draws: For GPAS, the random sets of genes in each run.
+        permutations: Runs on shuffled labels, for the q-values; 0 skips them. GPAS makes 20.
+        draw_size: For GPAS, the genes in each set, at most 15.
+        states: For GPAS and pairs, how values become states: "kmeans", "median", "tertiles", "given"
+            (the table holds at most three values), or "auto" for "given" or else "kmeans".
+        checkpoint: For GPAS, a file in which to save progress. The same call resumes from it,
+            and one with more draws extends it.
+        executor: For GPAS and pairs, a `concurrent.futures` executor to do the work.
+        seed: Seed of the draws and permutations.
+        threads: Threads to use; by default all that are granted, or one per task on an executor.
+        progress: True to show progress, or a function of the steps done and the steps in all.
+        **preprocessing: `transform` and the filters; see `PreprocessOptions`.
+    """
+    if one_of("method", method, METHODS) != "gpas" and checkpoint is not None:
+        raise OptionError(f"Only {spell('method', 'gpas')} keeps a checkpoint.")
+    with notes.collect() as said:
+        matrix, subject = prepare(X, y, preprocessing)
+        if method == "gpas":
+            file = Checkpoint.at(checkpoint)
+            crew = make_crew(file, threads, executor, progress)
+            subject, search = begin_search(
+                matrix, subject, draws, permutations, draw_size, states, seed, threads
+            )
+            run_search(subject, search, crew, file)
+            ranking = gpas.rank(search, subject.genes, crew)
+        else:
+            ranking = _rank_otherwise(
+                matrix,
+                subject.classes,
+                method,
+                permutations,
+                seed,
+                threads,
+                progress,
+                executor,
+                states,
+            )
+    return as_selection(subject, method, ranking, lambda genes: matrix.values[:, genes], said)
+
+
+def rank_genes(
+    matrix: Matrix,
+    classes: Classes,
+    method: str,
+    *,
+    top: int,
+    seed: int,
+    threads: int | None,
+    draws: int | None = None,
+    progress: Progress = None,
+) -> Indices:
+    """The positions of the `top` best genes of a prepared matrix, with no significance."""
+    if one_of("method", method, METHODS) != "gpas":
+        return _rank_otherwise(matrix, classes, method, 0, seed, threads, progress).order[:top]
+    _, states = fit_states(matrix, "auto", make_runner(threads))
+    study = gpas.Study.of(states, classes.codes, permutations=0, seed=seed)
+    search = gpas.Search.begin(study, gpas.DRAWS if draws is None else draws)
+    search.complete(gpas.Crew(threads, progress=progress), second_round=False)
+    return gpas.order_by_rate(search)[:top]
+
+
+def _rank_otherwise(
+    matrix: Matrix,
+    classes: Classes,
+    method: str,
+    permutations: int | None,
+    seed: int,
+    threads: int | None,
+    progress: Progress,
+    executor: Executor | None = None,
+    states: str = "auto",
+) -> Ranking:
+    if method == "pairs":
+        return pairs.rank(
+            matrix,
+            classes,
+            permutations=permutations,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+            executor=executor,
+            states=states,
+        )
+    return comparators.rank(
+        method,
+        matrix,
+        classes,
+        permutations=permutations,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )
