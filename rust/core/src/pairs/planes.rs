@@ -1,5 +1,7 @@
 //! Genes as bit planes, sixteen to a block, with what is known of each gene alone.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::Genes;
@@ -17,8 +19,11 @@ pub(super) struct Lanes<T>(pub [T; LANES]);
 /// Three planes: state 0, state 1 and the lower half. The other cells follow by subtraction.
 pub(super) type Planes<T> = [Lanes<T>; 3];
 
+/// A group's count in states 0, 1 and 2, and in the lower and upper half.
+pub(super) type Margins = [Lanes<f32>; 5];
+
 /// A set of samples: a class, or all of them.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Group {
     /// One bit per sample, from `first_word` to the last word that holds any.
     pub masks: Vec<u32>,
@@ -33,8 +38,8 @@ pub(super) struct Group {
 pub(super) struct Block {
     /// One entry for every 32 samples.
     pub words: Vec<Planes<u32>>,
-    /// Each group's count in each plane.
-    pub margins: Vec<Planes<f32>>,
+    /// One entry for each group.
+    pub margins: Vec<Margins>,
     /// Per labelling, on states and on halves: what a gene takes from its pairs' weighted sums.
     pub alone: Vec<[Lanes<f32>; 2]>,
 }
@@ -47,6 +52,7 @@ pub(super) struct Layout {
     pub groups: Vec<Group>,
     pub blocks: Vec<Block>,
     pub two_classes: bool,
+    everyone: Group,
 }
 
 impl Layout {
@@ -56,13 +62,15 @@ impl Layout {
         order.sort_by_key(|&sample| batch[0].codes[sample]);
         let samples = order.len() as f32;
         let two_classes = batch[0].sizes.len() == 2;
+        let everyone = Group::new(&order, 0.0, |_| true);
         let groups = if two_classes {
             let smaller_classes = batch.iter().map(|labels| {
                 let weight = samples * samples / (labels.sizes[0] * labels.sizes[1]) as f32;
                 Group::new(&order, weight, |sample| labels.codes[sample] == 0)
             });
-            let everyone = Group::new(&order, 0.0, |_| true);
-            std::iter::once(everyone).chain(smaller_classes).collect()
+            std::iter::once(everyone.clone())
+                .chain(smaller_classes)
+                .collect()
         } else {
             let Labelling { codes, sizes } = &batch[0];
             let class = |(class, &size): (usize, &usize)| {
@@ -76,6 +84,7 @@ impl Layout {
             groups,
             blocks: Vec::new(),
             two_classes,
+            everyone,
         };
         layout.blocks = (0..genes.len().div_ceil(LANES))
             .into_par_iter()
@@ -88,39 +97,27 @@ impl Layout {
     }
 
     fn block(&self, words: Vec<Planes<u32>>, offset: f32) -> Block {
-        let margins: Vec<_> = self.groups.iter().map(|g| g.count(&words)).collect();
-        let alone = |counted: std::ops::Range<usize>, totals: std::ops::Range<usize>| {
-            let mut alone = [Lanes::default(); 2];
-            for lane in 0..LANES {
-                let cells = |group: usize| {
-                    let [zero, one, lower] = margins[group].map(|plane| plane.0[lane]);
-                    let size = self.groups[group].size;
-                    [zero, one, size - zero - one, lower, size - lower]
-                };
-                let sizes = totals.clone().map(cells).fold([0.0; 5], |sum, cells| {
-                    std::array::from_fn(|i| sum[i] + cells[i])
-                });
-                let samples: f32 = sizes[3] + sizes[4];
-                // A chi-square is a weighted sum less a constant. A gain has the constant once
-                // in its favour, which each of its genes takes half of.
-                let (mut on_states, mut on_halves) = (offset / 2.0, 0.0);
-                for group in counted.clone() {
-                    let Group { size, weight, .. } = self.groups[group];
-                    let counts = cells(group);
-                    let term = |i: usize| counts[i] * counts[i] / sizes[i].max(1.0);
-                    let half_constant = size * size / samples / 2.0;
-                    on_states += weight * (term(0) + term(1) + term(2) - half_constant);
-                    on_halves += weight * (term(3) + term(4) - half_constant);
+        let margins: Vec<_> = self.groups.iter().map(|g| g.margins(&words)).collect();
+        let (groups, all) = (self.groups.len(), self.everyone.margins(&words));
+        let alone = |counted: Range<usize>| {
+            let mut alone = [Lanes([offset / 2.0; LANES]), Lanes::default()];
+            for (group, margins) in self.groups[counted.clone()].iter().zip(&margins[counted]) {
+                // A chi-square is a weighted sum less a constant. A gain has the constant once in
+                // its favour, and each of its two genes takes half.
+                let half_constant = group.size * group.size / self.everyone.size / 2.0;
+                for lane in 0..LANES {
+                    let term = |i: usize| margins[i].0[lane].powi(2) / all[i].0[lane].max(1.0);
+                    alone[0].0[lane] +=
+                        group.weight * (term(0) + term(1) + term(2) - half_constant);
+                    alone[1].0[lane] += group.weight * (term(3) + term(4) - half_constant);
                 }
-                (alone[0].0[lane], alone[1].0[lane]) = (on_states, on_halves);
             }
             alone
         };
-        let groups = self.groups.len();
         let alone = if self.two_classes {
-            (1..groups).map(|g| alone(g..g + 1, 0..1)).collect()
+            (1..groups).map(|group| alone(group..group + 1)).collect()
         } else {
-            vec![alone(0..groups, 0..groups)]
+            vec![alone(0..groups)]
         };
         Block {
             words,
@@ -143,16 +140,18 @@ impl Group {
         }
     }
 
-    fn count(&self, words: &[Planes<u32>]) -> Planes<f32> {
-        let mut counts = Planes::<f32>::default();
+    fn margins(&self, words: &[Planes<u32>]) -> Margins {
+        let mut counts = Planes::<u32>::default();
         for (planes, mask) in words[self.first_word..].iter().zip(&self.masks) {
             for (counts, plane) in counts.iter_mut().zip(planes) {
                 for (count, bits) in counts.0.iter_mut().zip(plane.0) {
-                    *count += (bits & mask).count_ones() as f32;
+                    *count += (bits & mask).count_ones();
                 }
             }
         }
-        counts
+        let [zero, one, lower] = counts.map(|plane| plane.0.map(|count| count as f32));
+        let two = std::array::from_fn(|lane| self.size - zero[lane] - one[lane]);
+        [zero, one, two, lower, lower.map(|count| self.size - count)].map(Lanes)
     }
 }
 

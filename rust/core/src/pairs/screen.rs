@@ -2,18 +2,18 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::Genes;
 use super::exact::Labelling;
 use super::keepers::Keeper;
-use super::planes::{Block, Group, LANES, Lanes, Layout, Planes};
+use super::planes::{Block, LANES, Lanes, Layout, Margins, Planes};
 use crate::{Job, Result};
 
 /// The nine cells of two genes' states, then the four of their halves.
-type Cells<S> = [<S as Simd>::f32s; 13];
+const CELLS: usize = 13;
 
 /// The progress steps of one labelling: its pairs of blocks.
 pub(super) fn steps(genes: usize) -> u64 {
@@ -43,6 +43,7 @@ pub(super) fn all_pairs<K: Keeper>(
     // One keeper per thread, since its floors rise the more it has seen.
     let work = |_| {
         let mut kept = keeper()?;
+        let mut masked = layout.blocks[0].words.clone();
         loop {
             let block = next.fetch_add(1, Relaxed);
             if block >= blocks {
@@ -50,7 +51,9 @@ pub(super) fn all_pairs<K: Keeper>(
             }
             for partners in block..blocks {
                 job.check()?;
-                dispatch!(job.level(), simd => tile(simd, &scan, block, partners, &mut kept));
+                dispatch!(job.level(), simd => {
+                    screen_blocks(simd, &scan, (block, partners), &mut masked, &mut kept)
+                });
             }
             job.advance(((blocks - block) * batch.len()) as u64)?;
         }
@@ -75,133 +78,177 @@ struct Scan<'a> {
 
 /// Screens the genes of one block against those of another.
 #[simd]
-fn tile<S: Simd, K: Keeper>(simd: S, scan: &Scan, block: usize, partners: usize, kept: &mut K) {
+fn screen_blocks<S: Simd, K: Keeper>(
+    simd: S,
+    scan: &Scan,
+    (block, partners): (usize, usize),
+    masked: &mut [Planes<u32>],
+    kept: &mut K,
+) {
     for first_lane in (0..LANES).step_by(S::f32s::LEN) {
-        for lane in 0..LANES {
-            let strip = Strip {
-                simd,
-                scan,
-                gene: block * LANES + lane,
-                first_partner: partners * LANES + first_lane,
-                own: &scan.layout.blocks[block],
-                partners: &scan.layout.blocks[partners],
-            };
-            if scan.layout.two_classes {
-                strip.screen_two_classes(kept);
-            } else {
-                strip.screen_many_classes(kept);
-            }
+        let tile = Tile {
+            simd,
+            scan,
+            first_gene: block * LANES,
+            first_partner: partners * LANES + first_lane,
+            own: &scan.layout.blocks[block],
+            partners: &scan.layout.blocks[partners],
+        };
+        if scan.layout.two_classes {
+            tile.screen_two_classes(masked, kept);
+        } else {
+            tile.screen_many_classes(masked, kept);
         }
     }
 }
 
-/// One gene and a vector of partners.
-struct Strip<'a, S> {
+/// A block of genes, each of which meets a vector of partners.
+struct Tile<'a, S> {
     simd: S,
     scan: &'a Scan<'a>,
-    gene: usize,
+    first_gene: usize,
     first_partner: usize,
     own: &'a Block,
     partners: &'a Block,
 }
 
-impl<S: Simd> Strip<'_, S> {
+/// One group of samples, as a tile sees it.
+struct Slice<'a, S: Simd> {
+    /// The block's planes, cleared outside the group.
+    own_words: &'a [Planes<u32>],
+    partner_words: &'a [Planes<u32>],
+    own_margins: &'a Margins,
+    partner_margins: [S::f32s; 3],
+}
+
+/// What a labelling's weighted sums lose to become scores that err upward.
+struct Bar<'a, S: Simd> {
+    labelling: usize,
+    own_alone: &'a [Lanes<f32>; 2],
+    partners_alone: [S::f32s; 2],
+}
+
+impl<'a, S: Simd> Tile<'a, S> {
     /// With two classes, a chi-square needs only the counts of one and the cell sizes, which no
     /// labelling changes.
     #[inline(always)]
-    fn screen_two_classes(&self, kept: &mut impl Keeper) {
-        let (groups, own, partners) = (&self.scan.layout.groups, self.own, self.partners);
-        let mut shares = self.cells(&groups[0], &own.margins[0], &partners.margins[0]);
-        for size in &mut shares {
-            *size = self.splat(1.0) / size.max(1.0);
-        }
-        let margins = own.margins.iter().zip(&partners.margins);
-        for (labelling, (group, (own, partners))) in groups.iter().zip(margins).skip(1).enumerate()
-        {
-            let counts = self.cells(group, own, partners);
-            let mut sums = [self.splat(0.0); 2];
-            for (cell, (&count, share)) in counts.iter().zip(shares).enumerate() {
-                sums[cell / 9] = (count * share).mul_add(count, sums[cell / 9]);
+    fn screen_two_classes(&self, masked: &mut [Planes<u32>], kept: &mut impl Keeper) {
+        let mut shares = [[self.splat(0.0); CELLS]; LANES];
+        let everyone = self.slice(0, masked);
+        for (lane, shares) in shares.iter_mut().enumerate() {
+            for (share, size) in shares.iter_mut().zip(self.cells(&everyone, lane)) {
+                *share = self.splat(1.0) / size.max(1.0);
             }
-            let sums = [sums[0] * group.weight, sums[1] * group.weight];
-            self.offer(labelling, sums, kept);
+        }
+        for (labelling, group) in self.scan.layout.groups[1..].iter().enumerate() {
+            let (class, bar) = (self.slice(labelling + 1, masked), self.bar(labelling));
+            let weight = self.splat(group.weight);
+            for (lane, shares) in shares.iter().enumerate() {
+                let mut sums = [self.splat(0.0); 2];
+                for (cell, &count) in self.cells(&class, lane).iter().enumerate() {
+                    sums[cell / 9] = (count * shares[cell]).mul_add(count, sums[cell / 9]);
+                }
+                self.offer(&bar, lane, [sums[0] * weight, sums[1] * weight], kept);
+            }
         }
     }
 
     #[inline(always)]
-    fn screen_many_classes(&self, kept: &mut impl Keeper) {
-        let (mut sizes, mut squares) = ([self.splat(0.0); 13], [self.splat(0.0); 13]);
-        let margins = self.own.margins.iter().zip(&self.partners.margins);
-        for (group, (own, partners)) in self.scan.layout.groups.iter().zip(margins) {
-            let counts = self.cells(group, own, partners);
-            for (cell, &count) in counts.iter().enumerate() {
-                sizes[cell] += count;
-                squares[cell] = (count * group.weight).mul_add(count, squares[cell]);
+    fn screen_many_classes(&self, masked: &mut [Planes<u32>], kept: &mut impl Keeper) {
+        let mut totals = [[(self.splat(0.0), self.splat(0.0)); CELLS]; LANES];
+        for (index, group) in self.scan.layout.groups.iter().enumerate() {
+            let (class, weight) = (self.slice(index, masked), self.splat(group.weight));
+            for (lane, totals) in totals.iter_mut().enumerate() {
+                for ((size, squares), count) in totals.iter_mut().zip(self.cells(&class, lane)) {
+                    *size += count;
+                    *squares = (count * weight).mul_add(count, *squares);
+                }
             }
         }
-        let mut sums = [self.splat(0.0); 2];
-        for cell in 0..13 {
-            sums[cell / 9] += squares[cell] / sizes[cell].max(1.0);
+        let bar = self.bar(0);
+        for (lane, totals) in totals.iter().enumerate() {
+            let mut sums = [self.splat(0.0); 2];
+            for (cell, &(size, squares)) in totals.iter().enumerate() {
+                sums[cell / 9] += squares / size.max(1.0);
+            }
+            self.offer(&bar, lane, sums, kept);
         }
-        self.offer(0, sums, kept);
+    }
+
+    #[inline(always)]
+    fn slice<'b>(&'b self, index: usize, masked: &'b mut [Planes<u32>]) -> Slice<'b, S> {
+        let group = &self.scan.layout.groups[index];
+        let words = group.first_word..group.first_word + group.masks.len();
+        let own_words = &mut masked[..group.masks.len()];
+        let unmasked = self.own.words[words.clone()].iter().zip(&group.masks);
+        for (masked, (planes, &mask)) in own_words.iter_mut().zip(unmasked) {
+            for (masked, plane) in masked.iter_mut().zip(planes) {
+                (u32x16::load_array_ref(self.simd, &plane.0) & mask).store_array(&mut masked.0);
+            }
+        }
+        let [zero, one, _, lower, _] = &self.partners.margins[index];
+        Slice {
+            own_words,
+            partner_words: &self.partners.words[words],
+            own_margins: &self.own.margins[index],
+            partner_margins: [self.theirs(zero), self.theirs(one), self.theirs(lower)],
+        }
     }
 
     /// A group's samples in each cell: five by popcount, and the rest from the margins.
     #[inline(always)]
-    fn cells(&self, group: &Group, own: &Planes<f32>, partners: &Planes<f32>) -> Cells<S> {
+    fn cells(&self, group: &Slice<S>, lane: usize) -> [S::f32s; CELLS] {
+        const COUNTED: [(usize, usize); 5] = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 2)];
         let mut counts = [S::u32s::splat(self.simd, 0); 5];
-        let words = self.own.words[group.first_word..].iter();
-        let words = words.zip(&self.partners.words[group.first_word..]);
-        for ((own, partners), &mask) in words.zip(&group.masks) {
-            let mask = S::u32s::splat(self.simd, mask);
-            for (count, (a, b)) in counts
-                .iter_mut()
-                .zip([(0, 0), (0, 1), (1, 0), (1, 1), (2, 2)])
-            {
-                let theirs: S::u32s = self.theirs(&partners[b]);
-                *count += (mask & self.ours(&own[a]) & theirs).count_ones();
+        for (own, partners) in group.own_words.iter().zip(group.partner_words) {
+            for (count, (a, b)) in counts.iter_mut().zip(COUNTED) {
+                *count += (self.theirs::<S::u32s>(&partners[b]) & own[a].0[lane]).count_ones();
             }
         }
         let (c00, c01) = (Self::float(counts[0]), Self::float(counts[1]));
         let (c10, c11) = (Self::float(counts[2]), Self::float(counts[3]));
         let h00 = Self::float(counts[4]);
-        let a0 = self.splat(self.ours(&own[0]));
-        let a1 = self.splat(self.ours(&own[1]));
-        let a_lower = self.splat(self.ours(&own[2]));
-        let b0: S::f32s = self.theirs(&partners[0]);
-        let b1: S::f32s = self.theirs(&partners[1]);
-        let b_lower: S::f32s = self.theirs(&partners[2]);
-        let size = self.splat(group.size);
-        let (c02, c12) = (a0 - c00 - c01, a1 - c10 - c11);
+        let [a0, a1, a2, a_lower, a_upper] = group.own_margins;
+        let [b0, b1, b_lower] = group.partner_margins;
         let (c20, c21) = (b0 - c00 - c10, b1 - c01 - c11);
-        let c22 = size - a0 - a1 - c20 - c21;
-        let (h01, h10) = (a_lower - h00, b_lower - h00);
-        let h11 = size - a_lower - h10;
+        let c02 = self.splat(a0.0[lane]) - c00 - c01;
+        let c12 = self.splat(a1.0[lane]) - c10 - c11;
+        let c22 = self.splat(a2.0[lane]) - c20 - c21;
+        let (h01, h10) = (self.splat(a_lower.0[lane]) - h00, b_lower - h00);
+        let h11 = self.splat(a_upper.0[lane]) - h10;
         [
             c00, c01, c02, c10, c11, c12, c20, c21, c22, h00, h01, h10, h11,
         ]
     }
 
-    /// Turns the weighted sums on states and on halves into scores, and passes on the promising.
     #[inline(always)]
-    fn offer(&self, labelling: usize, sums: [S::f32s; 2], kept: &mut impl Keeper) {
-        let (own, partners) = (&self.own.alone[labelling], &self.partners.alone[labelling]);
-        let on_states = sums[0] - (self.theirs::<S::f32s>(&partners[0]) + self.ours(&own[0]));
-        let on_halves = sums[1] - (self.theirs::<S::f32s>(&partners[1]) + self.ours(&own[1]));
-        let mut floor = self.splat(kept.floor(labelling, self.gene));
-        if let Some(floors) = kept.partner_floors(labelling, self.first_partner / LANES) {
-            floor = floor.min(self.theirs::<S::f32s>(floors));
-        }
-        let promising = on_states.max(on_halves).simd_ge(floor - self.scan.slack);
-        if promising.any_true() {
-            let lanes = promising.to_bitmask();
-            (self.scan).rescore(labelling, self.gene, self.first_partner, lanes, kept);
+    fn bar(&self, labelling: usize) -> Bar<'a, S> {
+        let [on_states, on_halves] = &self.partners.alone[labelling];
+        Bar {
+            labelling,
+            own_alone: &self.own.alone[labelling],
+            partners_alone: [
+                self.theirs::<S::f32s>(on_states) - self.scan.slack,
+                self.theirs::<S::f32s>(on_halves) - self.scan.slack,
+            ],
         }
     }
 
+    /// Turns the weighted sums on states and on halves into scores, and passes on the promising.
     #[inline(always)]
-    fn ours<T: Copy>(&self, lanes: &Lanes<T>) -> T {
-        lanes.0[self.gene % LANES]
+    fn offer(&self, bar: &Bar<S>, lane: usize, sums: [S::f32s; 2], kept: &mut impl Keeper) {
+        let (labelling, gene) = (bar.labelling, self.first_gene + lane);
+        let on_states = sums[0] - (bar.partners_alone[0] + bar.own_alone[0].0[lane]);
+        let on_halves = sums[1] - (bar.partners_alone[1] + bar.own_alone[1].0[lane]);
+        let mut floor = self.splat(kept.floor(labelling, gene));
+        if let Some(floors) = kept.partner_floors(labelling, self.first_partner / LANES) {
+            floor = floor.min(self.theirs::<S::f32s>(floors));
+        }
+        let promising = on_states.max(on_halves).simd_ge(floor);
+        if promising.any_true() {
+            let lanes = promising.to_bitmask();
+            (self.scan).rescore(labelling, gene, self.first_partner, lanes, kept);
+        }
     }
 
     #[inline(always)]
