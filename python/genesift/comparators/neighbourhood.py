@@ -42,4 +42,5 @@ def neighbourhood_table(names: Sequence[object], observed: Floats, nulls: Floats
     )
     for column, level in zip(LEVELS, levels(nulls, list(LEVELS.values())), strict=True):
         table[column] = level.ravel()
-    return table[np.isfinite(table.iloc[:, 2:]).all(axis=1)].reset_index(drop=True)
+    is_known = np.isfinite(table[["observed", *LEVELS]].to_numpy()).all(axis=1)
+    return table.loc[is_known].reset_index(drop=True)

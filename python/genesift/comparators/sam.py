@@ -127,4 +127,4 @@ def _beyond(ascending: Floats, lower: Floats, upper: Floats) -> Floats:
     """How many values are on or outside each pair of cuts."""
     below = np.searchsorted(ascending, -lowest_tie(-lower), side="right")
     above = len(ascending) - np.searchsorted(ascending, lowest_tie(upper))
-    return np.minimum(below + above, len(ascending))
+    return np.asarray(np.minimum(below + above, len(ascending)))

@@ -56,7 +56,8 @@ def rank(
     mate[scan.columns] = scan.columns[kept[mates[0, stand_in]]]
     # Among equal scores, the two genes of a pair stay together.
     order = np.lexsort((own, np.maximum(own, mate), np.minimum(own, mate), -score))
-    partner = np.where(np.isnan(score), None, matrix.genes.to_numpy(dtype=object)[mate])
+    partner = matrix.genes.to_numpy(dtype=object)[mate]
+    partner[np.isnan(score)] = None
 
     leaders: list[Floats] = []
 

@@ -1,0 +1,183 @@
+"""The public calls and the command."""
+
+import json
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import genesift as gs
+from genesift import pairs
+from genesift.labels import labelled
+from oracles.pairs import gain, planted_xor
+from support import CASES, table_of
+
+
+def noise(sizes, genes, seed=0):
+    values = np.random.default_rng(seed).normal(size=(sum(sizes), genes))
+    return values, np.repeat(np.arange(len(sizes)), sizes)
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return planted_xor("bimodal", 150, 80, seed=0)
+
+
+@pytest.mark.parametrize("shape", ["bimodal", "bell", "band"])
+def test_a_planted_pair_ranks_first_among_20000_genes(shape):
+    X, y, pair = planted_xor(shape, 20_000, 80, seed=1)
+    best = gs.find_pairs(X, y, permutations=0).pairs.iloc[0]
+    assert (best.gene_a, best.gene_b) == pair
+    assert np.isnan(best.p_value)
+
+
+def test_only_the_planted_pair_is_significant(planted):
+    X, y, pair = planted
+    result = gs.find_pairs(X, y)
+    assert list(result.pairs.columns[:5]) == ["rank", "gene_a", "gene_b", "score", "p_value"]
+    assert result.pairs.p_value[0] == 0.01
+    assert f"{pair[0]} with {pair[1]}" in result.finding()
+    assert "1 pair is significant" in result.finding()
+
+
+def test_a_pair_of_three_classes_is_found():
+    X, _ = noise((90,), 500)
+    a, b = np.divmod(np.arange(90) % 9, 3)
+    X[:, [7, 300]] = 0.2 * X[:, [7, 300]] + np.column_stack([a, b])
+    best = gs.find_pairs(X, (a + b) % 3, permutations=19).pairs.iloc[0]
+    assert (best.gene_a, best.gene_b, best.states, best.p_value) == (7, 300, "kmeans", 0.05)
+
+
+@pytest.mark.parametrize("sizes", [(20, 20), (34, 6), (12, 12, 12)])
+def test_p_values_are_uniform_on_noise(sizes):
+    found = [
+        gs.find_pairs(*noise(sizes, 30, seed), permutations=19, top=1, seed=seed, threads=1)
+        for seed in range(120)
+    ]
+    p = np.array([result.pairs.p_value[0] for result in found])
+    assert (p <= 0.05).sum() <= 12
+    assert 0.44 < p.mean() < 0.62
+
+
+@pytest.mark.parametrize(
+    ("sizes", "least", "most"),
+    [((40, 40), 6, 6), ((6, 6), 0, 1), ((70, 10), 11, 19), ((20,) * 4, 14, 21)],
+)
+def test_the_offset_follows_the_class_sizes(sizes, least, most):
+    result = gs.find_pairs(*noise(sizes, 400), permutations=0)
+    assert least <= result.parameters["offset"] <= most
+
+
+def test_the_offset_lets_both_schemes_lead_by_chance():
+    X, y = noise((20,) * 4, 400)
+
+    def median_share(**options):
+        table = gs.find_pairs(X, y, permutations=0, top=20, **options).pairs
+        return (table.states == "median").mean()
+
+    assert median_share(offset=6) == 0
+    assert 0.15 <= median_share() <= 0.85
+
+
+def test_the_offset_does_not_see_who_is_in_which_class():
+    X, y = noise((30, 12, 8), 60)
+    shuffled = np.random.default_rng(0).permutation(2 - y)
+    offsets = {gs.find_pairs(X, v, permutations=0).parameters["offset"] for v in (y, shuffled)}
+    assert len(offsets) == 1
+
+
+def test_the_cuts_give_back_each_score(planted):
+    X, y, _ = planted
+    matrix, classes = labelled(X.mask(X > 1.5), y)
+    best = pairs.best_pairs(matrix, classes, top=25, threads=1)
+    offset = pairs.rank(matrix, classes, permutations=0).parameters["offset"]
+    a, b = (best.cuts[i].apply(matrix.values[:, best.genes[:, i]]) for i in (0, 1))
+    assert set(best.schemes) == {"median", "kmeans"}
+    gains = np.array([gain(*states, classes.codes) for states in zip(a, b, strict=True)])
+    np.testing.assert_allclose(gains - offset * (best.schemes == "kmeans"), best.scores)
+
+
+def test_genes_rank_by_their_best_pair(planted):
+    X, y, pair = planted
+    matrix, classes = labelled(X.assign(flat=1.0), y)
+    ranking = pairs.rank(matrix, classes)
+    assert tuple(matrix.genes[ranking.order[:2]]) == pair
+    assert tuple(ranking.columns["partner"][ranking.order[:2]]) == pair[::-1]
+    assert set(matrix.genes[ranking.q_value < 0.02]) == set(pair)
+    assert matrix.genes[ranking.order[-1]] == "flat"
+    every = gs.find_pairs(X, y, permutations=0, top=10**9).pairs
+    best = every.melt("score", ["gene_a", "gene_b"]).groupby("value").score.max()
+    np.testing.assert_array_equal(ranking.score[1:], best)
+
+
+def test_order_threads_and_level_change_nothing(planted, simd_level, monkeypatch):
+    X, y, _ = planted
+    shuffled = X.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0)
+    result = gs.find_pairs(shuffled, y, threads=3)
+    monkeypatch.delenv("GENESIFT_SIMD")
+    for name, table in gs.find_pairs(X, y, threads=1).tables().items():
+        pd.testing.assert_frame_equal(result.tables()[name], table, check_exact=True)
+
+
+def test_an_executor_changes_nothing(planted):
+    X, y, _ = planted
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        remote = gs.find_pairs(X, y, permutations=110, executor=pool)
+    for name, table in gs.find_pairs(X, y, permutations=110).tables().items():
+        pd.testing.assert_frame_equal(remote.tables()[name], table, check_exact=True)
+    with ThreadPoolExecutor(2) as pool:
+        remote = pairs.rank(*labelled(X, y), executor=pool)
+    np.testing.assert_array_equal(remote.q_value, pairs.rank(*labelled(X, y)).q_value)
+
+
+def test_progress_ends_complete_and_can_stop_the_scan(planted):
+    X, y, _ = planted
+    calls = []
+    gs.find_pairs(X, y, permutations=150, progress=lambda *call: calls.append(call))
+    done = [done for done, total in calls if total == calls[-1][1]]
+    assert done == sorted(done)
+    assert done[-1] == calls[-1][1]
+    with pytest.raises(ZeroDivisionError):
+        gs.find_pairs(X, y, progress=lambda *_: 1 / 0)
+
+
+def test_genotypes_are_used_as_they_are():
+    X = np.random.default_rng(0).choice(3, size=(200, 50), p=[0.15, 0.25, 0.6])
+    best = gs.find_pairs(X, (X[:, 3] + X[:, 9]) % 2, permutations=0).pairs.iloc[0]
+    assert (best.gene_a, best.gene_b, best.states) == (3, 9, "given")
+
+
+def test_constant_and_empty_genes_are_listed(planted):
+    X, y, _ = planted
+    result = gs.find_pairs(X.iloc[:, :3].assign(flat=2.0, empty=np.nan), y, permutations=0)
+    assert set(result.left_out.id) == {"flat", "empty"}
+    assert len(result.pairs) == 3
+    with pytest.raises(gs.DataError, match="two genes that vary"):
+        gs.find_pairs(X.iloc[:, :1].assign(flat=2.0), y)
+
+
+def test_too_few_permutations_are_pointed_out(planted):
+    with pytest.warns(gs.GenesiftWarning, match="no p-value can reach"):
+        assert "too few" in gs.find_pairs(*planted[:2], permutations=5).finding()
+
+
+@pytest.mark.parametrize(
+    "option", [{"top": 0}, {"permutations": -1}, {"states": "four"}, {"offset": np.nan}]
+)
+def test_bad_options_are_named(planted, option):
+    with pytest.raises(gs.OptionError, match=next(iter(option))):
+        gs.find_pairs(*planted[:2], **option)
+
+
+def test_the_command_matches_the_call_and_finds_nothing_in_noise(cli, tmp_path):
+    table, labels = CASES / "08_noise.tsv", CASES / "08_labels.tsv"
+    done = cli("pairs", table, "--labels", labels, "--top", 5)
+    X = gs.read_expression(table)
+    result = gs.find_pairs(X, gs.read_labels(labels, samples=X.index), top=5)
+    pd.testing.assert_frame_equal(table_of(done), result.pairs, check_dtype=False)
+    assert "No pair is significant" in done.stderr
+    cli("pairs", table, "--labels", labels, "--top", 5, "-o", "out", "--no-report")
+    assert (tmp_path / "out" / "pairs.tsv").read_text() == done.stdout
+    assert json.loads((tmp_path / "out" / "run.json").read_text())["parameters"]["offset"] == 6
