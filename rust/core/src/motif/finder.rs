@@ -1,0 +1,288 @@
+//! The default finder: prepares the text, then finds and hides one motif after another.
+
+use std::ops::RangeInclusive;
+
+use rayon::prelude::*;
+
+use super::background::Background;
+use super::em::Em;
+use super::search::{Judged, STAGES, best_motif};
+use super::shuffle::shuffled;
+use super::sites::Occurrence;
+use super::tally::Prior;
+use super::text::Text;
+use super::{MAX_WIDTH, Site, VOID, complement, mask};
+use crate::random::{Key, Stream};
+use crate::{Job, Result, ensure};
+
+/// What to look for.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// The widths that a motif may have.
+    pub widths: RangeInclusive<usize>,
+    /// Whether sites may lie on the other strand.
+    pub both_strands: bool,
+    /// How many sites a sequence may hold.
+    pub occurrence: Occurrence,
+    /// Whether to hide tandem repeats, and count long exact copies once.
+    pub mask_repeats: bool,
+    /// The key of every random choice.
+    pub key: Key,
+}
+
+/// A motif, given by its sites.
+#[derive(Debug, Clone)]
+pub struct Motif {
+    /// The number of columns.
+    pub width: usize,
+    /// A lower bound on the log Bayes factor, in nats.
+    pub score: f64,
+    /// How many times as dense its matches are as in the controls.
+    pub enrichment: Option<f64>,
+    /// Its sites.
+    pub sites: Vec<Site>,
+    /// The log likelihood ratio of each site, in nats.
+    pub site_scores: Vec<f32>,
+}
+
+/// The motifs in the order found, and what they were measured against.
+#[derive(Debug, Clone)]
+pub struct Findings {
+    /// At most as many motifs as were asked for.
+    pub motifs: Vec<Motif>,
+    /// The background's share of each letter.
+    pub shares: [f64; 4],
+    /// The order of the background's Markov chain.
+    pub order: usize,
+    /// Letters hidden as tandem repeats.
+    pub tandem_letters: usize,
+    /// Letters that copy earlier ones, and so gave no evidence.
+    pub copied_letters: usize,
+}
+
+/// Finds up to `count` motifs. Neither the order of the sequences nor, when both strands are
+/// searched, their orientation affects the result.
+pub fn find(
+    sequences: &[&[u8]],
+    controls: &[&[u8]],
+    count: usize,
+    settings: &Settings,
+    job: &Job,
+) -> Result<Findings> {
+    job.begin(STAGES * count as u64);
+    let mut stream = settings.key.stream(0);
+    let records = arranged(sequences, settings, &mut stream, job)?;
+    let controls = arranged(controls, settings, &mut stream, job)?;
+    search(&records, &controls, count, settings, &mut stream, job)
+}
+
+/// The best score in each of `count` shuffles that keep every sequence's pairs of letters.
+pub fn shuffled_scores(
+    sequences: &[&[u8]],
+    count: u64,
+    settings: &Settings,
+    job: &Job,
+) -> Result<Vec<f64>> {
+    job.begin(STAGES * count);
+    let records = arranged(sequences, settings, &mut settings.key.stream(0), job)?;
+    let best_score = |number| {
+        let mut stream = settings.key.stream(number);
+        let shuffle = |record: &Record| {
+            job.check()?;
+            Ok(Record {
+                letters: shuffled(&record.letters, &mut stream),
+                ..*record
+            })
+        };
+        let records = records.iter().map(shuffle).collect::<Result<Vec<_>>>()?;
+        let found = search(&records, &[], 1, settings, &mut stream, job)?;
+        Ok(found
+            .motifs
+            .first()
+            .map_or(f64::NEG_INFINITY, |motif| motif.score))
+    };
+    // One at a time, since each holds a copy of the text and is threaded itself.
+    (1..=count).map(best_score).collect()
+}
+
+/// A sequence in its canonical orientation.
+struct Record {
+    letters: Vec<u8>,
+    position: usize,
+    flipped: bool,
+}
+
+impl AsRef<[u8]> for Record {
+    fn as_ref(&self) -> &[u8] {
+        &self.letters
+    }
+}
+
+/// The sequences in a random order that depends on their content alone.
+fn arranged(
+    sequences: &[&[u8]],
+    settings: &Settings,
+    stream: &mut Stream,
+    job: &Job,
+) -> Result<Vec<Record>> {
+    let orient = |(position, given): (usize, &&[u8])| {
+        job.check()?;
+        let forward = given.iter().map(|&letter| letter.min(VOID));
+        let mirror = given.iter().rev().map(|&letter| complement(letter));
+        let flipped = settings.both_strands && mirror.clone().lt(forward.clone());
+        let letters = if flipped {
+            mirror.collect()
+        } else {
+            forward.collect()
+        };
+        Ok(Record {
+            letters,
+            position,
+            flipped,
+        })
+    };
+    let mut records: Vec<_> = sequences
+        .par_iter()
+        .enumerate()
+        .map(orient)
+        .collect::<Result<_>>()?;
+    records.par_sort_by(|a, b| a.letters.cmp(&b.letters));
+    stream.shuffle(&mut records);
+    Ok(records)
+}
+
+fn search(
+    records: &[Record],
+    controls: &[Record],
+    count: usize,
+    settings: &Settings,
+    stream: &mut Stream,
+    job: &Job,
+) -> Result<Findings> {
+    let (least, most) = (*settings.widths.start(), *settings.widths.end());
+    ensure!(
+        2 <= least && least <= most && most <= MAX_WIDTH,
+        "widths must lie in 2 to {MAX_WIDTH}"
+    );
+    ensure!(!records.is_empty(), "there are no sequences");
+    let mut corpus = Corpus::new(records, settings, job)?;
+    let background = Background::fit(&corpus.text, settings.both_strands, job)?;
+    for text in corpus.texts() {
+        background.annotate(text, job)?;
+    }
+    let mut controls = match controls {
+        [] => None,
+        records => Some(Corpus::new(records, settings, job)?.text),
+    };
+    if let Some(text) = &mut controls {
+        background.annotate(text, job)?;
+    }
+
+    let mut motifs = Vec::new();
+    while motifs.len() < count {
+        let em = Em {
+            text: &corpus.text,
+            sequences: records.len(),
+            prior: Prior::new(background.shares()),
+            occurrence: settings.occurrence,
+            both_strands: settings.both_strands,
+            widths: settings.widths.clone(),
+            job,
+        };
+        let finalists = best_motif(&em, &background, controls.as_ref(), stream)?;
+        let everywhere = Em {
+            text: corpus.with_copies.as_ref().unwrap_or(em.text),
+            ..em
+        };
+        let Some((motif, spent)) = first_with_sites(&everywhere, &finalists, records)? else {
+            break;
+        };
+        motifs.push(motif);
+        if motifs.len() < count {
+            for text in corpus.texts() {
+                text.hide(&spent, job)?;
+            }
+        }
+    }
+    Ok(Findings {
+        motifs,
+        shares: background.shares(),
+        order: background.order,
+        tandem_letters: corpus.tandem_letters,
+        copied_letters: corpus.copied_letters,
+    })
+}
+
+/// The best finalist with two sites or more, and the windows that it uses up.
+fn first_with_sites(
+    em: &Em,
+    finalists: &[Judged],
+    records: &[Record],
+) -> Result<Option<(Motif, Vec<std::ops::Range<usize>>)>> {
+    for judged in finalists {
+        let (hits, spent) = em.sites(&judged.candidate)?;
+        if hits.len() < 2 {
+            continue;
+        }
+        let width = judged.candidate.columns.len();
+        let sites = hits.iter().map(|(sequence, hit)| {
+            let (record, span) = (&records[*sequence], &em.text.spans[*sequence]);
+            Site {
+                sequence: record.position,
+                start: if record.flipped {
+                    span.end - hit.start - width
+                } else {
+                    hit.start - span.start
+                },
+                reverse: hit.reverse != record.flipped,
+            }
+        });
+        let motif = Motif {
+            width,
+            score: judged.score(),
+            enrichment: judged.contrast.map(|each| each.enrichment),
+            sites: sites.collect(),
+            site_scores: hits.iter().map(|(_, hit)| hit.log_ratio).collect(),
+        };
+        return Ok(Some((motif, spent)));
+    }
+    Ok(None)
+}
+
+/// The text that gives evidence and, if it lacks copied stretches, the text that gives sites.
+struct Corpus {
+    text: Text,
+    with_copies: Option<Text>,
+    tandem_letters: usize,
+    copied_letters: usize,
+}
+
+impl Corpus {
+    fn new(records: &[Record], settings: &Settings, job: &Job) -> Result<Self> {
+        let text = Text::new(records, job)?;
+        let mut corpus = Self {
+            text,
+            with_copies: None,
+            tandem_letters: 0,
+            copied_letters: 0,
+        };
+        if settings.mask_repeats {
+            let text = &mut corpus.text;
+            let voids = |text: &Text| memchr::memchr_iter(VOID, &text.letters).count();
+            let given = voids(text);
+            text.hide(&mask::tandem_repeats(text, job)?, job)?;
+            corpus.tandem_letters = voids(text) - given;
+            let copies = mask::copies(text, settings.both_strands, job)?;
+            if !copies.is_empty() {
+                corpus.with_copies = Some(text.clone());
+                text.hide(&copies, job)?;
+                corpus.copied_letters = voids(text) - given - corpus.tandem_letters;
+            }
+        }
+        Ok(corpus)
+    }
+
+    fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
+        std::iter::once(&mut self.text).chain(&mut self.with_copies)
+    }
+}

@@ -1,0 +1,234 @@
+//! The search for one motif: many seeds on a little text, then fewer and fewer on more.
+
+use rayon::prelude::*;
+
+use super::background::Background;
+use super::contrast::{Contrast, contrast};
+use super::em::Shape::{Keep, Resize, Widen};
+use super::em::{Candidate, Em, Shape};
+use super::sites::{Census, Occurrence};
+use super::text::Text;
+use super::words::Pieces;
+use super::{beam, words};
+use crate::Result;
+use crate::random::Stream;
+
+/// The letters on which seeds are tried, on which the better ones are refined, and whose words
+/// are counted.
+const TRIAL_LETTERS: usize = 100_000;
+const REFINING_LETTERS: usize = 400_000;
+const WORD_LETTERS: usize = 1_000_000;
+
+/// With one site per sequence, a sample needs this many sequences however long they are.
+const FEWEST_SEQUENCES: usize = 24;
+
+const REFINED: usize = 16;
+const FINALISTS: usize = 3;
+const MOST_ROUNDS: usize = 25;
+
+/// The steps that [`best_motif`] reports to the job.
+pub const STAGES: u64 = 4;
+
+/// A candidate, and how it fares against the controls.
+#[derive(Debug, Clone)]
+pub struct Judged {
+    pub candidate: Candidate,
+    pub contrast: Option<Contrast>,
+}
+
+impl Judged {
+    /// A motif must stand out from the background and from the controls: the weaker case counts.
+    pub fn score(&self) -> f64 {
+        let against_controls = self.contrast.map_or(f64::INFINITY, |each| each.evidence);
+        self.candidate.score.min(against_controls)
+    }
+}
+
+/// The finalists for the best motif in all the text of `em`, the best first.
+pub fn best_motif(
+    em: &Em,
+    background: &Background,
+    controls: Option<&Text>,
+    stream: &mut Stream,
+) -> Result<Vec<Judged>> {
+    let seeds = seeds(em, background, controls, stream)?;
+    em.job.advance(1)?;
+
+    let trial = sample(em, TRIAL_LETTERS);
+    let tried = seeds
+        .into_par_iter()
+        .map(|seed| run(&trial, seed, &[Resize, Resize, Keep]));
+    let promising = best_distinct(&trial, controls, tried.collect::<Result<_>>()?, REFINED)?;
+    em.job.advance(1)?;
+
+    let refining = sample(em, REFINING_LETTERS);
+    let plans = [
+        [Resize, Keep, Resize, Keep, Resize, Keep, Resize, Keep],
+        [Widen, Widen, Widen, Resize, Resize, Keep, Resize, Keep],
+    ];
+    let refined = promising.par_iter().flat_map(|judged| {
+        plans
+            .par_iter()
+            .map(|plan| run(&refining, judged.candidate.clone(), plan))
+    });
+    let finalists = best_distinct(
+        &refining,
+        controls,
+        refined.collect::<Result<_>>()?,
+        FINALISTS,
+    )?;
+    em.job.advance(1)?;
+
+    let converged = finalists
+        .into_par_iter()
+        .map(|judged| converge(em, judged.candidate));
+    let best = best_distinct(em, controls, converged.collect::<Result<_>>()?, FINALISTS)?;
+    em.job.advance(1)?;
+    Ok(best)
+}
+
+fn sample<'a>(em: &Em<'a>, letters: usize) -> Em<'a> {
+    let fewest = match em.occurrence {
+        Occurrence::AtMostOne => FEWEST_SEQUENCES * letters / TRIAL_LETTERS,
+        Occurrence::Any => 1,
+    };
+    let sequences = em.text.sample(letters).max(fewest).min(em.sequences);
+    Em {
+        sequences,
+        ..em.clone()
+    }
+}
+
+fn seeds(
+    em: &Em,
+    background: &Background,
+    controls: Option<&Text>,
+    stream: &mut Stream,
+) -> Result<Vec<Candidate>> {
+    // Seeding takes one site from each piece, and aligning is quadratic in a piece's length.
+    let longest = if em.occurrence == Occurrence::Any {
+        500
+    } else {
+        1_000
+    };
+    let sequences = sample(em, WORD_LETTERS).sequences;
+    let ranges = &em.text.pieces(sequences, longest);
+    let control_ranges = controls.map(|text| text.pieces(text.sample(WORD_LETTERS), longest));
+    let controls = controls
+        .zip(control_ranges.as_deref())
+        .map(|(text, ranges)| Pieces { text, ranges });
+    let long = ranges.len() > 2 * sequences;
+    let (aligned, words) = rayon::join(
+        || beam::seeds(em, ranges, stream),
+        || {
+            words::seeds(
+                em,
+                background,
+                Pieces {
+                    text: em.text,
+                    ranges,
+                },
+                controls,
+                long,
+            )
+        },
+    );
+    let letters: usize = ranges.iter().map(|piece| piece.len()).sum();
+    let units = if em.occurrence == Occurrence::Any {
+        ranges.len()
+    } else {
+        sequences
+    } as f64;
+    let rate = em.occurrence.rate(Census {
+        sites: units / 2.0,
+        sequences: units,
+        places: (letters << usize::from(em.both_strands)) as f64,
+    });
+    let seed = |mut columns: Vec<_>| {
+        let lacking = em.widths.start().saturating_sub(columns.len());
+        columns.resize(columns.len() + lacking, None);
+        columns.rotate_right(lacking / 2);
+        Candidate::seed(columns, rate)
+    };
+    Ok(aligned?.into_iter().chain(words?).map(seed).collect())
+}
+
+fn run(em: &Em, mut candidate: Candidate, plan: &[Shape]) -> Result<Option<Candidate>> {
+    for &shape in plan {
+        match em.step(&candidate, shape)? {
+            Some(next) => candidate = next,
+            None => return Ok(None),
+        }
+    }
+    Ok(Some(candidate))
+}
+
+fn converge(em: &Em, candidate: Candidate) -> Result<Option<Candidate>> {
+    let Some(mut best) = em.step(&candidate, Keep)? else {
+        return Ok(None);
+    };
+    for _ in 0..MOST_ROUNDS {
+        let Some(next) = run(em, best.clone(), &[Resize, Keep])? else {
+            break;
+        };
+        let settled = next.score - best.score < 0.01 + 0.001 * next.score.abs();
+        if next.score > best.score {
+            best = next;
+        }
+        if settled {
+            break;
+        }
+    }
+    Ok(Some(best))
+}
+
+/// The best `count` candidates that differ in their sites.
+fn best_distinct(
+    em: &Em,
+    controls: Option<&Text>,
+    candidates: Vec<Option<Candidate>>,
+    count: usize,
+) -> Result<Vec<Judged>> {
+    let judge = |candidate| {
+        let against = |controls: &Text| {
+            let letters = if count == REFINED {
+                WORD_LETTERS
+            } else {
+                usize::MAX
+            };
+            contrast(em, &candidate, controls, controls.sample(letters))
+        };
+        let contrast = controls.map(against).transpose()?;
+        Ok(Judged {
+            candidate,
+            contrast,
+        })
+    };
+    let mut ranked: Vec<_> = candidates
+        .into_par_iter()
+        .flatten()
+        .map(judge)
+        .collect::<Result<_>>()?;
+    ranked.sort_by(|a, b| b.score().total_cmp(&a.score()));
+    let mut kept: Vec<Judged> = Vec::new();
+    for judged in ranked {
+        if kept.len() < count
+            && !kept
+                .iter()
+                .any(|other| same_sites(&other.candidate, &judged.candidate))
+        {
+            kept.push(judged);
+        }
+    }
+    Ok(kept)
+}
+
+fn same_sites(a: &Candidate, b: &Candidate) -> bool {
+    let reach = a.columns.len().min(b.columns.len()) / 4;
+    let mut others = b.middles.iter().peekable();
+    let shared = a.middles.iter().filter(|&&middle| {
+        while others.next_if(|&&other| other + reach < middle).is_some() {}
+        others.peek().is_some_and(|&&other| other <= middle + reach)
+    });
+    4 * shared.count() > 3 * a.middles.len().max(b.middles.len())
+}

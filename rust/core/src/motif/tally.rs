@@ -1,0 +1,113 @@
+//! The letters under a motif's weighted sites, and the evidence that each column gives.
+
+use std::ops::AddAssign;
+
+use libm::lgamma;
+
+use super::MAX_WIDTH;
+use super::matrix::Hit;
+use super::text::{FLANK, Text};
+
+const FRAME: usize = MAX_WIDTH + 2 * FLANK;
+
+/// Sums over the sites of one batch, by strand, laid out for the vector unit.
+pub struct Frames {
+    counts: [[[f32; FRAME]; 4]; 2],
+    surprise: [[f32; FRAME]; 2],
+}
+
+/// Sums over all sites for one column of a motif or its flanks.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tally {
+    pub counts: [f64; 4],
+    surprise: f64,
+}
+
+impl Frames {
+    pub fn new() -> Self {
+        Self {
+            counts: [[[0.0; FRAME]; 4]; 2],
+            surprise: [[0.0; FRAME]; 2],
+        }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, text: &Text, hit: &Hit) {
+        let (strand, weight) = (usize::from(hit.reverse), hit.weight as f32);
+        let mut letters = [0u32; FRAME];
+        let mut surprises = [0.0; FRAME];
+        surprises.copy_from_slice(&text.surprise[hit.start - FLANK..][..FRAME]);
+        for (wide, &letter) in letters
+            .iter_mut()
+            .zip(&text.letters[hit.start - FLANK..][..FRAME])
+        {
+            *wide = letter.into();
+        }
+        for (base, counts) in (0..).zip(&mut self.counts[strand]) {
+            for (count, &letter) in counts.iter_mut().zip(&letters) {
+                *count += if letter == base { weight } else { 0.0 };
+            }
+        }
+        for (at, total) in self.surprise[strand].iter_mut().enumerate() {
+            *total += if letters[at] < 4 { weight } else { 0.0 } * surprises[at];
+        }
+    }
+
+    /// Moves the sums into the tallies of a motif and its flanks.
+    pub fn drain_into(&mut self, tallies: &mut [Tally]) {
+        let last = tallies.len() - 1;
+        let [forward, reverse] = &self.counts;
+        for (at, tally) in tallies.iter_mut().enumerate() {
+            *tally += Tally {
+                counts: std::array::from_fn(|b| {
+                    f64::from(forward[b][at] + reverse[3 - b][last - at])
+                }),
+                surprise: f64::from(self.surprise[0][at] + self.surprise[1][last - at]),
+            };
+        }
+        *self = Self::new();
+    }
+}
+
+impl Tally {
+    /// The weight of the sites that have a letter here.
+    pub fn cover(&self) -> f64 {
+        self.counts.iter().sum()
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        for (count, more) in self.counts.iter_mut().zip(other.counts) {
+            *count += more;
+        }
+        self.surprise += other.surprise;
+    }
+}
+
+/// The Dirichlet prior of a column: one pseudocount, split by the background's shares.
+#[derive(Debug, Clone, Copy)]
+pub struct Prior {
+    pub shares: [f64; 4],
+    log_norm: f64,
+}
+
+impl Prior {
+    pub fn new(shares: [f64; 4]) -> Self {
+        let log_norm = shares.map(lgamma).iter().sum();
+        Self { shares, log_norm }
+    }
+
+    /// The log Bayes factor of a column with letter preferences of its own against the background.
+    pub fn evidence(&self, tally: &Tally) -> f64 {
+        let letters: f64 = (0..4)
+            .map(|b| lgamma(tally.counts[b] + self.shares[b]))
+            .sum();
+        letters - self.log_norm - lgamma(tally.cover() + 1.0) + tally.surprise
+    }
+}
+
+/// ln B(a, b).
+pub fn log_beta(a: f64, b: f64) -> f64 {
+    lgamma(a) + lgamma(b) - lgamma(a + b)
+}
