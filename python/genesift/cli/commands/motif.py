@@ -1,0 +1,107 @@
+"""`genesift motif`."""
+
+from typing import Any
+
+import click
+
+from genesift.cli.params import Count, InputFile, InputPath
+from genesift.cli.run import Run, analysis_options
+
+_ONLY_FOR = {
+    "em": ("min_width", "max_width", "model", "controls", "shuffles", "mask_repeats"),
+    "simple-consensus": ("beam", "background"),
+}
+
+
+def _shares(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> list[float] | None:
+    try:
+        return None if text is None else [float(share) for share in text.replace(",", " ").split()]
+    except ValueError:
+        raise click.BadParameter("give four shares, such as 0.3,0.2,0.2,0.3.") from None
+
+
+@click.command("motif")
+@click.argument("fasta", type=InputFile())
+@click.option(
+    "--method",
+    type=click.Choice(list(_ONLY_FOR), case_sensitive=False),
+    default="em",
+    help="em finds widths and significance; simple-consensus aligns one k-mer per sequence.",
+)
+@click.option(
+    "--motifs",
+    type=click.IntRange(1),
+    metavar="T",
+    help="The most motifs to report.  [default: 3; simple-consensus: 10]",
+)
+@click.option(
+    "--width",
+    type=int,
+    metavar="K",
+    help="Width of every motif.  [default: found; simple-consensus: 8]",
+)
+@click.option("--min-width", type=int, help="Least width.  [default: 6]")
+@click.option("--max-width", type=int, help="Greatest width, up to 32.  [default: 24]")
+@click.option(
+    "--model",
+    type=click.Choice(["zoops", "any"], case_sensitive=False),
+    help="Zero or one site per sequence, or any number.  [default: zoops]",
+)
+@click.option(
+    "--both-strands/--one-strand",
+    default=None,
+    help="Strands to search.  [default: both; one for RNA and simple-consensus]",
+)
+@click.option("--controls", type=InputFile(), help="FASTA in which a motif must be rarer.")
+@click.option(
+    "--genes",
+    type=InputFile(),
+    help="A gene list or a clusters.tsv. Search these genes' records, with the rest as controls.",
+)
+@click.option("--cluster", type=int, metavar="N", help="The cluster to take from --genes.")
+@click.option(
+    "--shuffles",
+    type=Count(),
+    help="Shuffles that a significant motif must outscore.  [default: 20 for short sequences]",
+)
+@click.option(
+    "--mask-repeats/--no-mask-repeats",
+    default=None,
+    help="Skip tandem repeats, and count long exact copies once.  [default: mask]",
+)
+@click.option("--beam", type=Count(), help="simple-consensus: alignments to keep.  [default: T]")
+@click.option(
+    "--background",
+    metavar="A,C,G,T",
+    callback=_shares,
+    help="simple-consensus: the letters' shares.  [default: 0.35,0.15,0.15,0.35]",
+)
+@analysis_options(
+    "motifs.tsv", "sites.tsv", "motifs.meme", "motifs.jaspar", "motifs.transfac", "sites.bed"
+)
+def command(fasta: InputPath, method: str, run: Run, **options: Any) -> None:
+    """Find the motifs that DNA or RNA sequences share."""
+    from genesift.io.fasta import read_fasta
+    from genesift.io.genes import read_genes
+    from genesift.io.motifs import FORMATS
+    from genesift.motif import find_motifs, simple_consensus
+
+    options = {name: value for name, value in options.items() if value is not None}
+    for other, names in _ONLY_FOR.items():
+        for name in names:
+            if other != method and name in options:
+                raise click.UsageError(f"--{name.replace('_', '-')} is for --method {other}.")
+    with run:
+        sequences = read_fasta(fasta)
+        for name, read in (("controls", read_fasta), ("genes", read_genes)):
+            if name in options:
+                options[name] = read(options[name])
+        if method == "simple-consensus" and "motifs" in options:
+            options["keep"] = options.pop("motifs")
+        find = find_motifs if method == "em" else simple_consensus
+        result = find(sequences, **options, **run.keywords).result
+        run.finish(
+            result, {name: text(result) for name, text in FORMATS.items()} if run.folder else {}
+        )

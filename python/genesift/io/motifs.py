@@ -1,0 +1,96 @@
+"""Motifs for other programs: MEME, JASPAR, TRANSFAC and BED.
+
+Every format is made from the integer counts of the reported sites, so they all agree.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+
+from genesift.io.tsv import as_text
+from genesift.motif import Motif, MotifResult
+
+
+def meme_text(result: MotifResult) -> str:
+    """MEME's minimal format. E is e^−score, at most 1, and is not MEME's own E-value."""
+    shares = zip(result.alphabet, result.background, strict=True)
+    lines = ["MEME version 4", "", f"ALPHABET= {result.alphabet}", ""]
+    if result.alphabet == "ACGT":
+        lines += ["strands: + -" if result.both_strands else "strands: +", ""]
+    lines += [
+        "Background letter frequencies",
+        " ".join(f"{a} {share:.6f}" for a, share in shares),
+        "",
+    ]
+    for name, motif in _named(result):
+        sites = len(motif.sites)
+        # Enough digits for a reader to get the counts back.
+        digits = max(6, len(str(sites)) + 1)
+        lines += [
+            f"MOTIF {name} {motif.pattern}",
+            f"letter-probability matrix: alength= 4 w= {motif.width} nsites= {sites} E= {_e_value(motif)}",
+            *(" ".join(f"{count / sites:.{digits}f}" for count in row) for row in motif.counts),
+            "",
+        ]
+    return _joined(lines)
+
+
+def jaspar_text(result: MotifResult) -> str:
+    """JASPAR's count matrices. The format has T for U."""
+    lines = []
+    for name, motif in _named(result):
+        lines.append(f">{name} {motif.pattern}")
+        for letter, counts in zip("ACGT", motif.counts.T, strict=True):
+            lines.append(f"{letter}  [{''.join(f' {count:5d}' for count in counts)} ]")
+    return _joined(lines)
+
+
+def transfac_text(result: MotifResult) -> str:
+    """TRANSFAC's count matrices. The format has T for U."""
+    lines = []
+    for name, motif in _named(result):
+        lines += [f"AC  {name}", "XX", f"ID  {name}", "XX", f"DE  {motif.pattern}", "XX"]
+        lines.append("P0 " + "".join(f" {letter:>6}" for letter in "ACGT"))
+        rows = zip(motif.counts, motif.pattern.replace("U", "T"), strict=True)
+        for number, (counts, code) in enumerate(rows, 1):
+            lines.append(f"{number:02d} {''.join(f' {count:6d}' for count in counts)}      {code}")
+        lines += ["XX", "//"]
+    return _joined(lines)
+
+
+def bed_text(result: MotifResult) -> str:
+    """The sites as BED6, within each sequence. The score is ten times the site's bits."""
+    lines = []
+    for name, motif in _named(result):
+        sites = motif.sites.assign(score=(motif.sites["score"] * 10).clip(0, 1000).round())
+        columns = (
+            sites[column].tolist() for column in ("sequence", "start", "end", "score", "strand")
+        )
+        for sequence, start, end, score, strand in zip(*columns, strict=True):
+            sequence = as_text("_".join(sequence.split()))
+            lines.append(f"{sequence}\t{start}\t{end}\t{name}\t{score:.0f}\t{strand}")
+    return _joined(lines)
+
+
+FORMATS: dict[str, Callable[[MotifResult], str]] = {
+    "motifs.meme": meme_text,
+    "motifs.jaspar": jaspar_text,
+    "motifs.transfac": transfac_text,
+    "sites.bed": bed_text,
+}
+"""Each file's name, and the function that makes its text."""
+
+
+def _named(result: MotifResult) -> Iterator[tuple[str, Motif]]:
+    return ((f"motif_{rank}", motif) for rank, motif in enumerate(result.motifs, 1))
+
+
+def _e_value(motif: Motif) -> str:
+    """Written from its logarithm, as it is often too small for a float."""
+    if motif.significant is None or motif.score <= 0:
+        return "1"
+    exponent, fraction = divmod(-motif.score / math.log(10), 1)
+    return f"{10**fraction:.2f}e{exponent:.0f}"
+
+
+def _joined(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,7 @@
+"""Motifs that DNA or RNA sequences share."""
+
+from genesift.motif.consensus import simple_consensus
+from genesift.motif.finder import find_motifs
+from genesift.motif.result import Motif, MotifList, MotifResult
+
+__all__ = ["Motif", "MotifList", "MotifResult", "find_motifs", "simple_consensus"]

@@ -1,0 +1,141 @@
+"""SIMPLE_CONSENSUS: a beam search for the most informative alignment of one k-mer per sequence."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genesift import notes
+from genesift._core import motif as core
+from genesift.checks import one_of, real_number, whole_number
+from genesift.errors import DataError, OptionError, listed, spell
+from genesift.limits import require_memory
+from genesift.motif.genes import Genes, split_promoters
+from genesift.motif.result import Motif, MotifList, MotifResult, aligned
+from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
+from genesift.progress import Progress
+from genesift.result import left_out_table
+from genesift.runner import make_runner
+
+BACKGROUND = (0.35, 0.15, 0.15, 0.35)
+
+
+def simple_consensus(
+    sequences: SequencesLike,
+    width: int = 8,
+    keep: int = 10,
+    *,
+    beam: int | None = None,
+    background: Iterable[float] | Mapping[str, float] = BACKGROUND,
+    both_strands: bool = False,
+    genes: Genes | None = None,
+    cluster: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> MotifList:
+    """Align one k-mer from each sequence, in the order given, keeping the best few as it goes.
+
+    Args:
+        sequences: What `read_fasta` returns, a dict by name, or plain strings.
+        width: k, the width of the motif, up to 100.
+        keep: T, how many motifs are returned, and how many are kept after each sequence.
+        beam: How many to keep after each sequence, if more than `keep`.
+        background: The shares of A, C, G and T, in that order or by letter.
+        both_strands: Whether sites after the first may lie on the other strand.
+        genes: Align only the sequences of these genes; see `find_motifs`.
+        cluster: The cluster to take from `genes`.
+        seed: Has no effect, as the method makes no random choice.
+        threads: Threads to use; by default all that this job may use.
+        progress: True for a bar, or a function of (done, total).
+
+    Returns:
+        A list of `Motif`, the best first, each scored by its information content in bits.
+    """
+    width = whole_number("width", width, 1, 100)
+    keep = whole_number("keep", keep, 1, 100_000)
+    beam = keep if beam is None else whole_number("beam", beam, keep, 1_000_000)
+    shares = _shares(background)
+    both_strands = bool(one_of("both_strands", both_strands, (True, False)))
+    runner = make_runner(threads, progress)
+    with notes.collect() as said:
+        chosen, _, left_out = split_promoters(as_sequences(sequences), genes, cluster)
+        _check_alignable(chosen, width)
+        require_memory(
+            len(chosen) * (32 * beam + (200 + 2 * width) * keep)
+            + 32 * width * beam
+            + 40 * sum(map(len, chosen.codes)),
+            f"keeping {beam:,} alignments of {len(chosen):,} sequences",
+            "Keep fewer.",
+        )
+        found = core.simple_consensus(
+            chosen.codes,
+            width=width,
+            beam=beam,
+            keep=keep,
+            shares=shares,
+            both_strands=both_strands,
+            runner=runner,
+        )
+    result = MotifResult(
+        motifs=tuple(_motif(bits, places, chosen, width, shares) for bits, places in found),
+        lengths=chosen.lengths,
+        background=shares,
+        alphabet=chosen.alphabet,
+        both_strands=both_strands,
+        parameters={
+            "method": "simple-consensus",
+            "motifs": keep,
+            "width": width,
+            "beam": beam,
+            "background": list(shares),
+            "both_strands": both_strands,
+            "sequences": len(chosen),
+        },
+        notes=tuple(said),
+        left_out=left_out_table(left_out),
+    )
+    return MotifList(result)
+
+
+def _shares(background: Iterable[float] | Mapping[str, float]) -> tuple[float, ...]:
+    values: list[object] = []
+    if isinstance(background, Mapping):
+        by_letter = {
+            str(letter).upper().replace("U", "T"): share for letter, share in background.items()
+        }
+        values = [by_letter.get(letter) for letter in "ACGT"]
+    elif isinstance(background, Iterable):
+        values = list(background)
+    shares = tuple(real_number("background", value, 1e-6, 1) for value in values)
+    if len(shares) != 4 or abs(sum(shares) - 1) > 0.021:
+        raise OptionError(
+            f"{spell('background')} must be the four shares of A, C, G and T, which add up to 1."
+        )
+    return shares
+
+
+def _check_alignable(sequences: Sequences, width: int) -> None:
+    if len(sequences) < 2:
+        raise DataError(
+            f"An alignment needs two sequences or more, but {sequences.source} gave one."
+        )
+    if short := sequences.where(not fit for fit in sequences.fit(width)).names:
+        raise DataError(
+            f"Every sequence must hold a site, but in {sequences.source} these are shorter than "
+            f"the width, with under {width} bases in a row: {listed(short)}. "
+            f"Remove them, or use a smaller {spell('width')}."
+        )
+
+
+def _motif(
+    bits: float,
+    places: NDArray[np.int64],
+    sequences: Sequences,
+    width: int,
+    shares: tuple[float, ...],
+) -> Motif:
+    counts, sites, codes = aligned(sequences, places, width)
+    ratios = (counts / len(sites) / shares)[np.arange(width), codes]
+    sites["score"] = np.log2(ratios).sum(axis=1).round(3)
+    return Motif(counts=counts, sites=sites, score=bits, alphabet=sequences.alphabet)

@@ -1,0 +1,111 @@
+"""The one gate through which sequences reach a motif finder."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import pandas as pd
+
+from genesift.errors import DataError
+from genesift.motif import letters
+
+SequencesLike: TypeAlias = "pd.Series[str] | Mapping[str, Any] | Iterable[Any]"
+"""What `read_fasta` returns, a dict by name, strings, (name, string) pairs or Biopython records."""
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Checked sequences.
+
+    Attributes:
+        given_names: The names as they came; they may repeat.
+        names: The same made distinct: a repeat of `x` is `x#2`.
+        codes: See `letters.encoded`.
+        alphabet: "ACGT", or "ACGU" for RNA.
+        source: What to call them in a message.
+    """
+
+    given_names: list[str]
+    names: list[str]
+    codes: list[bytes]
+    alphabet: str
+    source: str
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def lengths(self) -> "pd.Series[int]":
+        """The length of each sequence, by name."""
+        return pd.Series(list(map(len, self.codes)), index=self.names, name="length")
+
+    def where(self, wanted: Iterable[bool]) -> Self:
+        """The sequences whose flag is true."""
+        kept = [position for position, flag in enumerate(wanted) if flag]
+        return type(self)(
+            [self.given_names[position] for position in kept],
+            [self.names[position] for position in kept],
+            [self.codes[position] for position in kept],
+            self.alphabet,
+            self.source,
+        )
+
+    def fit(self, width: int) -> list[bool]:
+        """Whether each sequence has `width` bases in a row."""
+        void = bytes([letters.VOID])
+        return [max(map(len, codes.split(void))) >= width for codes in self.codes]
+
+
+def as_sequences(given: SequencesLike, what: str = "the sequences") -> Sequences:
+    """Check and encode sequences. Those without a name are called `sequence_1` and so on."""
+    if isinstance(given, str | bytes | os.PathLike | pd.DataFrame) or not isinstance(
+        given, Iterable
+    ):
+        raise DataError(
+            f"Give {what} as a list of strings or as read_fasta(path), "
+            f"not as one {type(given).__name__}."
+        )
+    source = str(given.attrs.get("source", what)) if isinstance(given, pd.Series) else what
+    records = given.items() if isinstance(given, Mapping | pd.Series) else map(_named, given)
+    names, texts = [], []
+    for number, (name, sequence) in enumerate(records, 1):
+        names.append(f"sequence_{number}" if name is None or name == "" else str(name))
+        try:
+            texts.append(letters.cleaned(_text(sequence)))
+        except letters.UnfitSequence as reason:
+            raise DataError(f'In {source}, "{names[-1]}" {reason}') from None
+    if not names:
+        raise DataError(f"There is nothing in {source}. Give at least one sequence.")
+    alphabet = "ACGU" if letters.is_rna(texts) else "ACGT"
+    return Sequences(names, _distinct(names), list(map(letters.encoded, texts)), alphabet, source)
+
+
+def _named(record: Any) -> tuple[Any, Any]:
+    if isinstance(record, tuple) and len(record) == 2:
+        return record
+    return getattr(record, "id", None), record
+
+
+def _text(sequence: Any) -> str:
+    if isinstance(sequence, str):
+        return sequence
+    sequence = getattr(sequence, "seq", sequence)
+    if not hasattr(sequence, "__bytes__"):
+        raise letters.UnfitSequence(f"is of type {type(sequence).__name__}. Give it as a string.")
+    return bytes(sequence).decode("latin-1")
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
+            seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return distinct
