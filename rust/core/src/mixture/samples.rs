@@ -1,0 +1,206 @@
+//! The samples of a fit, copied once with each gene centred.
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use super::lanes::{Grid, LANES, Lanes};
+use super::sums::Sums;
+use crate::{Job, Result, ensure};
+
+/// The samples that a pass handles together, so that it finds them in the cache a second time.
+pub const BLOCK: usize = 64;
+
+/// Some samples and genes of a borrowed matrix, in a chosen order. NaN is a missing cell.
+#[derive(Debug, Clone, Copy)]
+pub struct View<'a> {
+    values: &'a [f64],
+    /// From one sample to the next, and from one gene to the next.
+    steps: (usize, usize),
+    samples: &'a [usize],
+    genes: &'a [usize],
+}
+
+impl<'a> View<'a> {
+    /// Cell (*s*, *g*) is `values[samples[s] * steps.0 + genes[g] * steps.1]`.
+    pub fn new(
+        values: &'a [f64],
+        steps: (usize, usize),
+        samples: &'a [usize],
+        genes: &'a [usize],
+    ) -> Result<Self> {
+        let last = |positions: &[usize], step: usize| {
+            positions
+                .iter()
+                .max()
+                .map_or(0, |last| last.saturating_mul(step))
+        };
+        ensure!(!genes.is_empty(), "the mixture needs a gene");
+        ensure!(
+            samples.is_empty()
+                || last(samples, steps.0).saturating_add(last(genes, steps.1)) < values.len(),
+            "a sample or gene lies outside the matrix"
+        );
+        Ok(Self {
+            values,
+            steps,
+            samples,
+            genes,
+        })
+    }
+
+    pub(super) fn samples(&self) -> usize {
+        self.samples.len()
+    }
+
+    pub(super) fn genes(&self) -> usize {
+        self.genes.len()
+    }
+
+    /// Fills `rows` with the samples from `first` on, as far as there are any.
+    pub(super) fn copy(&self, first: usize, rows: &mut [Lanes]) {
+        let width = self.genes().div_ceil(LANES);
+        for (position, genes) in self.genes.chunks(LANES).enumerate() {
+            for (row, sample) in rows.chunks_exact_mut(width).zip(&self.samples[first..]) {
+                let sample = &self.values[sample * self.steps.0..];
+                for (cell, gene) in row[position].0.iter_mut().zip(genes) {
+                    *cell = sample[gene * self.steps.1];
+                }
+            }
+        }
+    }
+
+    /// A copy, padded with zeros to whole groups of eight samples.
+    fn to_grid(self, job: &Job) -> Result<Grid> {
+        let mut grid = Grid::zeros(self.samples().next_multiple_of(LANES), self.genes())?;
+        let blocks = grid.cells.par_chunks_mut(BLOCK * grid.width).enumerate();
+        blocks.try_for_each(|(block, rows)| {
+            self.copy(block * BLOCK, rows);
+            job.check()
+        })?;
+        Ok(grid)
+    }
+}
+
+/// Samples of known class.
+#[derive(Debug, Clone, Copy)]
+pub struct Training<'a> {
+    /// The same genes as the test samples'.
+    pub view: View<'a>,
+    /// Each sample's class, below `classes`.
+    pub codes: &'a [usize],
+    /// The number of known classes.
+    pub classes: usize,
+}
+
+/// What every start of a fit shares.
+#[derive(Debug)]
+pub struct Samples {
+    /// The test samples, less `centre`.
+    pub(super) test: Grid,
+    pub(super) tested: usize,
+    pub(super) trained: usize,
+    pub(super) genes: usize,
+    /// One row: each gene's mean over all samples.
+    pub(super) centre: Grid,
+    /// One row: each gene's variance over all samples.
+    pub(super) spread: Grid,
+    /// The training samples' sums by class.
+    pub(super) known: Sums,
+    pub(super) has_missing: bool,
+}
+
+impl Samples {
+    /// Copies the samples. Every gene must vary among them.
+    pub fn new(test: View, training: Option<Training>, job: &Job) -> Result<Self> {
+        let Training {
+            view: train,
+            codes,
+            classes,
+        } = training.unwrap_or(Training {
+            view: View {
+                samples: &[],
+                ..test
+            },
+            codes: &[],
+            classes: 0,
+        });
+        let genes = test.genes();
+        ensure!(
+            train.genes() == genes
+                && codes.len() == train.samples()
+                && codes.iter().all(|&code| code < classes),
+            "the training samples need the test samples' genes, and one known class each"
+        );
+        let mut grids = [
+            (train.to_grid(job)?, train.samples()),
+            (test.to_grid(job)?, test.samples()),
+        ];
+        let (centre, has_missing) = gene_means(&grids, genes, |value| value, job)?;
+        for (grid, samples) in &mut grids {
+            for row in 0..*samples {
+                subtract(grid.row_mut(row), centre.row(0));
+                job.check()?;
+            }
+        }
+        let (spread, _) = gene_means(&grids, genes, |value| value * value, job)?;
+        ensure!(
+            (0..genes).all(|gene| (1e-200..1e200).contains(&spread.get(0, gene))),
+            "A gene's standard deviation is outside 1e-100 to 1e100; rescale the values."
+        );
+        let [(train, trained), (test, tested)] = grids;
+        let mut known = Sums::zeros(classes, genes, has_missing)?;
+        dispatch!(job.level(), simd => known.add_members(simd, &train, codes, job))?;
+        Ok(Self {
+            test,
+            tested,
+            trained,
+            genes,
+            centre,
+            spread,
+            known,
+            has_missing,
+        })
+    }
+
+    /// The number of known classes.
+    pub(super) fn classes(&self) -> usize {
+        self.known.sizes.len()
+    }
+}
+
+fn subtract(row: &mut [Lanes], centre: &[Lanes]) {
+    for (values, centres) in row.iter_mut().zip(centre) {
+        for (value, centre) in values.0.iter_mut().zip(centres.0) {
+            *value -= centre;
+        }
+    }
+}
+
+/// Each gene's mean of `term` over its cells, and whether any cell is missing.
+fn gene_means(
+    grids: &[(Grid, usize)],
+    genes: usize,
+    term: impl Fn(f64) -> f64,
+    job: &Job,
+) -> Result<(Grid, bool)> {
+    let (mut sums, mut counts) = (Grid::zeros(1, genes)?, Grid::zeros(1, genes)?);
+    let mut rows = 0.0;
+    for row in grids
+        .iter()
+        .flat_map(|(grid, samples)| (0..*samples).map(|row| grid.row(row)))
+    {
+        for ((values, sum), count) in row.iter().zip(&mut sums.cells).zip(&mut counts.cells) {
+            for lane in 0..LANES {
+                let missing = values.0[lane].is_nan();
+                sum.0[lane] += if missing { 0.0 } else { term(values.0[lane]) };
+                count.0[lane] += if missing { 0.0 } else { 1.0 };
+            }
+        }
+        rows += 1.0;
+        job.check()?;
+    }
+    for gene in 0..genes {
+        sums.set(0, gene, sums.get(0, gene) / counts.get(0, gene));
+    }
+    Ok((sums, (0..genes).any(|gene| counts.get(0, gene) < rows)))
+}

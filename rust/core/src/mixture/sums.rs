@@ -1,0 +1,170 @@
+//! The weighted sums from which the M step takes every parameter.
+
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::lanes::{Grid, LANES, Lanes, where_present};
+use super::samples::BLOCK;
+use crate::{Job, Result};
+
+/// By component: the sums of the samples' shares, and by gene those of shares × values.
+#[derive(Debug, Clone)]
+pub struct Sums {
+    pub sizes: Vec<f64>,
+    pub values: Grid,
+    pub squares: Grid,
+    /// The shares of the cells that are present. It has no rows if none is missing.
+    present: Grid,
+    /// Of the test samples.
+    pub log_likelihood: f64,
+}
+
+/// A row's offset in its block, and its share in a component.
+type Member = (usize, f64);
+
+impl Sums {
+    pub fn zeros(components: usize, genes: usize, has_missing: bool) -> Result<Self> {
+        Ok(Self {
+            sizes: vec![0.0; components],
+            values: Grid::zeros(components, genes)?,
+            squares: Grid::zeros(components, genes)?,
+            present: Grid::zeros(if has_missing { components } else { 0 }, genes)?,
+            log_likelihood: 0.0,
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.sizes.fill(0.0);
+        for grid in [&mut self.values, &mut self.squares, &mut self.present] {
+            grid.cells.fill(Lanes::default());
+        }
+        self.log_likelihood = 0.0;
+    }
+
+    /// Adds `other` to the first components.
+    pub fn add(&mut self, other: &Self) {
+        for (size, more) in self.sizes.iter_mut().zip(&other.sizes) {
+            *size += more;
+        }
+        self.values.add(&other.values);
+        self.squares.add(&other.squares);
+        self.present.add(&other.present);
+        self.log_likelihood += other.log_likelihood;
+    }
+
+    /// The summed shares, values and squares of eight genes in a component.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, component: usize, position: usize) -> [f64x8<S>; 3] {
+        let cell = component * self.values.width + position;
+        let count = match self.present.cells.get(cell) {
+            Some(present) => present.load(simd),
+            None => f64x8::splat(simd, self.sizes[component]),
+        };
+        [
+            count,
+            self.values.cells[cell].load(simd),
+            self.squares.cells[cell].load(simd),
+        ]
+    }
+
+    /// Adds each row wholly to the component that `labels` gives it.
+    #[inline(always)]
+    pub fn add_members<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: &Grid,
+        labels: &[usize],
+        job: &Job,
+    ) -> Result<()> {
+        for (block, labels) in labels.chunks(BLOCK).enumerate() {
+            for component in 0..self.sizes.len() {
+                let mut shares = [Lanes::default(); BLOCK / LANES];
+                for (row, &label) in labels.iter().enumerate() {
+                    shares[row / LANES].0[row % LANES] = f64::from(label == component);
+                }
+                let shares = &shares[..labels.len().div_ceil(LANES)];
+                add_shares(
+                    simd,
+                    self,
+                    component,
+                    rows.rows(block * BLOCK, labels.len()),
+                    shares,
+                );
+            }
+            job.check()?;
+        }
+        Ok(())
+    }
+
+    /// Adds the `N` × 8 genes from `position` on, which stay in registers meanwhile.
+    #[inline(always)]
+    fn add_genes<S: Simd, const N: usize, const MISSING: bool>(
+        &mut self,
+        simd: S,
+        component: usize,
+        position: usize,
+        block: &[Lanes],
+        members: &[Member],
+    ) {
+        let [mut values, mut squares, mut present] = [[f64x8::splat(simd, 0.0); N]; 3];
+        let block = &block[position..];
+        for &(offset, share) in members {
+            let share = f64x8::splat(simd, share);
+            for (at, cells) in block[offset..offset + N].iter().enumerate() {
+                let mut cells = cells.load(simd);
+                if MISSING {
+                    present[at] += where_present(cells, share);
+                    cells = where_present(cells, cells);
+                }
+                let weighted = share * cells;
+                values[at] += weighted;
+                squares[at] += weighted * cells;
+            }
+        }
+        let first = component * self.values.width + position;
+        for at in 0..N {
+            self.values.cells[first + at].add(values[at]);
+            self.squares.cells[first + at].add(squares[at]);
+            if MISSING {
+                self.present.cells[first + at].add(present[at]);
+            }
+        }
+    }
+}
+
+/// Adds a block of rows to a component, each with its share.
+#[simd]
+pub fn add_shares<S: Simd>(
+    simd: S,
+    sums: &mut Sums,
+    component: usize,
+    block: &[Lanes],
+    shares: &[Lanes],
+) {
+    // With many genes a sample has a share in one component only, and the others skip it.
+    let (mut members, mut count) = ([(0, 0.0); BLOCK], 0);
+    let width = sums.values.width;
+    let mut size = f64x8::splat(simd, 0.0);
+    for (group, shares) in shares.iter().enumerate() {
+        size += shares.load(simd);
+        for (lane, &share) in shares.0.iter().enumerate() {
+            members[count % BLOCK] = ((group * LANES + lane) * width, share);
+            count += usize::from(share > 0.0);
+        }
+    }
+    sums.sizes[component] += size.reduce_sum();
+    let members = &members[..count];
+    if members.is_empty() {
+        return;
+    }
+    let has_missing = !sums.present.cells.is_empty();
+    for position in (0..width).step_by(2) {
+        match (width - position, has_missing) {
+            (1, false) => sums.add_genes::<S, 1, false>(simd, component, position, block, members),
+            (_, false) => sums.add_genes::<S, 2, false>(simd, component, position, block, members),
+            (1, true) => sums.add_genes::<S, 1, true>(simd, component, position, block, members),
+            (_, true) => sums.add_genes::<S, 2, true>(simd, component, position, block, members),
+        }
+    }
+}
