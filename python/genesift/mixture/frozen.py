@@ -3,30 +3,49 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from genesift._core import mixture as core
 from genesift.matrix import Floats
+from genesift.mixture.problem import Cells, Parameters, on_all_genes, predict, varying
+from genesift.runner import make_runner
 
 
 def class_parameters(
-    values: Floats, codes: ArrayLike, n_classes: int
-) -> tuple[Floats, Floats, Floats]:
-    """Equal weights, and the means and SDs (classes × genes) under the variance prior."""
-    present = ~np.isnan(values)
-    centre = np.nansum(values, axis=0) / np.maximum(present.sum(axis=0), 1)
-    centred = np.where(present, values - centre, 0.0)
-    spread = (centred**2).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
-    strength = np.clip(varies.sum() / 10, 0.1, 20)
-    member = (np.arange(n_classes)[:, None] == np.asarray(codes)).astype(float)
-    counts = member @ present
-    means = member @ centred / np.maximum(counts, 1)
-    squares = member @ centred**2 - counts * means**2
-    variances = np.maximum((squares + strength * spread / 2) / (counts + strength), 1e-6 * spread)
-    sds = np.sqrt(np.where(varies, variances, 1.0))
-    return np.full(n_classes, 1 / n_classes), means + centre, sds
+    values: Floats, codes: ArrayLike, n_classes: int, *, prior: bool = True
+) -> Parameters:
+    """The mixture with one component for each class, before it has seen a test sample.
+
+    Args:
+        values: Training samples × genes; NaN is a missing cell.
+        codes: Each sample's class, from 0.
+        n_classes: The number of classes.
+        prior: Whether the variances have their prior.
+
+    Returns:
+        Equal weights, and the means and SDs as classes × genes. A constant gene has its value
+        and an SD of 1 in every class.
+    """
+    values = np.asarray(values, dtype=np.float64)
+    varies, constants = varying(values)
+    genes, nothing = np.flatnonzero(varies), np.empty((n_classes, 0))
+    found = Parameters(np.full(n_classes, 1 / n_classes), nothing, nothing)
+    if len(genes):
+        train, runner = Cells(values, np.arange(len(values)), genes), make_runner(1)
+        no_test = train._replace(samples=train.samples[:0]).for_kernel()
+        training = (train.for_kernel(), np.asarray(codes).tolist(), n_classes)
+        problem = core.Problem(runner, no_test, training, prior, 0, 0.0)
+        found = Parameters(*problem.fit_from_training(runner).parameters)
+    return on_all_genes(found, genes, constants)
 
 
 def log_posteriors(values: Floats, weights: Floats, means: Floats, sds: Floats) -> Floats:
-    """Samples × classes. Missing cells are skipped."""
-    terms = [((values - m) / s) ** 2 / 2 + np.log(s) for m, s in zip(means, sds, strict=True)]
-    scores = np.log(weights) - np.nansum(terms, axis=2).T
-    return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+    """The log posterior of each component, for each sample on its own.
+
+    Args:
+        values: Samples × genes. NaN cells are skipped.
+        weights: One for each component.
+        means: Components × genes.
+        sds: Components × genes.
+    """
+    parts = (np.ascontiguousarray(part, dtype=np.float64) for part in (weights, means, sds))
+    cells = Cells.all_of(np.asarray(values, dtype=np.float64))
+    return predict(cells, Parameters(*parts), make_runner(1))[0]

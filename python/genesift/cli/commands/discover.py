@@ -1,0 +1,63 @@
+"""`genesift discover`: known and new classes, by DNC-MIX."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from genesift.cli.mixture import em_options
+from genesift.cli.params import Count, InputFile, InputPath
+from genesift.cli.preprocessing import preprocessing_options
+from genesift.cli.run import Run, analysis_options
+from genesift.cli.source import Source, table_options
+
+
+@click.command("discover")
+@table_options(labels="optional")
+@click.option("--train", type=InputFile(), help="A table of samples whose classes --labels gives.")
+@click.option(
+    "--components",
+    metavar="M|A-B",
+    help="The number of classes, known ones included, or a range.  [default: chosen by BIC]",
+)
+@click.option("--top", type=Count(), help="Genes to use.  [default: 200, or 100 to classify only]")
+@click.option("--sensitive", is_flag=True, help="Find more new classes, and more false ones.")
+@click.option("--truth", type=InputFile(), help="TABLE's true classes, to score the result.")
+@click.option("--truth-column", metavar="NAME", help="The column of --truth with the classes.")
+@click.option("--refits", type=Count(), default=50, help="Refits that measure stability.")
+@click.option("--trust-scale", is_flag=True, help="Skip the check that the tables share a scale.")
+@em_options()
+@preprocessing_options()
+@analysis_options("samples.tsv", "models.tsv", "classes.tsv", "genes.tsv", "parameters.tsv")
+def command(
+    source: Source,
+    train: InputPath | None,
+    truth: InputPath | None,
+    truth_column: str | None,
+    em: dict[str, Any],
+    preprocessing: dict[str, Any],
+    run: Run,
+    **options: Any,
+) -> None:
+    """Find classes of samples, alone or beside known ones.
+
+    With --train, each sample of TABLE goes to a known class or to a new one.
+    """
+    if train is None and (source.labels or source.label_column):
+        raise click.UsageError(
+            "--labels gives the classes of the --train table. To score the classes found in "
+            "TABLE against known ones, use --truth."
+        )
+    if truth is None and truth_column:
+        raise click.UsageError("--truth-column needs --truth.")
+    from genesift.mixture import discover_classes
+
+    with run:
+        if truth is None:
+            X = source.read()
+        else:
+            scored = replace(source, labels=truth, label_column=truth_column)
+            X, options["truth"] = scored.read_with_labels()
+        if train is not None:
+            options["train"], options["labels"] = source.read_with_labels(train)
+        run.finish(discover_classes(X, **options, **em, **preprocessing, **run.keywords))

@@ -1,0 +1,35 @@
+"""The options of EM, which `discover` and `dncmix` share."""
+
+import click
+
+from genesift.cli.params import Count, Decorator, bundle
+
+
+def em_options(*, random_starts: bool = True) -> Decorator:
+    """Give a command `em`, the keywords for its fits."""
+    starts = [
+        click.option("--starts", type=Count(), default=100, help="Random starts for each model."),
+        click.option(
+            "--init",
+            type=click.Choice(["hartigan", "kmeans++", "random"], case_sensitive=False),
+            default="hartigan",
+            help="How a random start divides the samples.",
+        ),
+    ]
+    return bundle(
+        "em",
+        dict,
+        click.option(
+            "--prior/--no-prior",
+            default=True,
+            help="Shrink the variances and weights, or use plain maximum likelihood.",
+        ),
+        *(starts if random_starts else []),
+        click.option("--max-iter", type=Count(), default=200, help="The most EM iterations."),
+        click.option(
+            "--tol",
+            type=float,
+            default=1e-5,
+            help="Stop when the objective changes by less than this for each sample.",
+        ),
+    )

@@ -1,0 +1,224 @@
+"""Classifying samples and finding new classes among them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count, islice
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from genesift import notes, seeds
+from genesift.checks import whole_number
+from genesift.errors import OptionError, counted, listed, spell
+from genesift.labels import Classes, Labels
+from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
+from genesift.mixture.agreement import Truth
+from genesift.mixture.discovery import Discovery
+from genesift.mixture.fit import parameter_table, warn_of_trouble
+from genesift.mixture.genes import FOR_CLASSIFICATION, FOR_DISCOVERY, choose_genes
+from genesift.mixture.pairing import training_set
+from genesift.mixture.prepare import prepare, require_values
+from genesift.mixture.problem import (
+    CONSTANT,
+    Cells,
+    Problem,
+    Settings,
+    Solution,
+    nothing_varies,
+    varying,
+)
+from genesift.mixture.search import Components, component_range, lowest_bic, search
+from genesift.mixture.stability import stability
+from genesift.preprocess import PreprocessOptions
+from genesift.progress import Progress
+from genesift.result import left_out_table
+from genesift.runner import make_runner
+
+
+def discover_classes(
+    X: Table,
+    *,
+    train: Table | None = None,
+    labels: Labels | None = None,
+    components: Components = None,
+    top: int | None = None,
+    sensitive: bool = False,
+    truth: Labels | None = None,
+    refits: int = 50,
+    trust_scale: bool = False,
+    prior: bool = True,
+    starts: int = 100,
+    init: str = "hartigan",
+    max_iter: int = 200,
+    tol: float = 1e-5,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Discovery:
+    """Put samples into known classes, new ones, or both (DNC-MIX).
+
+    Args:
+        X: The test samples × genes.
+        train: Training samples × genes, on the scale of `X`. Genes match by id.
+        labels: The training samples' classes.
+        components: The number of classes, known ones included, or several for BIC to choose
+            among: "2-5", `(2, 5)` or `range(2, 6)`. By default it tries up to 3 new classes, or
+            8 without `train`, and more while the most win. The number of known classes
+            classifies only.
+        top: The number of genes to use: by default 200, or 100 to classify only.
+        sensitive: Choose half of the genes by how far the test samples lie from the known
+            classes. This finds more new classes, and more false ones.
+        truth: The test samples' true classes, to score the result. The fit never sees them.
+        refits: The number of refits on part of the data that measure stability; 0 skips them.
+        trust_scale: Skip the check that both tables are on one scale.
+        prior: Whether to shrink the variances and weights. Without it small classes collapse.
+        starts: The number of random starts for each number of classes.
+        init: How a random start divides the samples: "hartigan", "kmeans++" or "random".
+        max_iter: The most EM iterations of a start.
+        tol: Stop when the objective changes by less than this for each sample.
+        seed: The seed of the starts and refits.
+        threads: The number of threads; by default all that this job may use.
+        progress: True to show progress, or a function of the steps done and the steps in all.
+        **preprocessing: The transform and filters; see `PreprocessOptions`.
+    """
+    with notes.collect() as said:
+        settings = Settings.checked(prior, starts, init, max_iter, tol)
+        refits, runner = whole_number("refits", refits, 0, 10**5), make_runner(threads, progress)
+        key, given, known = (
+            seeds.key(seed, "mixture starts"),
+            as_matrix(X),
+            training_set(train, labels),
+        )
+        classes = known[1] if known else None
+        names, trained = (classes.names, len(classes.codes)) if classes else ((), 0)
+        wanted = component_range(components, len(names))
+        discover = wanted[-1] > len(names)
+        if sensitive and not (known and discover):
+            raise OptionError(
+                f"{spell('sensitive')} looks for new classes beside known ones, so it needs "
+                f"{spell('train')} and more {spell('components')} than known classes."
+            )
+        if top is None:
+            top = FOR_DISCOVERY if discover else FOR_CLASSIFICATION
+        top = whole_number("top", top, 1)
+        true = None if truth is None else Truth.of(given, truth, names)
+
+        test = given.in_name_order()
+        prepared = prepare(test, known, preprocessing, trust_scale=trust_scale)
+        matrix = prepared.matrix
+        chosen = choose_genes(matrix.values, classes, top, discover=discover, sensitive=sensitive)
+        if not chosen:
+            raise nothing_varies(matrix.source)
+        used = matrix.take(genes=np.array(list(chosen)))
+        values, genes = used.by_sample(), np.arange(len(chosen))
+        require_values(test, values[trained:])
+
+        training = (Cells(values, np.arange(trained), genes), classes) if classes else None
+        tested = Cells(values, np.arange(trained, len(values)), genes)
+        problem = Problem(tested, training, settings, runner)
+        fits = search(problem, wanted, key, extend=components is None)
+        best = lowest_bic(fits)
+        stable = stability(values, classes, best, refits, settings, seed, runner)
+        every_name = _class_names(names, best.components)
+        warn_of_trouble(best, settings)
+        _warn_of_batches(best, every_name, len(names), prepared.unlike_in_scale)
+
+    as_given = np.argsort(name_order(given.samples))
+    calls = best.labels[as_given]
+    samples = {
+        "sample": given.samples,
+        "class": every_name[calls],
+        "new": calls >= len(names),
+        "stability": stable[as_given],
+        "posterior": best.posteriors.max(axis=1)[as_given],
+    }
+    train_samples = known[0].samples if known else given.samples[:0]
+    constant = matrix.genes[~varying(matrix.values)[0]].tolist()
+    return Discovery(
+        samples=pd.DataFrame(samples | ({"truth": true.names} if true else {})),
+        models=_model_table(fits, best, true, as_given),
+        classes=_class_table(best, every_name, classes, stable),
+        genes=_gene_table(used, list(chosen.values())),
+        class_parameters=parameter_table(best.parameters, every_name, used.genes),
+        posteriors=pd.DataFrame(best.posteriors[as_given], given.samples, every_name),
+        values=pd.DataFrame(values[trained:][as_given], given.samples, used.genes),
+        train_values=pd.DataFrame(values[:trained], train_samples, used.genes),
+        train_labels=pd.Series(every_name[classes.codes if classes else []], train_samples),
+        parameters={
+            "components": best.components,
+            "known_classes": len(names),
+            "genes": len(chosen),
+            "sensitive": bool(sensitive),
+            "refits": refits,
+            **vars(settings),
+            "seed": seed,
+            **prepared.parameters,
+        },
+        notes=tuple(said),
+        left_out=left_out_table(prepared.left_out | dict.fromkeys(constant, CONSTANT)),
+    )
+
+
+def _class_names(known: Sequence[Any], components: int) -> pd.Index:
+    """The known names, then `new1`, `new2` and so on, but for any that a known class has."""
+    unused = (name for number in count(1) if (name := f"new{number}") not in known)
+    return pd.Index([*known, *islice(unused, components - len(known))], name="class")
+
+
+def _warn_of_batches(
+    best: Solution, names: pd.Index, known: int, unlike_in_scale: NDArray[np.bool_]
+) -> None:
+    if known and len(best.labels) > 1 and (best.labels >= known).all():
+        notes.warn(
+            "No test sample falls in a known class. A batch or platform difference between the "
+            "tables does this too: rule it out before believing the new classes."
+        )
+    off = np.bincount(best.labels, unlike_in_scale, best.components)
+    if len(suspect := names[known:][(2 * off > best.sizes)[known:]]):
+        notes.warn(
+            f"Most samples of {listed(suspect)} differ from the training samples in their level "
+            "or spread over all genes: check that they are on the same scale."
+        )
+    if lone := int((best.sizes[known:] == 1).sum()):
+        notes.warn(
+            f"{counted(lone, 'new class has', 'new classes have')} only one sample, "
+            "which may just be an outlier."
+        )
+
+
+def _model_table(
+    fits: Sequence[Solution], best: Solution, truth: Truth | None, as_given: Indices
+) -> pd.DataFrame:
+    measures = "components", "bic", "aic", "log_likelihood", "objective", "free_parameters"
+    return pd.DataFrame(
+        {name: getattr(fit, name) for name in (*measures, "iterations")}
+        | {"sizes": " ".join(map(str, fit.sizes)), "chosen": fit is best}
+        | (truth.score(fit.labels[as_given]) if truth else {})
+        for fit in fits
+    )
+
+
+def _class_table(
+    best: Solution, names: pd.Index, classes: Classes | None, stable: Floats
+) -> pd.DataFrame:
+    trained = np.bincount(classes.codes if classes else [], minlength=best.components)
+    columns = {
+        "class": names,
+        "new": trained == 0,
+        "training_samples": trained,
+        "test_samples": best.sizes,
+        "weight": best.parameters.weights,
+        "stability": pd.Series(stable).groupby(best.labels).mean().reindex(range(len(names))),
+    }
+    return pd.DataFrame(columns)
+
+
+def _gene_table(used: Matrix, reasons: list[str]) -> pd.DataFrame:
+    table = pd.DataFrame({"gene": used.genes, "chosen_by": reasons})
+    if used.descriptions:
+        table["description"] = [used.descriptions.get(gene, "") for gene in used.genes]
+    return table

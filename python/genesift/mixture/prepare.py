@@ -1,0 +1,90 @@
+"""From the user's tables to one preprocessed matrix, with the training samples first."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from genesift import notes
+from genesift.errors import DataError, counted, listed
+from genesift.labels import Classes
+from genesift.limits import require_memory
+from genesift.matrix import Matrix
+from genesift.mixture import pairing
+from genesift.preprocess import PreprocessOptions, fit_preprocessing
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Both tables as one, with the shared genes in name order."""
+
+    matrix: Matrix
+    unlike_in_scale: NDArray[np.bool_]
+    """Per test sample."""
+    left_out: dict[Any, str]
+    parameters: dict[str, Any]
+
+
+def prepare(
+    test: Matrix,
+    known: tuple[Matrix, Classes] | None,
+    preprocessing: PreprocessOptions,
+    *,
+    trust_scale: bool,
+) -> Prepared:
+    """Join and preprocess tables whose samples and genes are in name order.
+
+    The filters see both tables, or they would drop the genes that only a new class expresses.
+    """
+    unlike = np.zeros(len(test.samples), dtype=np.bool_)
+    if known is None:
+        steps, matrix = fit_preprocessing(test, **preprocessing)
+        return Prepared(matrix, unlike, steps.left_out, steps.parameters)
+    train, trained = known[0], len(known[0].samples)
+    in_train, in_test, left_out = pairing.shared_genes(train, test)
+    require_memory(
+        32 * (trained + len(test.samples)) * len(in_test),
+        f"Joining {train.source} and {test.source}",
+        "Use fewer samples or genes.",
+    )
+    train, test = train.take(genes=in_train), test.take(genes=in_test)
+    if not trust_scale:
+        pairing.require_same_kind(train, test)
+    _warn_of_repeats(train, test)
+    joined = Matrix(
+        np.hstack([train.values.T, test.values.T]).T,
+        pd.RangeIndex(trained + len(test.samples)),
+        test.genes,
+        {**train.descriptions, **test.descriptions},
+        f"{train.source} with {test.source}",
+    )
+    steps, matrix = fit_preprocessing(joined, **preprocessing)
+    if not trust_scale:
+        unlike = pairing.unlike_in_scale(matrix.values[:trained], matrix.values[trained:])
+        pairing.require_same_scale(unlike, train.source, test.source)
+    return Prepared(matrix, unlike, {**left_out, **steps.left_out}, steps.parameters)
+
+
+def _warn_of_repeats(train: Matrix, test: Matrix) -> None:
+    places = train.samples.get_indexer(test.samples)
+    repeated = [
+        test.samples[row]
+        for row in np.flatnonzero(places >= 0).tolist()
+        if np.array_equal(test.values[row], train.values[places[row]], equal_nan=True)
+    ]
+    if repeated:
+        notes.warn(
+            f"{train.source} also holds {counted(len(repeated), 'test sample')} "
+            f"({listed(repeated)}). Such a sample counts twice, and its call proves nothing."
+        )
+
+
+def require_values(test: Matrix, values: NDArray[np.float64]) -> None:
+    """Refuse a sample with no value on the chosen genes, which the weights alone would place."""
+    if len(blank := test.samples[np.flatnonzero(np.isnan(values).all(axis=1))]):
+        raise DataError(
+            f"{test.source} has no values on the chosen genes for "
+            f"{counted(len(blank), 'sample')} ({listed(blank)}). Remove such samples."
+        )
