@@ -1,0 +1,70 @@
+"""Log-odds scores for aligning letters and bases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from genesift.checks import real_number
+from genesift.errors import DataError, OptionError
+from genesift.limits import require_memory
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from genesift.io.tree_model import TreeModel
+    from genesift.pbs.code import PbsCode
+
+LONGEST_BRANCH = 1000.0
+
+
+def score_matrix(
+    model: TreeModel, branch_length: float, code: PbsCode | None = None, *, half: bool = False
+) -> NDArray[np.float64]:
+    """The log-odds, in bits, that two positions are `branch_length` apart and not unrelated.
+
+    Args:
+        model: What `read_tree_model` returned.
+        branch_length: The distance, in substitutions per site.
+        code: With a code, letters are scored against letters; without, bases against bases.
+        half: Score the code's letters (rows) against bases (columns).
+    """
+    import numpy as np
+
+    rows = score_rows(model, branch_length, code, half=half)
+    height = code.size if code else len(model.background)
+    width = len(model.background) if half else height
+    require_memory(
+        8 * height * width,
+        f"a score matrix of {height:,} by {width:,}",
+        "Take it a row at a time from score_rows.",
+    )
+    return np.fromiter(rows, np.dtype((np.float64, (width,))), height)
+
+
+def score_rows(
+    model: TreeModel, branch_length: float, code: PbsCode | None = None, *, half: bool = False
+) -> Iterator[NDArray[np.float64]]:
+    """The rows of `score_matrix`, one at a time. The arguments are the same."""
+    import numpy as np
+    from scipy.linalg import expm
+
+    length = real_number("branch_length", branch_length, 0, LONGEST_BRANCH)
+    states = len(model.background)
+    if code is None and half:
+        raise OptionError("Scoring letters against bases needs a code.")
+    if code is not None and code.dimension != states:
+        raise DataError(
+            f"The model has {states} states, but the code has {code.dimension} dimensions. "
+            "Use a model and a code of the same alphabet."
+        )
+    odds = expm(np.array(model.rates) * length).clip(min=0) / model.background
+    left = odds if code is None else code.letters @ odds
+    right = None if code is None or half else code.letters
+
+    @np.errstate(divide="ignore")  # A change that cannot happen scores minus infinity.
+    def scores(row: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.log2(row if right is None else right @ row)
+
+    return map(scores, left)

@@ -1,0 +1,108 @@
+"""Making a code: the choice of grid, and the call to the trainer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from genesift._core import pbs as core
+from genesift.checks import whole_number
+from genesift.errors import OptionError, counted, spell
+from genesift.limits import require_memory
+from genesift.pbs.arrays import as_sample
+from genesift.pbs.code import PbsCode, Step
+from genesift.runner import make_runner
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from genesift.progress import Progress
+
+WIDE_CODE_REGIONS = 4096
+"""The most regions in the default grid of a trained code of two bytes or more."""
+PRIOR_DIMENSIONS = 8
+"""In more dimensions, one byte's letters are too few to cover the simplex."""
+
+
+def train_pbs_code(
+    probabilities: ArrayLike | core.Sample,
+    counts: ArrayLike | None = None,
+    *,
+    nrows: int | None = None,
+    nbytes: int = 1,
+    greedy: bool = True,
+    prior: bool = True,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> PbsCode:
+    """Find the letters that lose least of some probability vectors.
+
+    Args:
+        probabilities: A vector in each row, or what `genesift.pbs.read_stats` returned. Each
+            must sum to 1 within 0.01, and is divided by its sum.
+        counts: The weight of each row; 1 by default.
+        nrows: The grid's rows in each dimension. By default 1 for one byte, which leaves every
+            letter free; for more bytes, the most that make no more regions than there are
+            vectors, up to 4,096 regions; and without `greedy`, the most that fit.
+        nbytes: The bytes of an encoded position, from 1 to 4.
+        greedy: False gives each region one letter, the mean of its vectors.
+        prior: Spend a few letters on vectors unlike the training data. It applies to one-byte
+            codes with one row and up to 8 dimensions.
+        seed: The seed of the prior's pseudo-vectors. Nothing else is random.
+        threads: Threads to use; by default all that this process may.
+        progress: True to show progress, or a function of (done, total).
+    """
+    nbytes = whole_number("nbytes", nbytes, 1, 4)
+    seed = whole_number("seed", seed, most=2**64 - 1)
+    runner = make_runner(threads, progress)
+    sample = as_sample(probabilities, counts, runner)
+    dimension = sample.dimension
+    if nrows is None and greedy:
+        regions = 1 if nbytes == 1 else min(sample.size, WIDE_CODE_REGIONS)
+        nrows = core.most_rows(dimension, regions)
+    nrows = _checked_rows(nrows, dimension, nbytes)
+    require_memory(
+        sample.size * (48 * dimension + 60)
+        + min(sample.size, 256**nbytes) * (64 * dimension + 600),
+        f"training on {counted(sample.size, 'vector')}",
+        "Merge repeated vectors into counts, or train on a sample of them.",
+    )
+    can_cover = greedy and nbytes == nrows == 1 and dimension <= PRIOR_DIMENSIONS
+    prior_seed = seed if prior and can_cover else None
+    code, steps = core.train(sample, nrows, nbytes, bool(greedy), prior_seed, runner)
+    arguments = f"-n {nrows} -b {nbytes}"
+    if not greedy:
+        arguments += " --no-greedy"
+    elif can_cover:
+        arguments += f" --seed {seed}" if prior else " --no-prior"
+    return PbsCode(code, *code.errors(sample, runner), arguments, tuple(map(Step._make, steps)))
+
+
+def untrained_pbs_code(dimension: int, *, nrows: int | None = None, nbytes: int = 1) -> PbsCode:
+    """The code whose letters are the centres of the grid's regions.
+
+    Args:
+        dimension: The length of a vector.
+        nrows: The grid's rows in each dimension; by default the most that fit.
+        nbytes: The bytes of an encoded position, from 1 to 4.
+    """
+    dimension = whole_number("dimension", dimension, 2, core.MOST_DIMENSIONS)
+    nbytes = whole_number("nbytes", nbytes, 1, 4)
+    nrows = _checked_rows(nrows, dimension, nbytes)
+    code = core.untrained(dimension, nrows, nbytes, make_runner(1))
+    return PbsCode(code, arguments=f"--no-train {dimension} -n {nrows} -b {nbytes}")
+
+
+def _checked_rows(nrows: int | None, dimension: int, nbytes: int) -> int:
+    """`nrows` if it fits. The default is PHAST's, but no finer than that of two bytes."""
+    if nrows is None:
+        return core.most_rows(dimension, 256 ** min(nbytes, 2) - 2)
+    nrows = whole_number("nrows", nrows, 1)
+    most = core.most_rows(dimension, 256**nbytes - 2)
+    if nrows > most:
+        wider = f", or raise {spell('nbytes')}" if nbytes < 3 else ""
+        raise OptionError(
+            f"{spell('nrows', nrows)} makes too many regions for {counted(nbytes, 'byte')} "
+            f"in {dimension} dimensions. Use at most {most}{wider}."
+        )
+    return nrows
