@@ -1,0 +1,131 @@
+"""Training a model: choose genes, fit a rule, and calibrate it on held-out turns."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from genesift import notes
+from genesift.checks import one_of, whole_number
+from genesift.classify.calibration import fit_sharpness
+from genesift.classify.model import Model
+from genesift.classify.rules import RULES, Dlda
+from genesift.labels import Labels
+from genesift.matrix import Floats, Table
+from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.progress import Progress, as_callback
+from genesift.result import left_out_table
+from genesift.selection import METHODS, rank_genes
+from genesift.validation.plan import make_plan
+from genesift.validation.splits import make_splits
+from genesift.validation.tables import Tally
+from genesift.validation.turns import run_turns
+
+DISTANCE_QUANTILE = 0.95
+DISTANCE_ALLOWANCE = 1.5
+
+
+def train_classifier(
+    X: Table,
+    y: Labels,
+    *,
+    method: str = "t",
+    classifier: str = "dlda",
+    top: int = 50,
+    turns: int | None = None,
+    group: Labels | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    executor: Executor | None = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Model:
+    """Choose genes and fit a classifier on all labelled samples.
+
+    The same steps also run in the held-out turns of `validate`. Those give the model's expected
+    error, the scale of its confidence, and the distance at which it flags a sample.
+
+    Args:
+        X: Samples × genes, on the scale that new samples will have.
+        y: Each sample's class. A class needs three samples.
+        method: How to choose genes, as in `select_genes`.
+        classifier: "dlda", "golub", "cells" or "mixture".
+        top: How many genes to choose.
+        turns: The number of held-out turns; 15 by default.
+        group: Each sample's patient or batch, given like `y`. No turn splits a group.
+        draws: GPAS's draws, if not the default of `select_genes`.
+        seed: The seed of the splits and of GPAS.
+        threads: Threads to use; by default all that this job may.
+        progress: True, or a function of the turns done and the turns in all.
+        executor: Runs the turns, such as Dask's `Client.get_executor()`. The result is the same.
+        **preprocessing: The transform and filters; see `PreprocessOptions`.
+    """
+    with notes.collect() as said:
+        plan, units = make_plan(
+            X,
+            y,
+            method=one_of("method", method, METHODS),
+            classifier=one_of("classifier", classifier, RULES),
+            top=whole_number("top", top, 1),
+            group=group,
+            draws=draws,
+            preprocessing=preprocessing,
+            seed=seed,
+            threads=threads,
+        )
+        classes = plan.classes
+        splits = make_splits(classes, units, seed=seed, turns=turns)
+        frozen, matrix = fit_preprocessing(plan.matrix, **preprocessing)
+        count = min(*plan.tops, len(matrix.genes))
+        best = rank_genes(
+            matrix, classes, method, top=count, seed=seed, threads=threads, draws=plan.draws
+        )
+        matrix = matrix.take(genes=best)
+        rule = RULES[classifier].fit(matrix, classes, threads)
+
+        tally = Tally(
+            plan, splits, run_turns(plan, splits.held_out, executor, as_callback(progress))
+        )
+        validation = tally.validation(frozen.parameters)
+        [held_out] = tally.verdicts.values()
+        tested = len(np.unique(tally.held_out.unit))
+        if not validation.shows_signal:
+            notes.warn(
+                "On held-out samples this model is not clearly better than chance. "
+                "Do not rely on its calls."
+            )
+
+    shared = {k: v for k, v in validation.parameters.items() if k not in ("methods", "classifiers")}
+    parameters = {"method": method, "classifier": classifier, **shared, "top": len(best)}
+    if isinstance(plan.matrix.genes, pd.RangeIndex):
+        parameters["unnamed_genes"] = len(plan.matrix.genes)
+    genes = pd.Index([str(gene) for gene in matrix.genes.tolist()])
+    described = [gene for gene in matrix.genes if matrix.descriptions.get(gene)]
+    errors = validation.summary.iloc[0]
+    return Model(
+        classes=classes.names,
+        genes=genes,
+        descriptions={str(gene): matrix.descriptions[gene] for gene in described},
+        preprocessing=frozen,
+        rule=rule,
+        reference=Dlda.fit(matrix, classes),
+        sharpness=fit_sharpness(held_out.scores, tally.held_out.truth, tested),
+        distance_limit=_distance_limit(held_out.distance),
+        held_out={name: float(errors[name]) for name in ("error", "error_low", "error_high")},
+        validation=validation,
+        values=pd.DataFrame(matrix.values, index=matrix.samples, columns=genes, copy=True),
+        labels=pd.Series(pd.Index(classes.names)[classes.codes], matrix.samples, name="class"),
+        parameters=parameters,
+        notes=tuple(said),
+        left_out=left_out_table(frozen.left_out),
+    )
+
+
+def _distance_limit(distances: Floats) -> float:
+    """A typical distance is 1, which also serves when the held-out samples sat on their means."""
+    usual = np.quantile(np.nan_to_num(distances), DISTANCE_QUANTILE)
+    return round(DISTANCE_ALLOWANCE * max(float(usual), 1.0), 6)

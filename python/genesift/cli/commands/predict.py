@@ -1,0 +1,37 @@
+"""`genesift predict`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from genesift.cli.held_out import MODEL
+from genesift.cli.params import InputFile, InputPath
+from genesift.cli.run import Run, analysis_options
+from genesift.cli.source import Source, table_options
+
+
+class _ModelFile(InputFile):
+    """A model file, or the folder that `train` filled."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(Path(value) / MODEL if Path(value).is_dir() else value, param, ctx)
+
+
+@click.command("predict")
+@click.argument("model", type=_ModelFile())
+@table_options(labels="optional")
+@analysis_options("predictions.tsv")
+def command(model: InputPath, source: Source, run: Run) -> None:
+    """Call new samples with a trained model.
+
+    MODEL is the folder or the model.json that `train` wrote. Labels, if given, only count the
+    errors.
+    """
+    from genesift.classify import load_classifier
+
+    with run:
+        trained = load_classifier(model)
+        labelled = source.labels or source.label_column
+        X, y = source.read_with_labels() if labelled else (source.read(), None)
+        run.finish(trained.classify(X, y))

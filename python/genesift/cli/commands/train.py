@@ -1,0 +1,41 @@
+"""`genesift train`."""
+
+from typing import Any
+
+import click
+
+from genesift.cli import held_out
+from genesift.cli.params import Count
+from genesift.cli.preprocessing import preprocessing_options
+from genesift.cli.run import Run, analysis_options, scheduler_option
+from genesift.cli.source import Source, table_options
+
+
+@click.command("train")
+@table_options(labels="required")
+@click.option("--method", type=held_out.METHOD, default="t", help="How to choose genes.")
+@click.option("--classifier", type=held_out.CLASSIFIER, default="dlda", help="How to call samples.")
+@click.option("--top", type=Count(), default=50, metavar="N", help="Genes to choose.")
+@held_out.turns_option
+@held_out.group_options()
+@held_out.draws_option
+@preprocessing_options()
+@scheduler_option
+@analysis_options(held_out.MODEL, "genes.tsv", *held_out.TABLES, needs_folder=True)
+def command(
+    source: Source,
+    groups: held_out.Groups,
+    preprocessing: dict[str, Any],
+    scheduler: str | None,
+    run: Run,
+    **options: Any,
+) -> None:
+    """Train a classifier, and save it as model.json."""
+    from genesift.classify import train_classifier
+    from genesift.io.model import model_text
+
+    with run:
+        X, y = source.read_with_labels()
+        options |= {"group": groups.read(source, X.index), "executor": run.executor(scheduler)}
+        model = train_classifier(X, y, **options, **preprocessing, **run.keywords)
+        run.finish(model, {held_out.MODEL: model_text(model)})

@@ -1,0 +1,82 @@
+"""From a caller's arguments to the plan of the turns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from genesift.checks import one_of, whole_number
+from genesift.classify.joining import joined
+from genesift.classify.rules import RULES
+from genesift.errors import DataError, OptionError, counted, listed, spell
+from genesift.gpas import DRAWS
+from genesift.labels import Labels, labelled
+from genesift.matrix import Indices, Matrix, Table, as_matrix
+from genesift.notes import note
+from genesift.preprocess import PreprocessOptions
+from genesift.selection import METHODS
+from genesift.validation.turns import Plan
+
+T = TypeVar("T")
+
+
+def make_plan(
+    X: Table,
+    y: Labels,
+    *,
+    method: str | Iterable[str],
+    classifier: str | Iterable[str],
+    top: int | Iterable[int],
+    group: Labels | None,
+    draws: int | None,
+    preprocessing: PreprocessOptions,
+    seed: int,
+    threads: int | None,
+) -> tuple[Plan, Indices]:
+    """The plan, and the number of each of its samples' unit: its group, or else itself."""
+    methods: tuple[str, ...] = _each("method", method, lambda name: one_of("method", name, METHODS))
+    classifiers: tuple[str, ...] = _each(
+        "classifier", classifier, lambda name: one_of("classifier", name, RULES)
+    )
+    tops = _each("top", top, lambda count: whole_number("top", count, 1))
+    if draws is not None and "gpas" not in methods:
+        raise OptionError(f"{spell('draws')} applies only to {spell('method', 'gpas')}.")
+    if "gpas" in methods:
+        draws = whole_number("draws", DRAWS if draws is None else draws, 1)
+    whole = as_matrix(X)
+    matrix, classes = labelled(whole, y)
+    if max(tops) > len(matrix.genes):
+        note(f"{matrix.source} has only {counted(len(matrix.genes), 'gene')} to choose from.")
+    tops = tuple(sorted({min(count, len(matrix.genes)) for count in tops}))
+    if "cells" in classifiers and tops[0] < 2:
+        raise OptionError(f"{spell('classifier', 'cells')} votes by pairs, so it needs 2 genes.")
+    plan = Plan(matrix, classes, methods, classifiers, tops, draws, preprocessing, seed, threads)
+    return plan, np.arange(len(matrix.samples)) if group is None else _units(whole, matrix, group)
+
+
+def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...]:
+    """One value or several, checked, without repeats."""
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    values = tuple(dict.fromkeys(check(value) for value in several))
+    if not values:
+        raise OptionError(f"{spell(option)} needs at least one value.")
+    return values
+
+
+def _units(whole: Matrix, matrix: Matrix, group: Labels) -> Indices:
+    """Groups are numbered by their first sample, so their names do not matter."""
+    try:
+        groups = joined(whole, group)[whole.samples.get_indexer(matrix.samples)]
+    except DataError as error:
+        raise DataError(f"{spell('group')} does not fit the samples. {error}") from None
+    units, names = pd.factorize(groups)
+    if (units < 0).any():
+        raise DataError(
+            f"{spell('group')} gives no group for {listed(matrix.samples[units < 0])}. "
+            "Give a sample that stands alone a group of its own."
+        )
+    note(f"Kept together the samples in each of {counted(len(names), 'group')}.")
+    return units

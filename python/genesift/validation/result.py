@@ -1,0 +1,116 @@
+"""The outcome of a validation, and what it means in words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from genesift.errors import counted
+from genesift.result import Result
+
+ALPHA = 0.05
+_TABLES = ("summary", "yardsticks", "turns", "splits", "calls", "confusion", "roc", "stability")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Validation(Result):
+    """How well each way of choosing genes and classifying calls samples that it never saw.
+
+    Every table but `splits` and `stability` starts with `method`, `classifier` and `genes`.
+
+    Attributes:
+        summary: `error` with its 95% interval (`error_low`, `error_high`), `balanced_error`,
+            `auc`, the yardsticks `random_error` and `majority_error`, and the one-sided p-values
+            for erring less than chance, the majority class, random genes and the t-test.
+            `no_call` is the share of Golub's votes that were too weak to stand.
+        yardsticks: The same errors, intervals and AUC for the methods "random" and "majority".
+        turns: Each `turn`'s `held_out` samples and `error`, random genes included.
+        splits: Each `turn`, `sample` and `class`, with its `role`: "train" or "test".
+        calls: Each held-out `sample`'s true `class` and the class `called`, with the `margin`
+            over the runner-up, the `strength` of Golub's vote, and the `distance` to the
+            nearest class.
+        confusion: The number of `calls` for each true `class` and class `called`.
+        roc: The corners of each `class`'s curve against the rest, random genes included:
+            `false_positive_rate` and `true_positive_rate`. Two classes have one curve.
+        stability: Per `method` and `genes`, each `gene` that was ever chosen: in how many turns
+            (`chosen`), their `share`, and its `mean_rank` in them.
+        majority_class: The class that is most common among the held-out samples.
+    """
+
+    summary: pd.DataFrame
+    yardsticks: pd.DataFrame
+    turns: pd.DataFrame
+    splits: pd.DataFrame
+    calls: pd.DataFrame
+    confusion: pd.DataFrame
+    roc: pd.DataFrame
+    stability: pd.DataFrame
+    majority_class: Any
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: getattr(self, name) for name in _TABLES}
+
+    @property
+    def shows_signal(self) -> bool:
+        """Whether any row beats chance, allowing for the number of rows."""
+        return _any_wins(self.summary["p_chance"])
+
+    def finding(self) -> str:
+        if not self.shows_signal:
+            verdicts = [
+                "There is no evidence of signal: no method beats chance by more than luck would."
+            ]
+            return " ".join([*verdicts, self._best(), *self._against_yardsticks()])
+        return " ".join([self._best(), *self._against_yardsticks(), *self._against_t()])
+
+    def _best(self) -> str:
+        best = self.summary.sort_values("error", kind="stable").iloc[0]
+        rows, turns = len(self.summary), counted(self.parameters["turns"], "turn")
+        return (
+            f"Over {turns}, {_named(best)} erred on {best['error']:.1%} of held-out samples "
+            f"(95% interval {best['error_low']:.1%} to {best['error_high']:.1%})"
+            + (
+                f", the least of {rows} combinations and so a little hopeful. "
+                if rows > 1
+                else ". "
+            )
+            + f"Random genes erred on {best['random_error']:.1%}, and always calling "
+            f'"{self.majority_class}" on {best["majority_error"]:.1%}.'
+        )
+
+    def _against_yardsticks(self) -> list[str]:
+        majority = _any_wins(self.summary["p_majority"])
+        random = _any_wins(self.summary["p_random"])
+        if not majority and not random:
+            return ["No method clearly beats either yardstick."]
+        if not majority:
+            return ["No method clearly beats the majority class."]
+        if not random:
+            return [
+                "No method clearly beats random genes, so these errors do not show that the "
+                "chosen genes are special."
+            ]
+        winners = _wins(self.summary["p_majority"]) & _wins(self.summary["p_random"])
+        methods = ", ".join(self.summary.loc[winners, "method"].unique())
+        return [f"Clearly better than both yardsticks: {methods}."] if methods else []
+
+    def _against_t(self) -> list[str]:
+        p_values = self.summary.loc[self.summary["method"] == "gpas", "p_t"].dropna()
+        if p_values.empty:
+            return []
+        return [f"GPAS {'beats' if _any_wins(p_values) else 'does not beat'} the t-test."]
+
+
+def _wins(p_values: pd.Series[float]) -> pd.Series[bool]:
+    """Bonferroni's correction, since trying many rows gives luck many chances."""
+    return p_values * len(p_values) <= ALPHA
+
+
+def _any_wins(p_values: pd.Series[float]) -> bool:
+    return bool(_wins(p_values).any())
+
+
+def _named(row: pd.Series[Any]) -> str:
+    return f"{row['classifier']} on {counted(row['genes'], 'gene')} chosen by {row['method']}"
