@@ -1,0 +1,99 @@
+"""Gene selection as a step of a scikit-learn Pipeline."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from genesift.checks import one_of, whole_number
+from genesift.labels import labelled
+from genesift.matrix import Table, as_matrix
+from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.selection import METHODS, rank_genes
+
+
+class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keep the genes that `select_genes` would rank first.
+
+    In a Pipeline, each fold of a cross-validation chooses its own genes, so the score is honest.
+    As everywhere in scikit-learn, `y` goes by position. Missing cells may be NaN.
+
+    Args:
+        method: How to rank the genes, as in `select_genes`.
+        top: How many genes to keep, if the table has as many.
+        draws: GPAS's draws, if not the default of `select_genes`.
+        preprocessing: The transform and filters, as a dict of `PreprocessOptions`. They serve
+            the ranking alone: `transform` passes on the chosen columns as they came.
+        seed: The seed of GPAS.
+        threads: Threads to use; by default all that this job may.
+
+    Attributes:
+        best_: The positions of the chosen columns, the best first.
+        n_features_in_: The number of genes seen by `fit`.
+        feature_names_in_: Their ids, if they were text.
+    """
+
+    def __init__(
+        self,
+        method: str = "gpas",
+        *,
+        top: int = 50,
+        draws: int | None = None,
+        preprocessing: PreprocessOptions | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.method = method
+        self.top = top
+        self.draws = draws
+        self.preprocessing = preprocessing
+        self.seed = seed
+        self.threads = threads
+
+    def fit(self, X: Table, y: Any) -> Self:
+        """Rank the genes.
+
+        Args:
+            X: Samples × genes.
+            y: Each row's class.
+        """
+        method, top = one_of("method", self.method, METHODS), whole_number("top", self.top, 1)
+        values, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
+        check_classification_targets(y)
+        whole = as_matrix(values)
+        if isinstance(X, pd.DataFrame) and X.columns.is_unique:
+            # Names fix the order of the work, which makes the choice that of `select_genes`.
+            samples = X.index if X.index.is_unique else whole.samples
+            whole = replace(whole, samples=samples, genes=X.columns)
+        matrix, classes = labelled(whole, y)
+        _, matrix = fit_preprocessing(matrix, **(self.preprocessing or {}))
+        best = rank_genes(
+            matrix,
+            classes,
+            method,
+            top=min(top, len(matrix.genes)),
+            seed=self.seed,
+            threads=self.threads,
+            draws=self.draws,
+        )
+        self.best_ = whole.genes.get_indexer(matrix.genes[best])
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.best_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
