@@ -8,6 +8,10 @@ from pathlib import Path
 from genesift.errors import LimitError, OptionError
 
 MEMORY_VARIABLE = "GENESIFT_MEMORY_GB"
+TABLE_COPIES = 3
+"""A job may hold a table as read, as put in order, and as transformed."""
+MOST_SPARSE_CELLS = 250_000_000
+"""The largest sparse table that is made dense: 2 GB."""
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
@@ -35,6 +39,29 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
             f"{what[:1].upper()}{what[1:]} needs about {size_text(needed)} of memory, "
             f"but the limit here is {size_text(limit)}. {remedy}"
         )
+
+
+def require_table(genes: int, samples: int, name: str, *, sparse: bool = False) -> None:
+    """Raise `LimitError` unless a dense table of this shape, and a job's copies of it, fit."""
+    cells = genes * samples
+    fitting = memory_limit() // (8 * TABLE_COPIES)
+    shape = f"{genes:,} genes × {samples:,} samples"
+    remedy = "Use fewer genes or samples, or a larger machine"
+    if sparse:
+        fitting = min(fitting, MOST_SPARSE_CELLS)
+        remedy = "Take a subset of the genes or cells, or sum the cells of each sample (pseudobulk)"
+    if cells <= fitting:
+        return
+    if fitting >= genes:
+        remedy += f": {fitting // genes:,} samples of these genes would fit."
+    else:
+        remedy += f": {fitting:,} values would fit."
+    if sparse and cells > MOST_SPARSE_CELLS:
+        raise LimitError(
+            f"{name} is sparse, and its {shape} would take {size_text(8 * cells)} of memory as a "
+            f"dense table; the limit is {MOST_SPARSE_CELLS:,} values. {remedy}"
+        )
+    require_memory(8 * TABLE_COPIES * cells, f"A job on {name} (about {shape})", remedy)
 
 
 def size_text(size: float) -> str:

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from genesift.errors import DataError, listed
+from genesift.limits import require_table
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Table: TypeAlias = Any
 """Samples × genes, as a DataFrame, an array of any layout or number type, or an AnnData."""
+
+_BLOCK_CELLS = 1 << 15
+"""How much of a table is rearranged at a time, so that it stays in the cache."""
+
+
+class Descriptions(dict[Any, str]):
+    """Gene descriptions by id. pandas deep-copies `attrs` at every step, and would copy these."""
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self
 
 
 @dataclass(frozen=True)
@@ -32,14 +46,16 @@ class Matrix:
     descriptions: Mapping[Any, str] = field(default_factory=dict)
     source: str = "the table"
     """What messages call it: the file's name, if it came from one."""
+    has_names: bool = True
+    """False for an array, whose positions only stand in for names."""
 
     def by_sample(self) -> Floats:
         """Samples × genes in C order, as the kernels need."""
-        return np.ascontiguousarray(self.values)
+        return _in_c_order(self.values)
 
     def by_gene(self) -> Floats:
         """Genes × samples in C order, as the kernels need."""
-        return np.ascontiguousarray(self.values.T)
+        return _in_c_order(self.values.T)
 
     def take(self, samples: Indices | None = None, genes: Indices | None = None) -> Matrix:
         """The samples and genes at these positions, copied at most once."""
@@ -48,7 +64,9 @@ class Matrix:
         all_rows = np.array_equal(rows, np.arange(len(self.samples)))
         if all_rows and np.array_equal(columns, np.arange(len(self.genes))):
             return self
-        by_gene = self.values.T[columns] if all_rows else self.values.T[np.ix_(columns, rows)]
+        by_gene = _gather(
+            self.values.T, np.asarray(columns), None if all_rows else np.asarray(rows)
+        )
         return replace(
             self, values=by_gene.T, samples=self.samples[rows], genes=self.genes[columns]
         )
@@ -60,8 +78,33 @@ class Matrix:
     def to_frame(self) -> pd.DataFrame:
         """A DataFrame that shares the values and passes `as_matrix` unchanged."""
         frame = pd.DataFrame(self.values, index=self.samples, columns=self.genes, copy=False)
-        frame.attrs.update(descriptions=self.descriptions, source=self.source)
+        known = self.descriptions
+        descriptions = known if isinstance(known, Descriptions) else Descriptions(known)
+        frame.attrs.update(descriptions=descriptions, source=self.source)
         return frame
+
+
+def _in_c_order(values: Floats) -> Floats:
+    return values if values.flags.c_contiguous else _gather(values, np.arange(len(values)), None)
+
+
+def _gather(values: Floats, rows: Indices, columns: Indices | None) -> Floats:
+    """`values[np.ix_(rows, columns)]` in C order, several times as fast and with no second copy."""
+    width = values.shape[1] if columns is None else len(columns)
+    result = np.empty((len(rows), width))
+    if abs(values.strides[1]) <= abs(values.strides[0]):
+        step = max(_BLOCK_CELLS // max(values.shape[1], 1), 1)
+        for start in range(0, len(rows), step):
+            block = values[rows[start : start + step]]
+            result[start : start + step] = block if columns is None else block.take(columns, axis=1)
+    else:
+        # Columns lie together here, so take a band of them and turn it.
+        chosen = np.arange(width) if columns is None else columns
+        step = max(_BLOCK_CELLS // max(len(values), 1), 16)
+        for start in range(0, width, step):
+            band = values.T[chosen[start : start + step]].take(rows, axis=1)
+            result[:, start : start + step] = band.T
+    return result
 
 
 def name_order(names: pd.Index) -> Indices:
@@ -77,34 +120,98 @@ def as_matrix(table: Table) -> Matrix:
     if isinstance(table, Matrix):
         return table
     if hasattr(table, "obs_names"):
-        matrix = Matrix(_numbers(table.X), table.obs_names, table.var_names)
+        matrix = Matrix(numbers_of(table.X, "the AnnData's X"), table.obs_names, table.var_names)
     elif isinstance(table, pd.DataFrame):
-        known = {key: table.attrs[key] for key in ("descriptions", "source") if key in table.attrs}
-        matrix = Matrix(_numbers(table), table.index, table.columns, **known)
-    else:
-        values = _numbers(table)
-        matrix = Matrix(values, pd.RangeIndex(values.shape[0]), pd.RangeIndex(values.shape[1]))
-    for kind, names in (("sample", matrix.samples), ("gene", matrix.genes)):
-        if not names.is_unique:
-            repeated = listed(names[names.duplicated()].unique())
-            raise DataError(f"{matrix.source} repeats the {kind} names {repeated}; rename them.")
-    if np.isinf(matrix.values).any():
-        sample, gene = np.argwhere(np.isinf(matrix.values))[0]
-        raise DataError(
-            f'{matrix.source} holds infinity for gene "{matrix.genes[gene]}" in sample '
-            f'"{matrix.samples[sample]}"; use NaN for a missing value.'
+        source, descriptions = table.attrs.get("source"), table.attrs.get("descriptions")
+        source = source if isinstance(source, str) else "the table"
+        matrix = Matrix(
+            numbers_of(table, source),
+            table.index.to_flat_index(),
+            table.columns.to_flat_index(),
+            descriptions if isinstance(descriptions, Mapping) else {},
+            source,
         )
+    else:
+        values = numbers_of(table, "the table")
+        matrix = Matrix(values, *map(pd.RangeIndex, values.shape), has_names=False)
+    _check(matrix)
     return matrix
 
 
-def _numbers(table: Any) -> Floats:
+def _check(matrix: Matrix) -> None:
+    for kind, names in (("sample", matrix.samples), ("gene", matrix.genes)):
+        if not names.is_unique:
+            repeated = listed(names[names.duplicated()].unique())
+            raise DataError(f"The {kind} names {repeated} repeat in {matrix.source}; rename them.")
+    extremes = [extreme.reduce(matrix.values, axis=None) for extreme in (np.fmin, np.fmax)]
+    if np.isinf(extremes).any():
+        sample, gene = np.argwhere(np.isinf(matrix.values))[0]
+        raise DataError(
+            f'Gene "{matrix.genes[gene]}" is infinity in sample "{matrix.samples[sample]}" of '
+            f"{matrix.source}; use NaN for a missing value."
+        )
+
+
+def numbers_of(table: Any, source: str) -> Floats:
+    """Any two-dimensional container of real numbers as float64, with NaN where one is missing."""
+    if table is None or isinstance(table, str | os.PathLike):
+        remedy = "" if table is None else " Read a file with read_expression."
+        raise DataError(f"Expected samples × genes for {source}, not {table!r}.{remedy}")
+    if not hasattr(table, "shape"):
+        table = _array_of(table, source)
+    if len(table.shape) != 2 or 0 in table.shape:
+        raise DataError(f"Expected samples × genes, but {source} has the shape {table.shape}.")
+    samples, genes = table.shape
+    if isinstance(table, pd.DataFrame):
+        return _frame_numbers(table, source)
+    if hasattr(table, "toarray") or hasattr(table, "to_memory"):
+        require_table(genes, samples, source, sparse=True)
+        table = table.to_memory() if hasattr(table, "to_memory") else table
+        _check_kind(table.dtype, source)
+        table = table.astype(np.float64, copy=False).toarray()
+    elif not isinstance(table, np.ndarray):  # on disk or not yet computed
+        require_table(genes, samples, source)
+    if isinstance(table, np.ma.MaskedArray):
+        return np.where(table.mask, np.nan, numbers_of(table.data, source))
+    values = np.asarray(table)
+    if values.dtype == object:
+        return _frame_numbers(pd.DataFrame(values), source)
+    _check_kind(values.dtype, source)
+    return np.require(values, np.float64, "A")
+
+
+def _array_of(table: Any, source: str) -> NDArray[Any]:
     try:
-        if isinstance(table, pd.DataFrame):
-            values = table.to_numpy(dtype=np.float64, na_value=np.nan)
+        return np.asarray(table)
+    except ValueError:
+        raise DataError(f"The rows of {source} differ in length; fill the gaps with NaN.") from None
+
+
+def _check_kind(dtype: Any, what: str) -> None:
+    if dtype.kind not in "biuf":
+        found = {"c": "complex numbers", "M": "dates", "m": "durations"}.get(dtype.kind, "text")
+        raise DataError(f"There must be only real numbers in {what}, but it holds {found}.")
+
+
+def _frame_numbers(table: pd.DataFrame, source: str) -> Floats:
+    dtypes = table.dtypes.tolist()
+    kinds = set(dtypes)
+    if any(isinstance(dtype, pd.SparseDtype) for dtype in kinds):
+        require_table(table.shape[1], table.shape[0], source, sparse=True)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in kinds):
+        return table.to_numpy(dtype=np.float64)
+    by_gene = np.empty(table.shape[::-1])
+    for at, (name, column) in enumerate(table.items()):
+        if column.dtype.kind == "O":
+            column = column.astype(object)
+            for sample, cell in column.dropna().items():
+                if not isinstance(cell, Real | Decimal | np.bool_):
+                    raise DataError(
+                        f'The column "{name}" of {source} holds text or other things than '
+                        f'numbers ({cell!r} in row "{sample}"). Drop the column, or make it the '
+                        "index; labels are passed on their own."
+                    )
         else:
-            values = np.asarray(table.toarray() if hasattr(table, "toarray") else table, np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"The table must hold only numbers: {error}.") from None
-    if values.ndim != 2 or not values.size:
-        raise DataError(f"The table must be samples × genes, but its shape is {values.shape}.")
-    return values
+            _check_kind(column.dtype, f'the column "{name}" of {source}')
+        by_gene[at] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    return by_gene.T
