@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,9 +15,13 @@ from numpy.typing import NDArray
 from genesift import notes
 from genesift.errors import DataError, counted, listed
 from genesift.matrix import Indices, Matrix, Table, as_matrix, name_order
+from genesift.sample_names import count_matches, match
 
 Labels: TypeAlias = Any
-"""A Series or mapping, joined by sample name, or a plain sequence, joined by position."""
+"""A Series or mapping, joined by sample name; a plain sequence, joined by position; or the name
+of a column of an AnnData's `obs`."""
+
+MOST_CLASSES = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +44,140 @@ class Classes:
 def labelled(X: Table, y: Labels) -> tuple[Matrix, Classes]:
     """The samples of `X` that have a label, and their classes, with both axes in name order."""
     matrix = as_matrix(X)
-    if isinstance(y, pd.Series) and not isinstance(matrix.samples, pd.RangeIndex):
-        if len(absent := matrix.samples.difference(y.index)):
-            raise DataError(f"The samples {listed(absent)} have no label.")
-        y = y.reindex(matrix.samples)
-    labels = np.asarray(y, dtype=object)
-    if labels.shape != (len(matrix.samples),):
-        raise DataError(f"There are {len(labels)} labels for {len(matrix.samples)} samples.")
-    order = name_order(matrix.samples)
-    kept = order[pd.notna(labels[order])]
+    labels = labels_of(X, matrix, y)
+    order = name_order(matrix.samples).tolist()
+    kept = [at for at in order if labels[at] is not None]
     if len(kept) < len(order):
-        notes.note(f"Left out {counted(len(order) - len(kept), 'sample')} with no label.")
-    names, codes = np.unique(labels[kept], return_inverse=True)
+        lacking = [matrix.samples[at] for at in order if labels[at] is None]
+        notes.note(f"Left out {counted(len(lacking), 'sample')} with no label: {listed(lacking)}.")
+    classes = _classes([labels[at] for at in kept])
+    return matrix.take(np.array(kept, dtype=np.intp), name_order(matrix.genes)), classes
+
+
+def labels_of(X: Table, matrix: Matrix, y: Labels) -> list[Any]:
+    """The label of each sample of `matrix`, which is `X` past the gate; None where it has none."""
+    y = _one_dimensional(X, y)
+    if isinstance(y, pd.Series) and _both_have_names(matrix, y.index):
+        values = _by_name(matrix, y)
+    else:
+        values = y.tolist()
+        if len(values) != len(matrix.samples):
+            turned = len(values) == len(matrix.genes)
+            raise DataError(
+                f"There are {counted(len(values), 'label')} for the "
+                f"{counted(len(matrix.samples), 'sample')} of {matrix.source}. "
+                + (_TRANSPOSE if turned else "Give one label for each sample.")
+            )
+    return with_one_spelling(_plain_values(values))
+
+
+_TRANSPOSE = "The labels fit its columns, but rows must be samples: pass the transpose."
+
+
+def _one_dimensional(X: Table, y: Labels) -> pd.Series[Any] | NDArray[np.object_]:
+    if isinstance(y, str) and hasattr(X, "obs"):
+        if y not in X.obs:
+            raise DataError(f'There is no column "{y}" in obs, which has {listed(X.obs, 12)}.')
+        y = X.obs[y]
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(y, Mapping):
+        return pd.Series(list(y.values()), index=list(y), dtype=object)
+    if isinstance(y, pd.Series):
+        return y
+    values = np.asarray(y, dtype=object)
+    if values.ndim != 1 and values.shape[1:] != (1,):
+        raise DataError(
+            "The labels must be a Series or a sequence with one class for each sample, not "
+            f"this {type(y).__name__}. To read them from a file, use read_labels."
+        )
+    return values.reshape(-1)
+
+
+def _both_have_names(matrix: Matrix, names: pd.Index) -> bool:
+    """An array has no names, and nor has pandas's default index beside names of another kind."""
+    if not matrix.has_names:
+        return False
+    samples = matrix.samples
+    are_numbered = all(map(pd.api.types.is_integer_dtype, (samples, names)))
+    if are_numbered and not (_is_default(names) and len(names) == len(samples)):
+        return True
+    if _is_default(samples) or _is_default(names):
+        return set(map(str, samples)) <= set(map(str, names))
+    return True
+
+
+def _is_default(names: pd.Index) -> bool:
+    return pd.api.types.is_integer_dtype(names) and names.equals(pd.RangeIndex(len(names)))
+
+
+def _by_name(matrix: Matrix, y: pd.Series[Any]) -> list[Any]:
+    given: dict[str, Any] = {}
+    for name, label in zip(map(str, y.index), _plain_values(y.tolist()), strict=True):
+        if given.setdefault(name, label) != label:
+            raise DataError(
+                f'The labels give sample "{name}" two classes, "{given[name]}" and "{label}". '
+                "Keep one."
+            )
+    samples, names, labels = list(map(str, matrix.samples)), list(given), list(given.values())
+    if not count_matches(samples, names) and set(names) & set(map(str, matrix.genes)):
+        raise DataError(f"No label names a row of {matrix.source}. {_TRANSPOSE}")
+    return [labels[at] for at in match(samples, names, matrix.source, "the labels")]
+
+
+def _plain_values(labels: Sequence[Any]) -> list[Any]:
+    """Python's own types, with None for a missing label and 1 for 1.0."""
+
+    def plain(label: Any) -> Any:
+        label = label.item() if isinstance(label, np.generic) else label
+        if isinstance(label, bytes):
+            label = label.decode(errors="replace")
+        if isinstance(label, str):
+            return label.strip() or None
+        if pd.api.types.is_scalar(label) and pd.isna(label):
+            return None
+        if isinstance(label, float) and label.is_integer():
+            return int(label)
+        return label if isinstance(label, int | float) else str(label)
+
+    values = [plain(label) for label in labels]
+    if len({isinstance(value, str) for value in values if value is not None}) > 1:
+        return [None if value is None else str(value) for value in values]
+    return values
+
+
+def with_one_spelling(labels: Sequence[Any]) -> list[Any]:
+    """The labels with "Tumour" and "tumour " as one class, under its commonest spelling."""
+    counts = Counter(label for label in labels if isinstance(label, str))
+    spellings = defaultdict(list)
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        spellings["".join(label.casefold().split())].append(label)
+    usual = {}
+    for key, alike in spellings.items():
+        if len(alike) == 1:
+            continue
+        if len(key) <= 2 and len(spellings) == 1:  # genotypes: AA, Aa and aa
+            notes.warn(f"The classes {listed(alike)} differ only in case, and are kept apart.")
+        else:
+            notes.warn(f'The labels {listed(alike)} are taken as one class, "{alike[0]}".')
+            usual.update(dict.fromkeys(alike, alike[0]))
+    return [usual.get(label, label) for label in labels]
+
+
+def _classes(labels: list[Any]) -> Classes:
+    names = sorted(set(labels))
     if len(names) < 2:
-        raise DataError("The labels must hold at least two classes.")
-    classes = Classes(tuple(names.tolist()), codes.astype(np.uint8))
-    return matrix.take(kept, name_order(matrix.genes)), classes
+        found = f'every sample is in the one class "{names[0]}"' if names else "no sample has one"
+        raise DataError(f"The labels must hold at least two classes, but {found}. Check them.")
+    is_measure = isinstance(names[0], Real) and any(isinstance(name, float) for name in names)
+    if is_measure and len(names) > max(len(labels) / 2, 2):
+        raise DataError(
+            f"The labels are continuous ({listed(names, 3)}), not classes. Cut them into groups."
+        )
+    if len(names) > MOST_CLASSES or len(names) == len(labels) > 2:
+        raise DataError(
+            f"The labels make {len(names):,} classes of {len(labels):,} samples "
+            f"({listed(names, 3)}). Give classes that samples share, {MOST_CLASSES} at most."
+        )
+    code_of = {name: code for code, name in enumerate(names)}
+    return Classes(tuple(names), np.array([code_of[label] for label in labels], dtype=np.uint8))
