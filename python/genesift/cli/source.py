@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+import functools
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -12,39 +12,64 @@ from genesift.cli.params import Decorator, InputFile, InputPath, bundle
 if TYPE_CHECKING:
     import pandas as pd
 
+_TABLE = (
+    click.argument("table", type=InputFile()),
+    click.option(
+        "--samples-in-rows/--genes-in-rows",
+        default=None,
+        help="Which way round the table is.  [default: genes in rows, unless the labels show not]",
+    ),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number from 1."),
+    click.option(
+        "--merge-repeats",
+        type=click.Choice(["mean", "median", "sum", "max", "highest"], case_sensitive=False),
+        help="Merge the rows of a repeated gene id.  [default: keep them apart]",
+    ),
+)
+_LABELS = (
+    click.option(
+        "--labels",
+        type=InputFile(),
+        help="Sample sheet, CLS file or one label per line.  [default: the table's own labels]",
+    ),
+    click.option("--label-column", metavar="NAME", help="The column that holds the classes."),
+    click.option("--label-sheet", metavar="NAME", help="The workbook's sheet with the labels."),
+    click.option(
+        "--cls-rule",
+        type=click.Choice(["index", "appearance"], case_sensitive=False),
+        help="How to read a CLS file's codes, where the two readings differ.",
+    ),
+)
+
 
 def table_options(labels: Literal["required", "optional"] | None = None) -> Decorator:
     """Give a command its TABLE argument as a `source`, with the label options if it has labels."""
-    parameters = [click.argument("table", type=InputFile())]
-    if labels:
-        parameters += [
-            click.option("--labels", type=InputFile(), help="Each sample's class."),
-            click.option("--label-column", metavar="NAME", help="The column with the classes."),
-        ]
-    return bundle("source", Source, *parameters)
+    build = functools.partial(Source, needs_labels=labels == "required")
+    return bundle("source", build, *_TABLE, *(_LABELS if labels else ()))
 
 
-@dataclass(frozen=True)
 class Source:
     """A table and its labels, not yet read."""
 
-    table: InputPath
-    labels: InputPath | None = None
-    label_column: str | None = None
+    def __init__(self, table: InputPath, *, needs_labels: bool, **options: Any) -> None:
+        self.table, self.needs_labels = table, needs_labels
+        self.options = options
+        """The keywords of `Reading` and `inspect_table`."""
+        self.labels: InputPath | None = options.get("labels")
+        self.label_column: str | None = options.get("label_column")
 
     def read(self, path: InputPath | None = None) -> pd.DataFrame:
         """The table, or another one read with the same options."""
-        from genesift.io.expression import read_expression
+        from genesift.io.expression import Reading
 
-        return read_expression(path or self.table)
+        return Reading(**self.options).table(path or self.table).matrix.to_frame()
 
     def read_with_labels(
         self, path: InputPath | None = None
     ) -> tuple[pd.DataFrame, pd.Series[str] | None]:
         """The table and its labels, which are None if they are optional and there are none."""
-        from genesift.io.labels import read_labels
+        from genesift.io.expression import Reading
 
-        X = self.read(path)
-        if self.labels is None:
-            return X, None
-        return X, read_labels(self.labels, samples=X.index, label_column=self.label_column)
+        reading = Reading(**self.options)
+        table, labels = reading.labelled_table(path or self.table, required=self.needs_labels)
+        return table.matrix.to_frame(), labels

@@ -1,30 +1,33 @@
 """The one way to open a text file, plain or compressed."""
 
 import io
-import lzma
 import os
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
 
 from xopen import xopen
 
-from genesift.errors import DataError
+from genesift.errors import DataError, OptionError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 """A file: opened through `os.fspath`, and named in messages by `str`."""
 
+_DECOMPRESSORS = ("zlib", "igzip", "lzma", "zstd")
+
 
 @contextmanager
-def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
-    """Open a file, undoing gzip, bzip2 or xz whatever its name.
+def open_bytes(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+    """Open a file, undoing gzip, bzip2, xz or zstd whatever its name.
 
-    A failure to read, decompress or decode it inside the block becomes a `DataError`.
+    Also gives a function for the share of the file read so far. A failure to decompress or
+    decode it inside the block becomes a `DataError`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"Give the path of a file, not a {type(path).__name__}.")
     try:
-        raw = Path(os.fspath(path)).expanduser().open("rb")  # noqa: SIM115
+        raw = Path(os.fspath(path)).expanduser().open("rb")
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     try:
@@ -34,13 +37,13 @@ def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
             open(raw.fileno(), "rb", closefd=False) as unnamed,
             xopen(unnamed, "rb", threads=0) as file,
         ):
-            yield file
+            size = os.fstat(raw.fileno()).st_size
+            yield file, lambda: unnamed.tell() / size if size else 1.0
     except UnicodeDecodeError:
-        raise DataError(
-            f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding "
-            '(in Excel, as "CSV UTF-8" or as a workbook).'
-        ) from None
-    except (EOFError, zlib.error, lzma.LZMAError) as error:
+        raise not_text(path) from None
+    except Exception as error:
+        if not _is_damage(error):
+            raise
         raise DataError(
             f"{path} is cut short or damaged ({error}). Download or copy it again."
         ) from None
@@ -49,5 +52,26 @@ def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
 @contextmanager
 def open_text(path: FilePath) -> Iterator[TextIO]:
     """Open UTF-8 text as `open_bytes` does. A byte-order mark is dropped; lines end in `\\n`."""
-    with open_bytes(path) as file:
-        yield io.TextIOWrapper(file, encoding="utf-8-sig")
+    with open_bytes(path) as (file, _):
+        yield as_utf8(file)
+
+
+def as_utf8(file: BinaryIO) -> TextIO:
+    """The text of an open file."""
+    return io.TextIOWrapper(file, encoding="utf-8-sig")
+
+
+def not_text(path: FilePath) -> DataError:
+    """The error for a file that does not decode."""
+    return DataError(
+        f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding "
+        '(in Excel, as "CSV UTF-8" or as a workbook).'
+    )
+
+
+def _is_damage(error: Exception) -> bool:
+    """Whether a decompressor raised this. xopen picks among several, each with its own errors."""
+    if isinstance(error, OSError):
+        return error.errno is None
+    library = type(error).__module__.lower()
+    return isinstance(error, EOFError) or any(name in library for name in _DECOMPRESSORS)

@@ -1,0 +1,201 @@
+"""The formats that announce themselves: GCT, RES, and GEO's series matrix and DataSet SOFT."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from genesift.errors import DataError, counted
+from genesift.io import vocabulary
+from genesift.io.lines import Line, Lines, trimmed
+from genesift.io.table.model import Layout
+
+_GEO_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "description", "organism_ch1")
+
+
+def marked_layout(lines: Lines) -> Layout | None:
+    """The layout of a file in one of these formats, or else None."""
+    first = lines.head[0].text.strip().lower()
+    if re.fullmatch(r"#\s*1\.[23]", first):
+        return _gct(lines)
+    if first.startswith(("!series_", "!sample_")):
+        return _series_matrix(lines)
+    if re.match(r"\^[a-z]+ *=", first):
+        return _dataset_soft(lines)
+    if (
+        first.startswith("description\taccession")
+        and "".join(line.text.strip() for line in lines.head[2:3]).isdecimal()
+    ):
+        return _res(lines)
+    if first.startswith("%%matrixmarket"):
+        raise DataError(
+            f"{lines.name} is a Matrix Market file, which has no gene or sample names. "
+            "Save the data as h5ad or as a table."
+        )
+    return None
+
+
+def _gct(lines: Lines) -> Layout:
+    body = iter(lines)
+    version, size, header = (_next_line(body, lines) for _ in range(3))
+    words = size.text.split()
+    if len(words) not in (2, 4) or not all(re.fullmatch("[0-9]{1,12}", word) for word in words):
+        raise lines.fault(
+            size.number, "a GCT file gives its numbers of rows and samples here. Add that line."
+        )
+    rows, samples, gene_facts, sample_facts = [*map(int, words), 1, 0][:4]
+    names = trimmed(header.cells())
+    if len(names) != 1 + gene_facts + samples:
+        raise lines.fault(
+            size.number,
+            f"the file declares {counted(samples, 'sample')}, but its header holds "
+            f"{max(len(names) - 1 - gene_facts, 0):,}. Correct this line, or download it again.",
+        )
+    facts = {}
+    for line in islice(body, sample_facts):
+        cells = line.cells()
+        facts[cells[0]] = _padded(cells[1 + gene_facts :], samples)
+    return Layout(
+        format=f"GCT {version.text.strip()[-3:]}",
+        header=names,
+        header_line=header.number,
+        body=body,
+        numbers=list(range(1 + gene_facts, len(names))),
+        id=0,
+        description=1 if len(words) == 2 else description_among(names, range(1, 1 + gene_facts)),
+        has_other_rows=False,
+        column_facts=facts,
+        declared_rows=(size.number, rows),
+    )
+
+
+def description_among(names: list[str], columns: "range | list[int]") -> int | None:
+    """The column whose name says best that it describes the genes."""
+    tests = (vocabulary.describes_genes, vocabulary.names_symbols)
+    return next((column for test in tests for column in columns if test(names[column])), None)
+
+
+def _res(lines: Lines) -> Layout:
+    """Description, id, then a value and a call for each sample, under three lines of header."""
+    body = iter(lines)
+    header, _scans, size = islice(body, 3)
+    names = [*trimmed(header.cells()), ""]
+    return Layout(
+        format="RES",
+        header=names,
+        header_line=header.number,
+        body=body,
+        numbers=list(range(2, len(names), 2)),
+        id=1,
+        description=0,
+        unread=range(3, len(names), 2),
+        has_other_rows=False,
+        declared_rows=(size.number, int(size.text)),
+        set_aside=["the call columns"],
+    )
+
+
+def _series_matrix(lines: Lines) -> Layout:
+    body = iter(lines)
+    fields = [line.cells() for line in _until("!series_matrix_table_begin", body, lines)]
+    header = _next_line(body, lines)
+    names = trimmed(header.cells())
+    count = len(names) - 1
+    traits: dict[str, list[str]] = defaultdict(lambda: [""] * count)
+    others = {}
+    for key, *cells in fields:
+        field = key.lower().removeprefix("!sample_")
+        if field in _GEO_FIELDS:
+            others[field] = _padded(cells, count)
+        elif field.startswith("characteristics"):
+            # One line can hold a different trait for each sample, so each cell names its own.
+            for sample, cell in enumerate(cells[:count]):
+                for trait, value in _traits(cell, field):
+                    name = trait
+                    while traits[name][sample] not in ("", value):
+                        name += "+"
+                    traits[name][sample] = value
+    return Layout(
+        format="GEO series matrix",
+        header=names,
+        header_line=header.number,
+        body=_until("!series_matrix_table_end", body, lines),
+        numbers=list(range(1, len(names))),
+        id=0,
+        has_other_rows=False,
+        column_facts={**traits, **{k: v for k, v in others.items() if k not in traits}},
+        if_empty=f"It lists {counted(count, 'sample')}, but GEO keeps the counts of an RNA-seq "
+        "series in its supplementary files. Use those as the table; this file can give the labels.",
+    )
+
+
+def _traits(cell: str, field: str) -> list[tuple[str, str]]:
+    """The traits of `tissue: liver`, or of `sex: F; tissue: liver`, or of a bare value."""
+    if ":" not in cell:
+        return [(field, cell)] if cell else []
+    parts = cell.split(";")
+    pairs = [part.split(":", 1) for part in (parts if all(":" in p for p in parts) else [cell])]
+    channel = " (ch2)" if field.endswith("ch2") else ""
+    return [(name.strip() + channel, value.strip()) for name, value in pairs]
+
+
+def _dataset_soft(lines: Lines) -> Layout:
+    body = iter(lines)
+    sections: list[dict[str, str]] = []
+    for line in _until("!dataset_table_begin", body, lines):
+        key, _, value = (part.strip() for part in line.text.partition("="))
+        if key.upper() in ("^SERIES", "^PLATFORM", "^SAMPLE"):
+            raise DataError(
+                f"{lines.name} is the SOFT file of a GEO series, platform or sample, which holds "
+                "no single table. Use the series matrix file, or a DataSet's (GDS) SOFT file."
+            )
+        if key.startswith("^"):
+            sections.append({})
+        sections[-1][key] = value
+    header = _next_line(body, lines)
+    names = trimmed(header.cells())
+    numbers = [column for column, name in enumerate(names) if re.fullmatch(r"GSM\d+", name)]
+    facts: dict[str, list[str]] = defaultdict(lambda: [""] * len(numbers))
+    for subset in sections:
+        members = set(re.findall(r"GSM\d+", subset.get("!subset_sample_id", "")))
+        for sample, column in enumerate(numbers):
+            if names[column] in members:
+                kind = subset.get("!subset_type", "subset")
+                facts[kind][sample] = subset.get("!subset_description", "")
+    return Layout(
+        format="GEO DataSet SOFT",
+        header=names,
+        header_line=header.number,
+        body=_until("!dataset_table_end", body, lines),
+        numbers=numbers,
+        id=0,
+        description=description_among(names, range(1, min(numbers, default=1))),
+        shortest_row=max(numbers, default=0) + 1,
+        has_other_rows=False,
+        column_facts=dict(facts),
+    )
+
+
+def _until(marker: str, body: Iterator[Line], lines: Lines) -> Iterator[Line]:
+    """The lines before a marker. Each waits for the next, so that a cut one is never given."""
+    waiting = None
+    for line in body:
+        if waiting:
+            yield waiting
+        if line.text[: len(marker)].lower() == marker:
+            return
+        waiting = line
+    raise DataError(
+        f"{lines.name} is cut short{f' at line {waiting.number}' if waiting else ''}: the table "
+        f"has no {marker.rpartition('_')[2]} marker ({marker}). Download it again."
+    )
+
+
+def _next_line(body: Iterator[Line], lines: Lines) -> Line:
+    if line := next(body, None):
+        return line
+    raise DataError(f"{lines.name} is cut short before its table. Download it again.")
+
+
+def _padded(cells: list[str], count: int) -> list[str]:
+    return (cells + [""] * count)[:count]
