@@ -1,0 +1,34 @@
+"""`genesift inspect`."""
+
+from typing import Any
+
+import click
+
+from genesift.cli.preprocessing import preprocessing_options
+from genesift.cli.run import Run, analysis_options
+from genesift.cli.source import Source, table_options
+
+
+@click.command("inspect")
+@table_options(labels="optional")
+@click.option("--json", is_flag=True, help="Print the findings as JSON.")
+@click.option(
+    "--format",
+    type=click.Choice(["tsv", "gct"], case_sensitive=False),
+    default="tsv",
+    help="Format of the clean table that -o writes; gct comes with a CLS file.",
+)
+@preprocessing_options(transform="none")
+@analysis_options("samples.tsv", "expression.tsv", "expression.gct", "labels.tsv", "labels.cls")
+def command(
+    source: Source, preprocessing: dict[str, Any], run: Run, json: bool, format: str
+) -> None:
+    """Check a table and its labels, and write a clean copy."""
+    from json import dumps
+
+    from genesift.inspection import inspect_table
+
+    with run:
+        result = inspect_table(source.table, **source.options, **preprocessing)
+        text = dumps(result.to_json(), indent=2) + "\n" if json else result.summary()
+        run.finish(result, result.files(format), stdout=text)

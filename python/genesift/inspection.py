@@ -1,0 +1,255 @@
+"""A look at a table and its labels before any analysis, and a clean copy of both."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from genesift import notes
+from genesift.checks import one_of
+from genesift.errors import OptionError, OutputError, counted, listed, spell
+from genesift.io.atomic import Content, write_atomically, writing
+from genesift.io.clean import write_gct, write_table
+from genesift.io.cls import cls_text
+from genesift.io.expression import Reading
+from genesift.io.table.ids import date_like
+from genesift.io.table.model import TableFile
+from genesift.io.text import FilePath
+from genesift.io.tsv import write_tsv
+from genesift.labels import Labels, labels_of
+from genesift.matrix import Table, as_matrix
+from genesift.outliers import sample_table
+from genesift.preprocess import PreprocessOptions, Scale, detect_scale, fit_preprocessing
+from genesift.result import Result, left_out_table
+
+_SCALE_WORDS = {
+    "log": "log (or otherwise in no need of a transform)",
+    "linear": "linear (intensities, which the analyses log by default)",
+    "counts": "counts (which the analyses turn into log-CPM by default)",
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Inspection(Result):
+    """What a table holds. The counts are those of the table as read, before any filter.
+
+    Attributes:
+        format: The file's format.
+        genes: The number of genes.
+        samples: The number of samples.
+        missing: The number of missing cells.
+        scale: "log", "linear" or "counts".
+        classes: The number of samples in each class; empty without labels.
+        unlabelled: The samples that the labels give no class.
+        set_aside: The rows and columns of the file that are not data, in words.
+        repeated_ids: The gene ids that the file has more than once.
+        date_like_ids: The gene ids that a spreadsheet seems to have changed.
+        outliers: The reason for each sample that stands apart.
+        sample_table: For each `sample`: its `class` if there are labels, `missing` cells, `total`,
+            `median`, `sd`, rank `correlation` with the median sample, and `outlier` reason.
+        table: The clean table, samples × genes, after any transform and filters.
+        labels: The class of each sample, or None.
+    """
+
+    format: str
+    genes: int
+    samples: int
+    missing: int
+    scale: Scale
+    classes: dict[str, int]
+    unlabelled: tuple[str, ...]
+    set_aside: tuple[str, ...]
+    repeated_ids: tuple[str, ...]
+    date_like_ids: tuple[str, ...]
+    outliers: dict[str, str]
+    sample_table: pd.DataFrame
+    table: pd.DataFrame
+    labels: pd.Series[Any] | None
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"samples": self.sample_table}
+
+    def finding(self) -> str:
+        classes = f" The classes are {self._class_sizes()}." if self.classes else ""
+        return (
+            f"{counted(self.genes, 'gene')} × {counted(self.samples, 'sample')}, with "
+            f"{counted(self.missing, 'missing cell')}; the scale is {self.scale}.{classes}"
+        )
+
+    def summary(self) -> str:
+        """Everything found, a line for each topic."""
+        share = self.missing / (self.genes * self.samples)
+        outliers = [f"{sample}: {reason}" for sample, reason in self.outliers.items()]
+        if len(outliers) > 10:
+            outliers[10:] = [f"and {len(outliers) - 10:,} more"]
+        topics = {
+            "Format": [self.format],
+            "Genes": [f"{self.genes:,} ({_first(self.table.columns)})"],
+            "Samples": [f"{self.samples:,} ({_first(self.table.index)})"],
+            "Missing cells": [f"{self.missing:,}" + (f" ({share:.2%})" if self.missing else "")],
+            "Scale": [_SCALE_WORDS[self.scale]],
+            "Set aside": list(self.set_aside),
+            "Repeated ids": _some(self.repeated_ids),
+            "Date-like ids": _some(self.date_like_ids),
+            "Classes": [self._class_sizes()] if self.classes else [],
+            "Unlabelled": _some(self.unlabelled),
+            "Outlying samples": outliers,
+        }
+        if self.table.shape[1] != self.genes:
+            topics["Genes kept"] = [f"{self.table.shape[1]:,}"]
+        return "".join(
+            f"{'' if number else topic:<18}{line}\n"
+            for topic, lines in topics.items()
+            for number, line in enumerate(lines or ["none"])
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The findings as JSON types."""
+        counts = ("format", "genes", "samples", "missing", "scale", "classes", "outliers")
+        lists = ("unlabelled", "set_aside", "repeated_ids", "date_like_ids")
+        return {
+            **{name: getattr(self, name) for name in counts},
+            **{name: list(getattr(self, name)) for name in lists},
+            "genes_kept": self.table.shape[1],
+            "notes": [said.text for said in self.notes if not said.is_warning],
+            "warnings": [said.text for said in self.notes if said.is_warning],
+        }
+
+    def files(self, format: str = "tsv") -> dict[str, Content]:
+        """The clean table and its labels, by file name. `format` is "tsv" or "gct"."""
+        write = write_gct if one_of("format", format, ("tsv", "gct")) == "gct" else write_table
+        files: dict[str, Content] = {
+            f"expression.{format}": functools.partial(write, as_matrix(self.table))
+        }
+        if self.labels is not None:
+            sheet = pd.DataFrame({"sample": self.labels.index, "class": self.labels.to_numpy()})
+            files["labels.tsv"] = functools.partial(write_tsv, sheet)
+            if format == "gct":
+                files["labels.cls"] = cls_text(self.labels.tolist())
+        return files
+
+    def write(self, folder: FilePath, format: str = "tsv", *, overwrite: bool = False) -> None:
+        """Write the clean table and its labels.
+
+        Args:
+            folder: Where to put `expression.tsv` and `labels.tsv`. It is created if need be.
+            format: "tsv", or "gct" for `expression.gct` and `labels.cls` as well as `labels.tsv`.
+            overwrite: Replace files of these names.
+        """
+        folder, files = Path(folder), self.files(format)
+        if not overwrite and (there := [name for name in files if (folder / name).exists()]):
+            raise OutputError(
+                f"{folder} already holds {listed(there)}. Choose another folder, or pass "
+                f"{spell('overwrite', True)}."
+            )
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_atomically(folder / name, content)
+
+    def _class_sizes(self) -> str:
+        return ", ".join(f"{name} {size:,}" for name, size in self.classes.items())
+
+
+def _first(names: pd.Index) -> str:
+    return ", ".join([*map(str, names[:3]), *["..."] * (len(names) > 3)])
+
+
+def _some(names: tuple[str, ...]) -> list[str]:
+    return [f"{len(names):,}: {listed(names)}"] if names else []
+
+
+def inspect_table(
+    table: FilePath | Table,
+    labels: FilePath | Labels | None = None,
+    *,
+    samples_in_rows: bool | None = None,
+    sheet: str | int | None = None,
+    merge_repeats: str | None = None,
+    label_column: str | None = None,
+    label_sheet: str | int | None = None,
+    cls_rule: str | None = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Inspection:
+    """Say what a table holds, how its labels join, and which samples stand apart.
+
+    Args:
+        table: A file, or samples × genes in memory.
+        labels: A file of labels, a Series, a sequence, or a column of an AnnData's `obs`.
+            By default, those in the table's own file, if there is no doubt of them.
+        samples_in_rows: As for `read_expression`.
+        sheet: As for `read_expression`.
+        merge_repeats: As for `read_expression`.
+        label_column: As for `read_labels`.
+        label_sheet: The workbook's sheet that holds the labels.
+        cls_rule: As for `read_labels`.
+        **preprocessing: A transform and filters for the clean table; none by default.
+    """
+    is_column = isinstance(labels, str) and labels in getattr(table, "obs", ())
+    is_file = isinstance(labels, str | os.PathLike) and not is_column
+    path = labels if is_file else None
+    reading = Reading(
+        samples_in_rows, sheet, merge_repeats, path, label_column, label_sheet, cls_rule
+    )
+    with notes.collect() as said:
+        file, found = _load(table, reading, has_labels=labels is not None and not is_file)
+        matrix = clean = file.matrix
+        given = labels if found is None else found
+        joined = None if given is None else labels_of(table, matrix, given)
+        scale = detect_scale(matrix)
+        by_sample = sample_table(matrix, scale)
+        parameters, left_out = {}, {}
+        options: PreprocessOptions = {"transform": "none", **preprocessing}
+        if options != {"transform": "none"}:
+            fitted, clean = fit_preprocessing(matrix, **options)
+            parameters, left_out = dict(fitted.parameters), dict(fitted.left_out)
+    names = [str(name) for name in matrix.samples]
+    if joined is not None:
+        by_sample.insert(1, "class", pd.Series(joined, dtype=object))
+    sizes = Counter(label for label in joined or () if label is not None)
+    return Inspection(
+        format=file.format,
+        genes=len(matrix.genes),
+        samples=len(matrix.samples),
+        missing=int(by_sample["missing"].sum()),
+        scale=scale,
+        classes={str(label): sizes[label] for label in sorted(sizes)},
+        unlabelled=tuple(n for n, label in zip(names, joined or (), strict=False) if label is None),
+        set_aside=file.set_aside,
+        repeated_ids=file.repeated_ids,
+        date_like_ids=file.date_like_ids,
+        outliers={n: why for n, why in zip(names, by_sample["outlier"], strict=True) if why},
+        sample_table=by_sample,
+        table=clean.to_frame(),
+        labels=None if joined is None else pd.Series(joined, matrix.samples, object, "class"),
+        parameters=parameters,
+        notes=tuple(said),
+        left_out=left_out_table(left_out),
+    )
+
+
+def _load(
+    table: FilePath | Table, reading: Reading, *, has_labels: bool
+) -> tuple[TableFile, pd.Series[str] | None]:
+    """The table, and any labels that come from a file."""
+    if isinstance(table, str | os.PathLike):
+        if has_labels:
+            return reading.table(table), None
+        return reading.labelled_table(table, required=False)
+    for option in ("samples_in_rows", "sheet", "merge_repeats"):
+        if getattr(reading, option) is not None:
+            raise OptionError(f"{spell(option)} is for reading a file; this table is in memory.")
+    matrix = as_matrix(table)
+    file = TableFile(
+        matrix=matrix,
+        format=type(table).__name__,
+        annotations=pd.DataFrame(index=matrix.samples),
+        date_like_ids=tuple(date_like([str(gene) for gene in matrix.genes])),
+    )
+    return file, reading.labels_for(matrix)

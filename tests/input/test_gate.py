@@ -1,0 +1,111 @@
+"""The array gate, and the limits on size."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import genesift as gs
+from genesift import matrix
+from genesift.io import lines
+from genesift.limits import require_memory
+from genesift.matrix import as_matrix
+
+GAPPED = np.array([[1, np.nan], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        [[1, None], [0, 1]],
+        GAPPED.astype(">f4"),
+        GAPPED.astype(object),
+        np.ma.masked_equal([[1, 9], [0, 1]], 9),
+        sparse.csr_array(GAPPED),
+        sparse.coo_matrix(GAPPED),
+        pd.DataFrame(GAPPED).astype("Int64"),
+        pd.DataFrame(GAPPED).astype("boolean"),
+        pd.DataFrame(GAPPED).astype(pd.SparseDtype(float, 0)),
+        pd.DataFrame({"a": [True, False], "b": [pd.NA, 1]}),
+        pd.DataFrame({"a": [True, False], "b": [np.nan, 1]}),
+    ],
+)
+def test_any_container_of_real_numbers_passes(table):
+    values = as_matrix(table).values
+    assert (type(values), values.dtype) == (np.ndarray, np.float64)
+    np.testing.assert_array_equal(values, GAPPED)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (pd.DataFrame({"g": [1, 2], "class": ["a", "b"]}), 'column "class" .* text'),
+        (pd.DataFrame({"g": [1, 2], "class": pd.Categorical(["a", "b"])}), 'column "class"'),
+        (pd.DataFrame({"g": [1, 2], "day": pd.to_datetime([0, 1])}), 'column "day" .* dates'),
+        (pd.DataFrame({"g": [1j, 2]}), "complex"),
+        (np.array([[1j]]), "complex"),
+        (np.array([["1", "2"]]), "text"),
+        (np.array([[1, np.inf]]), 'Gene "1" is infinity in sample "0"'),
+        (pd.DataFrame([[1, 2]], columns=["g", "g"]), 'gene names "g" repeat'),
+        (np.ones(3), "shape"),
+        (np.ones((0, 3)), "shape"),
+        ([[1, 2], [3]], "differ in length"),
+        ("table.tsv", "read_expression"),
+        (None, "samples × genes"),
+    ],
+)
+def test_anything_else_is_refused_with_its_cause(table, message):
+    with pytest.raises(gs.DataError, match=message):
+        as_matrix(table)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_floats_pass_without_a_copy(order):
+    values = np.ones((3, 4), order=order)
+    assert np.shares_memory(as_matrix(values).values, values)
+    assert np.shares_memory(as_matrix(pd.DataFrame(values, copy=False)).values, values)
+
+
+@given(st.integers(0, 10**6), st.sampled_from("CF"), st.sampled_from([1, -1, 2]))
+def test_take_agrees_with_numpy_in_any_layout(seed, order, step):
+    random = np.random.default_rng(seed)
+    values = np.asarray(random.random(random.integers(1, 60, 2)), order=order)[::step]
+    samples, genes = (random.permutation(n)[: random.integers(n + 1)] for n in values.shape)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(matrix, "_BLOCK_CELLS", 100)
+        whole = as_matrix(values)
+        np.testing.assert_array_equal(whole.take(samples, genes).values, values[samples][:, genes])
+        np.testing.assert_array_equal(whole.take(genes=genes).by_sample(), values[:, genes])
+        np.testing.assert_array_equal(whole.by_gene(), values.T)
+        assert whole.by_gene().flags.c_contiguous
+
+
+def test_large_sparse_data_is_never_made_dense(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    cells = anndata.AnnData(sparse.csr_matrix((20_000, 20_000), dtype=np.float32))
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    for table in (cells.X, cells, tmp_path / "cells.h5ad"):
+        with pytest.raises(gs.LimitError, match=r"subset .*pseudobulk.* samples of these genes"):
+            gs.inspect_table(table)
+
+
+def test_a_job_past_the_memory_limit_says_what_would_fit(saved, monkeypatch):
+    monkeypatch.setenv("GENESIFT_MEMORY_GB", "0.001")
+    require_memory(10**6, "this", "Use less.")
+    with pytest.raises(gs.LimitError, match=r"This needs about 2 MB .* is 1 MB\. Use less"):
+        require_memory(2 * 10**6, "this", "Use less.")
+    with pytest.raises(gs.LimitError, match="41 samples of these genes would fit"):
+        gs.read_expression(saved(gzip.compress((b"0\t" * 99 + b"0\n") * 1000)))
+
+
+def test_endless_lines_are_refused(saved, monkeypatch):
+    monkeypatch.setattr(lines, "LONGEST_LINE", 1000)
+    monkeypatch.setattr(lines, "MOST_LINES", 1000)
+    with pytest.raises(gs.LimitError, match="line 1 is past the limit of 1,000 characters"):
+        gs.read_expression(saved(gzip.compress(b"0" * 10**5)))
+    with pytest.raises(gs.LimitError, match="1,000 lines"):
+        gs.read_expression(saved(gzip.compress(b"\n" * 10**5)))
