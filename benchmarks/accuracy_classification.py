@@ -25,6 +25,16 @@ def study(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return gs.read_expression(folder / f"{name}.tsv.gz"), sheet
 
 
+def one_easy_class() -> tuple[np.ndarray, pd.DataFrame]:
+    """Four classes of 25: one raises 200 of 3,000 genes by 3 SDs, the others 20 each by 1.5."""
+    y = np.arange(100) % 4
+    X = np.random.default_rng(0).normal(size=(100, 3000))
+    X[y == 0, :200] += 3
+    for code in (1, 2, 3):
+        X[y == code, 200 + 20 * code : 220 + 20 * code] += 1.5
+    return X, pd.DataFrame({"class": y})
+
+
 def slides() -> Rows:
     """Four selectors and two classifiers on van 't Veer's 78 patients."""
     X, sheet = study("veer")
@@ -51,15 +61,17 @@ def slides() -> Rows:
 def defaults() -> Rows:
     """The error of each selector and classifier on five studies."""
     errors = {}
-    for name in SETS:
-        X, sheet = study(name)
-        methods, classifiers = ["t", "s2n", "sam", "gpas"], ["dlda", "golub", "mixture"]
+    for name in (*SETS, "one easy class"):
+        X, sheet = one_easy_class() if name == "one easy class" else study(name)
+        methods, classifiers = ["s2n", "t", "sam", "gpas"], ["dlda", "golub", "mixture"]
         result = gs.validate(X, sheet["class"], method=methods, classifier=classifiers)
         rows = pd.concat([result.summary, result.yardsticks.query("method == 'random'")])
         errors[name] = rows.set_index(["method", "classifier"])["error"]
     table = pd.DataFrame(errors)
-    for (method, classifier), row in table.assign(mean=table.mean(axis=1)).iterrows():
-        yield {"Method": method, "Classifier": classifier, **row.map("{:.1%}".format)}
+    table.insert(len(SETS), "mean of five", table[list(SETS)].mean(axis=1))
+    for (method, classifier), row in table.iterrows():
+        if classifier == "dlda" or method == "s2n":
+            yield {"Method": method, "Classifier": classifier, **row.map("{:.1%}".format)}
 
 
 def test_sets() -> Rows:

@@ -160,3 +160,11 @@ def test_defaults_carry_from_a_res_file_to_a_gct_file(shared, cli):
     calls = table_of(cli("predict", "m", files / "all_aml_test.gct"))
     assert (calls["class"] != ["ALL"] * 21 + ["AML"] * 14).sum() <= 3
     assert calls["flag"].isna().all()
+
+
+def test_by_default_one_easy_class_does_not_take_every_gene():
+    (X, y), (new, answers) = (planted((15,) * 4, 200, seed=seed) for seed in (0, 1))
+    X.iloc[:15, 100:] += 5
+    new.iloc[:15, 100:] += 5
+    calls = gs.train_classifier(X, y, top=20, turns=2).predict(new)
+    assert (calls["class"] == answers.to_numpy()).mean() > 0.9

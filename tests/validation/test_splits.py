@@ -97,3 +97,9 @@ def test_too_few_samples_or_groups_are_explained():
         split(classes_of(10, 3), folds=2)
     with pytest.raises(gs.DataError, match='no sample of class "b" can be held out'):
         split(classes_of(6, 3), np.minimum(np.arange(9), 6))
+
+
+def test_more_turns_than_memory_can_hold_are_refused_at_once(monkeypatch):
+    monkeypatch.setenv("GENESIFT_MEMORY_GB", "4")
+    with pytest.raises(gs.LimitError, match=r"20,000 turns .* folds=10"):
+        split(classes_of(10_000, 10_000), leave_one_out=True)

@@ -119,7 +119,7 @@ def test_every_method_is_at_chance_on_noise_and_the_output_says_so(cli):
 def test_the_finding_says_who_beats_what():
     X, y = planted((30, 30), 1500)
     finding = gs.validate(X, y, top=8, draws=30_000).finding()
-    assert "Clearly better than both yardsticks: gpas, t." in finding
+    assert "Clearly better than both yardsticks: gpas, s2n, t." in finding
     assert "GPAS does not beat the t-test." in finding
     X[y == "c1"] += 2
     assert "No method clearly beats random genes" in gs.validate(X, y, method="t").finding()

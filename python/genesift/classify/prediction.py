@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from genesift import notes
 from genesift.classify.calibration import probabilities
-from genesift.classify.joining import joined
 from genesift.classify.rules import WEAK_VOTE, margins, vote_strengths
 from genesift.errors import DataError, counted, listed, on_command_line, spell
-from genesift.labels import Labels
+from genesift.labels import Labels, labels_of
 from genesift.matrix import Floats, Matrix, Table, as_matrix
 from genesift.result import Result, left_out_table
 
@@ -67,7 +66,7 @@ class Predictions(Result):
         text = f"Of {counted(len(table), 'sample')}: {', '.join(parts)}."
         if "true_class" in table:
             known = table.dropna(subset="true_class")
-            wrong = int((known["class"].map(str) != known["true_class"].map(str)).sum())
+            wrong = int((known["class"] != known["true_class"]).sum())
             text += f" The labels show {counted(wrong, 'error')} in {len(known):,}."
         return text
 
@@ -84,7 +83,7 @@ def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
             if len(flagged := matrix.samples[table["flag"] == flag]):
                 notes.warn(f"{counted(len(flagged), 'sample')} {meaning}: {listed(flagged)}.")
         if y is not None:
-            table["true_class"] = _true_classes(model, matrix, y)
+            table["true_class"] = _checked_truth(model, labels_of(X, matrix, y))
     return Predictions(
         predictions=table,
         values=pd.DataFrame(values, index=matrix.samples, columns=model.genes),
@@ -98,7 +97,7 @@ def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
 def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
     """The model's genes that the table lacks, unless they are too many."""
     trained_on = model.parameters.get("unnamed_genes")
-    if trained_on and isinstance(matrix.genes, pd.RangeIndex) and len(matrix.genes) != trained_on:
+    if trained_on and not matrix.has_names and len(matrix.genes) != trained_on:
         raise DataError(
             f"The model was trained on an array of {counted(trained_on, 'gene')}, but this one has "
             f"{len(matrix.genes):,}. Give the same columns, with NaN for any that are absent."
@@ -109,7 +108,7 @@ def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
             "Use the same kind of gene id as in training, or train on the genes that both have."
         )
         if model.genes.isin(_as_text(matrix.samples)).mean() >= MOST_ABSENT:
-            turn = f"Pass {spell('samples_in')}" if on_command_line.get() else "Transpose it"
+            turn = f"Pass {spell('samples_in_rows')}" if on_command_line.get() else "Transpose it"
             remedy = f"Its genes and samples seem to be swapped. {turn}."
         raise DataError(
             f"{matrix.source} lacks {len(absent):,} of the model's "
@@ -159,15 +158,20 @@ def _calls(model: Model, values: Floats, off_scale: NDArray[np.bool_]) -> pd.Dat
     )
 
 
-def _true_classes(model: Model, matrix: Matrix, y: Labels) -> NDArray[Any]:
-    truth = joined(matrix, y)
-    names = set(map(str, truth[pd.notna(truth)]))
-    if unknown := sorted(names - set(map(str, model.classes))):
+def _checked_truth(model: Model, truth: list[Any]) -> NDArray[Any]:
+    """The labels under the model's own names for them, whatever their type or letter case."""
+    folded = {str(name).casefold(): name for name in model.classes}
+    known = folded | {str(name): name for name in model.classes}
+    truth = [
+        label if label is None else known.get(str(label), known.get(str(label).casefold(), label))
+        for label in truth
+    ]
+    if unknown := sorted({*truth} - {*model.classes, None}, key=str):
         notes.warn(
             f"The labels {listed(unknown)} count as errors, since the model knows only "
             f"{listed(model.classes)}."
         )
-    return truth
+    return np.array(truth, dtype=object)
 
 
 def _as_text(names: pd.Index) -> pd.Index:

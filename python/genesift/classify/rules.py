@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 WEAK_VOTE = 0.3
 """Golub's vote makes no call below this strength."""
 VOTING_PAIRS = 25
+GENES_WORTH_THREADS = 1000
 SPREAD_STAND_IN = 0.1
 """A gene with no spread inside its classes gets this share of the SD of its class means."""
 
@@ -66,7 +67,8 @@ class Dlda:
         return distances
 
     def _squares(self, values: Floats) -> Floats:
-        return np.column_stack([_sums(((values - mean) / self.sds) ** 2) for mean in self.means])
+        scaled = np.ascontiguousarray(values) / self.sds
+        return np.column_stack([_sums((scaled - mean) ** 2) for mean in self.means / self.sds])
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,7 @@ class CellVote:
     def fit(cls, matrix: Matrix, classes: Classes, threads: int | None = 1) -> Self:
         from genesift.pairs import best_pairs
 
+        threads = threads if len(matrix.genes) >= GENES_WORTH_THREADS else 1
         best = best_pairs(matrix, classes, top=VOTING_PAIRS, threads=threads)
         lower = np.column_stack([cuts.lower for cuts in best.cuts])
         upper = np.column_stack([cuts.upper for cuts in best.cuts])
@@ -192,7 +195,9 @@ def _class_moments(values: Floats, classes: Classes) -> tuple[Floats, Floats, Fl
 
     A class with no value for a gene takes the gene's mean over the other classes.
     """
-    blocks = [values[classes.codes == code].T for code in range(len(classes.names))]
+    blocks = [
+        values.T.compress(classes.codes == code, axis=1) for code in range(len(classes.names))
+    ]
     counts = np.array([(~np.isnan(block)).sum(axis=1) for block in blocks], np.float64)
     totals = np.array([_sums(block) for block in blocks])
     overall = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
@@ -223,6 +228,8 @@ def _pair_states(paired: Floats, lower: Floats, upper: Floats) -> tuple[States, 
 
 def _sums(terms: Floats) -> Floats:
     """Sums along the last axis, in an order that does not depend on the layout, without NaNs."""
-    present = np.ascontiguousarray(np.where(np.isnan(terms), 0.0, terms))
-    total: Floats = present.sum(axis=-1)
+    terms = np.ascontiguousarray(terms)
+    total: Floats = terms.sum(axis=-1)
+    if (gaps := np.isnan(total)).any():
+        total[gaps] = np.nansum(terms[gaps], axis=-1)
     return total

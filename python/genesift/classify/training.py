@@ -32,7 +32,7 @@ def train_classifier(
     X: Table,
     y: Labels,
     *,
-    method: str = "t",
+    method: str = "s2n",
     classifier: str = "dlda",
     top: int = 50,
     turns: int | None = None,
@@ -52,14 +52,15 @@ def train_classifier(
     Args:
         X: Samples × genes, on the scale that new samples will have.
         y: Each sample's class. A class needs three samples.
-        method: How to choose genes, as in `select_genes`.
+        method: How to choose genes, as in `select_genes`. The default takes genes for each
+            class in turn, so that one easy class cannot claim them all.
         classifier: "dlda", "golub", "cells" or "mixture".
         top: How many genes to choose.
         turns: The number of held-out turns; 15 by default.
         group: Each sample's patient or batch, given like `y`. No turn splits a group.
         draws: GPAS's draws, if not the default of `select_genes`.
         seed: The seed of the splits and of GPAS.
-        threads: Threads to use; by default all that this job may.
+        threads: Threads to use; by default all that are granted, or one per task on an executor.
         progress: True, or a function of the turns done and the turns in all.
         executor: Runs the turns, such as Dask's `Client.get_executor()`. The result is the same.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
@@ -101,7 +102,7 @@ def train_classifier(
 
     shared = {k: v for k, v in validation.parameters.items() if k not in ("methods", "classifiers")}
     parameters = {"method": method, "classifier": classifier, **shared, "top": len(best)}
-    if isinstance(plan.matrix.genes, pd.RangeIndex):
+    if not plan.matrix.has_names:
         parameters["unnamed_genes"] = len(plan.matrix.genes)
     genes = pd.Index([str(gene) for gene in matrix.genes.tolist()])
     described = [gene for gene in matrix.genes if matrix.descriptions.get(gene)]

@@ -57,5 +57,10 @@ class Groups:
             return None
         from genesift.io.labels import read_labels
 
-        sheet = self._file or source.labels or source.table
-        return read_labels(sheet, samples=samples, label_column=self._column)
+        if self._file:
+            return read_labels(self._file, samples=samples, label_column=self._column)
+        sheet = source.options["label_sheet"] or (
+            None if source.labels else source.options["sheet"]
+        )
+        file = source.labels or source.table
+        return read_labels(file, samples=samples, label_column=self._column, sheet=sheet)

@@ -33,7 +33,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         preprocessing: The transform and filters, as a dict of `PreprocessOptions`. They serve
             the ranking alone: `transform` passes on the chosen columns as they came.
         seed: The seed of GPAS.
-        threads: Threads to use; by default all that this job may.
+        threads: Threads to use; by default all that are granted.
 
     Attributes:
         best_: The positions of the chosen columns, the best first.
@@ -72,7 +72,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(X, pd.DataFrame) and X.columns.is_unique:
             # Names fix the order of the work, which makes the choice that of `select_genes`.
             samples = X.index if X.index.is_unique else whole.samples
-            whole = replace(whole, samples=samples, genes=X.columns)
+            whole = replace(whole, samples=samples, genes=X.columns, has_names=True)
         matrix, classes = labelled(whole, y)
         _, matrix = fit_preprocessing(matrix, **(self.preprocessing or {}))
         best = rank_genes(

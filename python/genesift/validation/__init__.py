@@ -25,7 +25,7 @@ def validate(
     X: Table,
     y: Labels,
     *,
-    method: str | Iterable[str] = ("gpas", "t"),
+    method: str | Iterable[str] = ("gpas", "s2n", "t"),
     classifier: str | Iterable[str] = "dlda",
     top: int | Iterable[int] = 50,
     turns: int | None = None,
@@ -63,7 +63,7 @@ def validate(
         group: Each sample's patient or batch, given like `y`. A group is never split.
         draws: GPAS's draws in each turn, if not the default of `select_genes`.
         seed: The seed of the splits, the random genes and GPAS.
-        threads: Threads to use; by default all that this job may.
+        threads: Threads to use; by default all that are granted, or one per task on an executor.
         progress: True, or a function of the turns done and the turns in all.
         executor: Runs the turns, such as Dask's `Client.get_executor()`. The result is the same.
         **preprocessing: The transform and filters; see `PreprocessOptions`.

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from genesift.checks import one_of, whole_number
-from genesift.classify.joining import joined
 from genesift.classify.rules import RULES
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.gpas import DRAWS
-from genesift.labels import Labels, labelled
+from genesift.labels import Labels, labelled, labels_of
+from genesift.limits import require_memory
 from genesift.matrix import Indices, Matrix, Table, as_matrix
 from genesift.notes import note
 from genesift.preprocess import PreprocessOptions
 from genesift.selection import METHODS
-from genesift.validation.turns import Plan
+from genesift.validation.turns import TABLE_COPIES, Plan
 
 T = TypeVar("T")
 
@@ -46,15 +46,19 @@ def make_plan(
         raise OptionError(f"{spell('draws')} applies only to {spell('method', 'gpas')}.")
     if "gpas" in methods:
         draws = whole_number("draws", DRAWS if draws is None else draws, 1)
-    whole = as_matrix(X)
-    matrix, classes = labelled(whole, y)
+    matrix, classes = labelled(X, y)
+    require_memory(
+        TABLE_COPIES * matrix.values.nbytes,
+        f"Validating {counted(len(matrix.genes), 'gene')} in {len(matrix.samples):,} samples",
+        "Use fewer genes or samples, or a larger machine.",
+    )
     if max(tops) > len(matrix.genes):
         note(f"{matrix.source} has only {counted(len(matrix.genes), 'gene')} to choose from.")
     tops = tuple(sorted({min(count, len(matrix.genes)) for count in tops}))
     if "cells" in classifiers and tops[0] < 2:
         raise OptionError(f"{spell('classifier', 'cells')} votes by pairs, so it needs 2 genes.")
     plan = Plan(matrix, classes, methods, classifiers, tops, draws, preprocessing, seed, threads)
-    return plan, np.arange(len(matrix.samples)) if group is None else _units(whole, matrix, group)
+    return plan, np.arange(len(matrix.samples)) if group is None else _units(X, matrix, group)
 
 
 def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...]:
@@ -66,13 +70,14 @@ def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...
     return values
 
 
-def _units(whole: Matrix, matrix: Matrix, group: Labels) -> Indices:
+def _units(X: Table, matrix: Matrix, group: Labels) -> Indices:
     """Groups are numbered by their first sample, so their names do not matter."""
+    whole = as_matrix(X)
     try:
-        groups = joined(whole, group)[whole.samples.get_indexer(matrix.samples)]
+        groups = np.array(labels_of(X, whole, group), dtype=object)
     except DataError as error:
         raise DataError(f"{spell('group')} does not fit the samples. {error}") from None
-    units, names = pd.factorize(groups)
+    units, names = pd.factorize(groups[whole.samples.get_indexer(matrix.samples)])
     if (units < 0).any():
         raise DataError(
             f"{spell('group')} gives no group for {listed(matrix.samples[units < 0])}. "

@@ -18,6 +18,7 @@ from genesift import seeds
 from genesift.checks import real_number, whole_number
 from genesift.errors import DataError, OptionError, listed, spell
 from genesift.labels import Classes
+from genesift.limits import require_memory
 from genesift.matrix import Indices
 
 TrainSizes: TypeAlias = Sequence[int] | Mapping[Any, int]
@@ -28,6 +29,8 @@ TRAIN_SHARE = 0.77
 LEAST_TRAINING = 2
 """Samples of each class, since a class needs a spread."""
 MOST_TURNS = 100_000
+BYTES_PER_ROLE = 120
+"""What the result's tables take for one sample in one turn."""
 
 
 @dataclass(frozen=True)
@@ -65,15 +68,18 @@ def make_splits(
     np.add.at(members, (units, classes.codes), 1)
     parameters: dict[str, Any]
     if leave_one_out:
+        _require_room(len(members), len(units))
         held_out = np.eye(len(members), dtype=bool)
         parameters = {"scheme": "leave-one-out"}
     elif folds is not None:
         folds = whole_number("folds", folds, 2, len(members))
         repeats = whole_number("repeats", 1 if repeats is None else repeats, 1, MOST_TURNS // folds)
+        _require_room(folds * repeats, len(units))
         held_out = _folds(members, folds, _shuffles(seed, len(members), repeats))
         parameters = {"scheme": "k-fold", "folds": folds, "repeats": repeats}
     else:
         turns = whole_number("turns", TURNS if turns is None else turns, 1, MOST_TURNS)
+        _require_room(turns, len(units))
         strata = _strata(members)
         if train_sizes is None:
             share = TRAIN_SHARE if train_share is None else train_share
@@ -122,6 +128,14 @@ def _refuse_small_classes(classes: Classes) -> None:
         )
 
 
+def _require_room(turns: int, samples: int) -> None:
+    require_memory(
+        turns * samples * BYTES_PER_ROLE,
+        f"Keeping the results of {turns:,} turns of {samples:,} samples",
+        f"Use fewer turns, as with {spell('folds', 10)}.",
+    )
+
+
 def _shuffles(seed: int, units: int, count: int) -> Iterator[Indices]:
     for order in seeds.permutations(seed, "validation splits", units, range(count)):
         yield order.astype(np.intp)
@@ -129,7 +143,7 @@ def _shuffles(seed: int, units: int, count: int) -> Iterator[Indices]:
 
 def _strata(members: Indices) -> Indices:
     """Each unit's stratum. Units with a mix of classes all their own share the last one."""
-    mixes = [tuple(np.flatnonzero(unit).tolist()) for unit in members]
+    mixes = [unit.tobytes() for unit in members > 0]
     common = sorted(mix for mix, units in Counter(mixes).items() if units > 1)
     numbers = {mix: number for number, mix in enumerate(common)}
     return np.array([numbers.get(mix, len(common)) for mix in mixes], np.intp)
@@ -144,11 +158,11 @@ def _quotas(sizes: Indices, train_share: float) -> Indices:
 def _draw(members: Indices, strata: Indices, quotas: Indices, order: Indices) -> Mask:
     """Hold out the first units of each stratum, passing over any that training cannot spare."""
     held_out = np.zeros(len(members), bool)
-    spare, wanted = members.sum(axis=0) - LEAST_TRAINING, quotas.copy()
-    for unit in order:
-        if wanted[strata[unit]] and (members[unit] <= spare).all():
+    spare, wanted = members.sum(axis=0) - LEAST_TRAINING, quotas.tolist()
+    for unit, stratum in zip(order.tolist(), strata[order].tolist(), strict=True):
+        if wanted[stratum] and (members[unit] <= spare).all():
             held_out[unit] = True
-            wanted[strata[unit]] -= 1
+            wanted[stratum] -= 1
             spare -= members[unit]
     return held_out
 

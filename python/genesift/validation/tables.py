@@ -167,7 +167,7 @@ class Tally:
             (
                 entry,
                 {
-                    "class": self._names.to_numpy()[[code] * len(false)],
+                    "class": self._names.to_numpy()[np.full(len(false), code)],
                     "false_positive_rate": false,
                     "true_positive_rate": true,
                 },
@@ -223,6 +223,8 @@ def _stacked(parts: Iterator[tuple[Entry, dict[str, Any]]]) -> pd.DataFrame:
     """One table of each entry's columns, headed by the entry's own."""
     entries, blocks = zip(*parts, strict=True)
     sizes = [len(next(iter(block.values()))) for block in blocks]
-    table = pd.DataFrame(entries).iloc[np.arange(len(entries)).repeat(sizes)]
-    columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-    return table.reset_index(drop=True).assign(**columns)
+    heads = pd.DataFrame(entries)
+    return pd.DataFrame(
+        {name: heads[name].array.repeat(sizes) for name in Entry._fields}
+        | {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    )

@@ -17,6 +17,7 @@ from genesift import notes, seeds
 from genesift.classify.rules import RULES, Dlda, vote_strengths
 from genesift.errors import DataError, counted, on_command_line
 from genesift.labels import Classes
+from genesift.limits import memory_limit
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess import PreprocessOptions, fit_preprocessing
 from genesift.progress import Callback
@@ -31,9 +32,11 @@ RANDOM_SETS = 5
 
 SEARCHES = frozenset({"gpas", "pairs", "cells"})
 """What keeps all threads busy by itself, and may run for long."""
-SIDE_BY_SIDE_CELLS = range(200_000, 4_000_000)
+SIDE_BY_SIDE_CELLS = range(500_000, 8_000_000)
 """Smaller tables spend their turns holding the GIL; larger ones would delay Ctrl-C."""
 MOST_SIDE_BY_SIDE = 8
+TABLE_COPIES = 4
+"""The caller's, one in name order, and a turn's before and after preprocessing."""
 
 
 class Entry(NamedTuple):
@@ -89,7 +92,9 @@ def run_turns(
     """The outcome of each row of `held_out`: the same wherever, and in whatever order, they run."""
     outcomes: list[Outcome] = []
     with ExitStack() as resources:
-        if executor is None and (workers := _side_by_side(plan)) > 1:
+        if executor is not None:
+            plan = replace(plan, threads=plan.threads or 1)
+        elif (workers := _side_by_side(plan)) > 1:
             executor = resources.enter_context(ThreadPoolExecutor(workers))
             plan = replace(plan, threads=1)
         report = progress or (lambda done, total: None)
@@ -109,7 +114,8 @@ def _side_by_side(plan: Plan) -> int:
     threads = make_runner(plan.threads).threads
     light = SEARCHES.isdisjoint(plan.methods + plan.classifiers)
     fits = plan.matrix.values.size in SIDE_BY_SIDE_CELLS
-    return min(threads, MOST_SIDE_BY_SIDE) if light and fits else 1
+    room = max(memory_limit() // (2 * TABLE_COPIES * plan.matrix.values.nbytes), 1)
+    return min(threads, room, MOST_SIDE_BY_SIDE) if light and fits else 1
 
 
 def _quiet_turn(plan: Plan, task: tuple[int, Mask]) -> Outcome:

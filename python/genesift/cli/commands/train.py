@@ -13,7 +13,7 @@ from genesift.cli.source import Source, table_options
 
 @click.command("train")
 @table_options(labels="required")
-@click.option("--method", type=held_out.METHOD, default="t", help="How to choose genes.")
+@click.option("--method", type=held_out.METHOD, default="s2n", help="How to choose genes.")
 @click.option("--classifier", type=held_out.CLASSIFIER, default="dlda", help="How to call samples.")
 @click.option("--top", type=Count(), default=50, metavar="N", help="Genes to choose.")
 @held_out.turns_option

@@ -54,7 +54,7 @@ def _train_sizes(
 
 @click.command("validate")
 @table_options(labels="required")
-@_several("--method", held_out.METHOD, "gpas,t", "How to choose genes.")
+@_several("--method", held_out.METHOD, "gpas,s2n,t", "How to choose genes.")
 @_several("--classifier", held_out.CLASSIFIER, "dlda", "How to call samples.")
 @_several("--top", Count(), "50", "Genes to choose.", metavar="N")
 @held_out.turns_option
