@@ -1,5 +1,6 @@
 """Independent tasks, run here or on the user's executor."""
 
+import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -24,14 +25,20 @@ def run_tasks(
 
     With an executor, the function, its arguments and its outcome must pickle.
     """
+    client: Any = getattr(executor, "_client", executor)
     if executor is None:
         yield from (function(shared, task) for task in tasks)
-        return
+    elif hasattr(client, "scheduler_info"):
+        yield from _on_dask(function, shared, tasks, client)
+    else:
+        yield from _in_order(executor.submit(function, shared, task) for task in tasks)
+
+
+def _in_order(submissions: Iterable[Future[Outcome]]) -> Generator[Outcome, None, None]:
     pending: deque[Future[Outcome]] = deque()
-    handle = _send_once(shared, executor)
     try:
-        for task in tasks:
-            pending.append(executor.submit(function, handle, task))
+        for future in submissions:
+            pending.append(future)
             if len(pending) >= MOST_PENDING:
                 yield pending.popleft().result()
         while pending:
@@ -41,19 +48,23 @@ def run_tasks(
             future.cancel()
 
 
-def _send_once(shared: Shared, executor: Executor) -> Any:
-    """On Dask, a future that stands for `shared`, so that tasks do not each carry a copy.
-
-    It is a task's outcome, not scattered data, so the scheduler can remake it if a worker dies.
-    """
-    client = getattr(executor, "_client", executor)
-    if not hasattr(client, "scheduler_info"):
-        return shared
+def _on_dask(
+    function: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Iterable[Task], client: Any
+) -> Generator[Outcome, None, None]:
+    """Send `shared` once, and everything as bytes: Dask would hand arrays over misaligned."""
+    submit = partial(client.submit, pure=False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        # Inside a partial, Dask does not search the value for keys and futures.
-        return client.submit(partial(_unchanged, shared), pure=False)
+        # As a task's outcome, unlike scattered data, it is remade if its worker dies.
+        common = submit(bytes, pickle.dumps((function, shared)))
+    outcomes = _in_order(submit(genesift_task, common, pickle.dumps(task)) for task in tasks)
+    try:
+        yield from map(pickle.loads, outcomes)
+    finally:
+        outcomes.close()
 
 
-def _unchanged(value: Shared) -> Shared:
-    return value
+def genesift_task(common: bytes, task: bytes) -> bytes:
+    """One task on a Dask worker, whose dashboard shows this name."""
+    function, shared = pickle.loads(common)
+    return pickle.dumps(function(shared, pickle.loads(task)))

@@ -26,6 +26,16 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> None:
+        """A closed pipe is no failure: its reader has all that it wanted."""
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            _discard_stdout()
+        except KeyboardInterrupt:
+            raise click.Abort from None
+
 
 def _show_version(context: click.Context, _option: click.Parameter, asked: bool) -> None:
     if asked:
@@ -71,7 +81,6 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         status = genesift(prog_name="genesift", standalone_mode=False)
-        sys.stdout.flush()
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
@@ -85,15 +94,7 @@ def main() -> NoReturn:
         _fail("there is not enough memory for this job. Use less data or a larger machine.", 1)
     except OSError as error:
         _discard_stdout()
-        if isinstance(error, BrokenPipeError):
-            sys.exit(0)
         _fail(f"{error.filename or 'standard output'}: {error.strerror or error}.", 1)
-    except SystemExit as stop:
-        # click exits with 1 by itself when a pipe closes.
-        if isinstance(stop.__context__, BrokenPipeError):
-            _discard_stdout()
-            sys.exit(0)
-        raise
     sys.exit(status or 0)
 
 

@@ -54,7 +54,7 @@ class Crew:
         if self._executor is None:
             seconds = self._task_seconds * self._runner.threads
         else:
-            # The number of workers is unknown: spread short jobs, and spare the scheduler long ones.
+            # The workers are uncounted: spread a short job, and keep a long one to few tasks.
             seconds = min(max((self._total - self._done) * cost / 200, 0.05), 10.0)
         return max(int(seconds / cost), 10 * len(study.states))
 

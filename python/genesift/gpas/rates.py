@@ -23,20 +23,27 @@ def return_rates(tallies: Sequence[Tally], held: NDArray[np.uint64]) -> Floats:
 
 
 def fair_q_values(rates: Floats, states: States) -> Floats:
-    """The q-values of the first row of `rates`, whose other rows come from shuffled labels.
-
-    A gene with a rare state returns more often by chance, so each rate is first put on the scale
-    of the genes with like entropy. The real run helps to set that scale as any other run does,
-    which keeps the runs exchangeable.
-    """
+    """The q-values of the first row of `rates`, whose other rows come from shuffled labels."""
     if len(rates) == 1:
         return np.full(rates.shape[1], np.nan)
+    scaled = on_fair_scale(rates, states)
+    return q_values(scaled[0], scaled[1:])
+
+
+def on_fair_scale(rates: Floats, states: States) -> Floats:
+    """Each rate against those of genes with like entropy: 0 at their median, 1 at their top 1%.
+
+    A gene with a rare state returns more often by chance. The real run helps to set the scale as
+    any other run does, which keeps the runs exchangeable.
+    """
     bins = _entropy_bins(states)
     centre, spread = np.empty((2, len(bins)))
     for members in (bins == number for number in np.unique(bins)):
         median, high, highest = np.quantile(rates[:, members], [0.5, 0.99, 1])
         centre[members], spread[members] = median, high - median or highest - median or 1.0
-    return q_values((rates[0] - centre) / spread, ((run - centre) / spread for run in rates[1:]))
+    scaled: Floats = rates - centre
+    scaled /= spread
+    return scaled
 
 
 def _entropy_bins(states: States) -> Indices:

@@ -14,7 +14,8 @@ SETS_SHOWN = 100
 def set_table(search: Search, ids: pd.Index) -> pd.DataFrame:
     """The best sets by A(S), each set against the best set of every permutation."""
     real, *permuted = search.tallies
-    scores, sets = (part[:SETS_SHOWN] for part in real.leaders())
+    scores, sets = real.leaders()
+    scores, sets = scores[:SETS_SHOWN], sets[:SETS_SHOWN]
     best = [tally.leaders()[0].max(initial=-np.inf) for tally in permuted]
     return pd.DataFrame(
         {

@@ -15,8 +15,8 @@ from genesift.preprocess import PreprocessOptions
 from genesift.progress import Progress
 from genesift.ranking import Ranking
 from genesift.runner import make_runner
-from genesift.selection.resume import Checkpoint, begin_search, make_crew, run_search
 from genesift.selection.result import Selection, as_selection
+from genesift.selection.resume import Checkpoint, begin_search, make_crew, run_search
 from genesift.selection.subject import prepare
 from genesift.states import fit_states
 
@@ -51,7 +51,7 @@ def select_genes(
         draws: For GPAS, the random sets of genes in each run.
         permutations: Runs on shuffled labels, for the q-values; 0 skips them. GPAS makes 20.
         draw_size: For GPAS, the genes in each set, at most 15.
-        states: For GPAS and pairs, how values become states: "kmeans", "median", "tertiles", "given"
+        states: For GPAS and pairs, the states: "kmeans", "median", "tertiles", "given"
             (the table holds at most three values), or "auto" for "given" or else "kmeans".
         checkpoint: For GPAS, a file in which to save progress. The same call resumes from it,
             and one with more draws extends it.
