@@ -1,6 +1,9 @@
 """Paths and small helpers for the tests."""
 
 import io
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -14,3 +17,20 @@ SHARED = ROOT.parent / "shared" / "data"
 def table_of(done):
     """The table that a command printed."""
     return pd.read_csv(io.StringIO(done.stdout), sep="\t", float_precision="round_trip")
+
+
+def run_script(words, folder, programs=None):
+    """Run a command with this interpreter as `python` and `genesift`, and with mock `programs`."""
+    python = f'#!/bin/sh\nexec "{sys.executable}"'
+    programs = {"python": f'{python} "$@"', "genesift": f'{python} -m genesift "$@"'} | (
+        programs or {}
+    )
+    tools = folder / ".bin"
+    tools.mkdir(exist_ok=True)
+    for name, text in programs.items():
+        (tools / name).write_text(text)
+        (tools / name).chmod(0o755)
+    env = os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done

@@ -1,0 +1,106 @@
+import hashlib
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genesift import OutputError
+from genesift.io.atomic import write_atomically
+from genesift.io.tsv import as_text, original_text, write_tsv
+from support import CASES, EXAMPLES
+
+SELECT = ("select", CASES / "04_expr.tsv", "--labels", CASES / "04_labels_shuffled.tsv")
+QUICK = (*SELECT, "--draws", 100, "--no-report")
+
+
+def test_a_failing_writer_leaves_the_old_file_and_no_litter(tmp_path):
+    def half_written(file):
+        file.write("new")
+        raise OSError(28, "No space left on device")
+
+    write_atomically(tmp_path / "a", "old")
+    with pytest.raises(OutputError, match=r"a: No space left"):
+        write_atomically(tmp_path / "a", half_written)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
+
+
+def test_files_are_as_readable_as_any_other(tmp_path):
+    write_atomically(tmp_path / "a", b"")
+    (tmp_path / "b").touch()
+    assert (tmp_path / "a").stat().st_mode == (tmp_path / "b").stat().st_mode
+
+
+@given(st.text("'=+-@ 1.ae", max_size=5))
+def test_the_formula_escape_is_reversible(cell):
+    assert original_text(as_text(cell)) == cell
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    file = io.StringIO()
+    write_tsv(pd.DataFrame({"=id": ["=1+1", "@A1", "-2+3", "-1"], "x": [-1.5, 0, 1, None]}), file)
+    assert file.getvalue() == "'=id\tx\n'=1+1\t-1.5\n'@A1\t0.0\n'-2+3\t1.0\n-1\t\n"
+
+
+def test_the_record_describes_the_run(cli, tmp_path):
+    assert cli(*QUICK, "--seed", 3, "-o", "a/b").stdout == ""
+    record = json.loads((tmp_path / "a/b/run.json").read_text())
+    assert (record["command"], record["seed"], record["options"]["draws"]) == ("select", 3, 100)
+    assert record["inputs"]["table"]["sha256"] == hashlib.sha256(SELECT[1].read_bytes()).hexdigest()
+    assert {*record["files"], "run.json"} == {path.name for path in (tmp_path / "a/b").iterdir()}
+
+
+def test_a_different_run_needs_overwrite_and_then_leaves_nothing_stale(cli, tmp_path):
+    cli(*QUICK, "-o", "out")
+    cli(*QUICK, "-o", "out", "--threads", 1)
+    (tmp_path / "out/notes.txt").write_text("mine")
+    assert "--method was gpas" in cli(*QUICK, "--method", "t", "-o", "out", status=1).stderr
+    cli(*QUICK, "--method", "t", "-o", "out", "--overwrite")
+    left = {path.name for path in (tmp_path / "out").iterdir()}
+    assert {"genes.tsv", "notes.txt"} <= left
+    assert not {"sets.tsv", "checkpoint.npz"} & left
+
+
+def test_a_users_own_file_is_not_replaced(cli, tmp_path):
+    (tmp_path / "genes.tsv").write_text("mine")
+    assert "genes.tsv" in cli(*QUICK, "-o", ".", status=1).stderr
+    assert (tmp_path / "genes.tsv").read_text() == "mine"
+
+
+def test_an_unwritable_folder_is_refused_before_any_work(cli, tmp_path):
+    (tmp_path / "file").touch()
+    failed = cli(*SELECT, "--draws", "1e12", "-o", "file/out", status=1)
+    assert failed.stderr.startswith("Error: Cannot write file/out")
+    assert failed.stderr.count("\n") == 1
+
+
+def test_a_table_on_standard_input_gives_the_files_result(cli):
+    piped = cli("select", "-", *QUICK[2:], input=SELECT[1].read_text())
+    assert piped.stdout == cli(*QUICK).stdout
+
+
+def test_a_closed_pipe_ends_quietly():
+    golub = (EXAMPLES / "golub3051.tsv.gz", "--labels", EXAMPLES / "golub3051.labels.tsv")
+    words = [sys.executable, "-m", "genesift", "select", *golub, "--method", "t", "-q"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_help_and_import_load_no_heavy_library():
+    script = (
+        "import sys, genesift, genesift.cli as cli\n"
+        "cli.genesift(['--help'], standalone_mode=False)\n"
+        "heavy = {'numpy', 'pandas', 'sklearn', 'distributed', 'matplotlib'}\n"
+        "sys.exit(len(heavy & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "select" in done.stdout
