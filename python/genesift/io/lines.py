@@ -15,7 +15,7 @@ from typing import NamedTuple, TextIO
 
 from genesift.errors import DataError, LimitError
 from genesift.io.numbers import is_number
-from genesift.io.text import FilePath, as_utf8, not_text, open_bytes
+from genesift.io.text import FilePath, as_utf8, not_text, open_bytes, open_measured
 from genesift.io.tsv import original_text
 
 MOST_LINES = 5_000_000
@@ -89,7 +89,7 @@ def open_lines(
     path: FilePath, sheet: str | int | None = None, *, of_numbers: bool, sheet_option: str = "sheet"
 ) -> Iterator[Lines]:
     """Open text or a workbook. `of_numbers` says that the separator should lay numbers bare."""
-    with open_bytes(path) as (file, _):
+    with open_bytes(path) as file:
         is_workbook = file.read(4) in _WORKBOOK_SIGNS
     if is_workbook:
         from genesift.io.workbook import sheet_rows
@@ -98,7 +98,7 @@ def open_lines(
         filled = (Line(number, text) for number, text in rows if _HAS_CONTENT(text))
         yield Lines(str(path), _head(filled, path), filled, None)
         return
-    with open_bytes(path) as (file, share_read):
+    with open_measured(path) as (file, share_read):
         raw = _raw_lines(as_utf8(file), path)
         first = _head(raw, path)
         separator = _separator([line.text for line in first], of_numbers)

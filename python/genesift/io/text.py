@@ -18,12 +18,18 @@ _DECOMPRESSORS = ("zlib", "igzip", "lzma", "zstd")
 
 
 @contextmanager
-def open_bytes(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
     """Open a file, undoing gzip, bzip2, xz or zstd whatever its name.
 
-    Also gives a function for the share of the file read so far. A failure to decompress or
-    decode it inside the block becomes a `DataError`.
+    A failure to decompress or decode it inside the block becomes a `DataError`.
     """
+    with open_measured(path) as (file, _):
+        yield file
+
+
+@contextmanager
+def open_measured(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+    """As `open_bytes`, with a function that gives the share of the file read so far."""
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"Give the path of a file, not a {type(path).__name__}.")
     try:
@@ -52,7 +58,7 @@ def open_bytes(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float]]]
 @contextmanager
 def open_text(path: FilePath) -> Iterator[TextIO]:
     """Open UTF-8 text as `open_bytes` does. A byte-order mark is dropped; lines end in `\\n`."""
-    with open_bytes(path) as (file, _):
+    with open_bytes(path) as file:
         yield as_utf8(file)
 
 

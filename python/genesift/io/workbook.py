@@ -39,7 +39,7 @@ def sheet_rows(path: FilePath, sheet: str | int | None, option: str) -> Iterator
 
 def _checked_content(path: FilePath) -> io.BytesIO:
     content = io.BytesIO()
-    with open_bytes(path) as (file, _):
+    with open_bytes(path) as file:
         while part := file.read(1 << 24):
             content.write(part)
             require_memory(_MEMORY_PER_BYTE * content.tell(), f"Reading {path}", _REMEDY)

@@ -20,7 +20,7 @@ _SIGN = b"\x89HDF"
 
 
 def is_h5ad(path: FilePath) -> bool:
-    with open_bytes(path) as (file, _):
+    with open_bytes(path) as file:
         return file.read(len(_SIGN)) == _SIGN
 
 
@@ -71,7 +71,7 @@ def _unpacked(path: FilePath) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory() as folder:
         location = Path(folder) / "table.h5ad"
-        with open_bytes(path) as (packed, _), location.open("wb") as copy:
+        with open_bytes(path) as packed, location.open("wb") as copy:
             while part := packed.read(1 << 24):
                 copy.write(part)
                 require_memory(copy.tell(), f"Unpacking {path}", "Use a subset of the data.")
