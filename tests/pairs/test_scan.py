@@ -75,14 +75,19 @@ def test_the_best_score_is_found_at_any_shape(count, sizes, seed):
     assert found[0] == exact_scores(genes, codes)[1].max()
 
 
-def test_dropping_repeated_genes_changes_no_best_partner():
-    genes, codes = random_genes(300, (2, 3), seed=3)
-    fewer, kept, stand_in = genes.without_repeats()
-    assert len(kept) < 250
-    best, partners = core.best_partners(genes, codes[None], make_runner(1))
-    short_best, short_partners = core.best_partners(fewer, codes[None], make_runner(1))
-    np.testing.assert_array_equal(short_best[0, stand_in], best[0])
-    np.testing.assert_array_equal(kept[short_partners[0, stand_in]], partners[0])
+@pytest.mark.parametrize("sizes", [(2, 2), (3, 3), (2, 2, 1)])
+@pytest.mark.parametrize("offset", [-3.0, 0.0, 3.0])
+def test_ties_between_copies_go_to_the_earliest_genes(sizes, offset):
+    genes, codes = random_genes(200, sizes, seed=3, offset=offset)
+    pairs, scores = exact_scores(genes, codes)
+    for top in (1, 3, 40, 500):
+        found, _ = core.leading_pairs(genes, codes, top, make_runner(3))
+        np.testing.assert_array_equal(found, pairs[np.argsort(-scores, kind="stable")[:top]])
+    square = np.full((200, 200), -np.inf)
+    square[*pairs.T] = square[*pairs.T[::-1]] = scores
+    best, partners = core.best_partners(genes, codes[None], make_runner(3))
+    np.testing.assert_array_equal(best[0], square.max(axis=1))
+    np.testing.assert_array_equal(partners[0], square.argmax(axis=1))
 
 
 def test_given_pairs_are_scored_in_either_order_and_with_unused_classes():

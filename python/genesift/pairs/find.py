@@ -117,10 +117,8 @@ def find_pairs(
                 f"that takes {FEWEST_TO_REACH_LEVEL}."
             )
         best = scan.best(classes, top, runner)
-        null = np.empty(0)
-        if permutations:
-            null_scan = NullScan(scan.genes.without_repeats()[0], classes.codes, seed, threads)
-            null = np.array(list(null_scan.run(permutations, executor, progress)))
+        null_scan = NullScan(scan.genes, classes.codes, seed, threads)
+        null = np.array(list(null_scan.run(permutations, executor, progress)))
     pairs = _pair_table(matrix, best)
     pairs.insert(4, "p_value", family_wise(best.scores, null))
     names = [classes.names[code] for code in classes.codes]

@@ -47,13 +47,13 @@ def rank(
     permutations = PERMUTATIONS if permutations is None else permutations
     permutations = whole_number("permutations", permutations, most=MOST_PERMUTATIONS)
     scan = Scan.prepare(matrix, classes, threads, states)
-    genes, kept, stand_in = scan.genes.without_repeats()
+    genes = scan.genes
     best, mates = core.best_partners(genes, classes.codes[None], make_runner(threads, progress))
 
     own = np.arange(len(matrix.genes))
     score, mate = np.full(len(own), np.nan), own.copy()
-    score[scan.columns] = best[0, stand_in]
-    mate[scan.columns] = scan.columns[kept[mates[0, stand_in]]]
+    score[scan.columns] = best[0]
+    mate[scan.columns] = scan.columns[mates[0]]
     # Among equal scores, the two genes of a pair stay together.
     order = np.lexsort((own, np.maximum(own, mate), np.minimum(own, mate), -score))
     partner = matrix.genes.to_numpy(dtype=object)[mate]
@@ -64,8 +64,8 @@ def rank(
     def nulls() -> Iterator[Floats]:
         null_scan = NullScan(genes, classes.codes, seed, threads, per_gene=True)
         for null in null_scan.run(permutations, executor, progress):
-            leaders.append(significance.best_first(null[stand_in]))
-            yield null[stand_in]
+            leaders.append(significance.best_first(null))
+            yield null
 
     q_value = significance.q_values(score, nulls())
     return Ranking(

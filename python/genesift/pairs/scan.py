@@ -28,29 +28,6 @@ class Genes(NamedTuple):
     halves: States
     offset: float
 
-    def without_repeats(self) -> tuple[Genes, Indices, Indices]:
-        """At most two genes of each pattern, their positions, and each gene's stand-in among them.
-
-        A third copy has the second's best score and partner. With few samples most genes are
-        copies, and their ties would all need exact scores.
-        """
-        patterns = self.states + 3 * self.halves
-        seen: dict[bytes, int] = {}
-        kept: list[int] = []
-        twice: set[int] = set()
-        stand_in = np.empty(len(patterns), dtype=np.intp)
-        for gene, pattern in enumerate(map(np.ndarray.tobytes, patterns)):
-            latest = seen.get(pattern)
-            if latest not in twice:
-                if latest is not None:
-                    twice.add(len(kept))
-                latest = seen[pattern] = len(kept)
-                kept.append(gene)
-            stand_in[gene] = latest
-        positions = np.array(kept, dtype=np.intp)
-        fewer = Genes(self.states[positions], self.halves[positions], self.offset)
-        return fewer, positions, stand_in
-
 
 @dataclass(frozen=True, eq=False)
 class BestPairs:

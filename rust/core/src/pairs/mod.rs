@@ -14,9 +14,12 @@ mod screen;
 
 pub use exact::Pair;
 
+use rustc_hash::FxHashMap;
+
 use crate::{Job, Result, Rows, ensure};
 use exact::Labelling;
 use keepers::{BestOverall, BestPartners, Keeper, Leaders};
+use planes::Layout;
 
 /// Two-class labellings that share one pass, and with it the cell sizes.
 const BATCH: usize = 34;
@@ -68,13 +71,17 @@ fn check_states(values: &[u8], states: u8) -> Result<()> {
 /// The best `top` pairs, the best first. Ties go to the earlier genes.
 pub fn leading_pairs(genes: Genes, codes: &[u8], top: usize, job: &Job) -> Result<Vec<Pair>> {
     let labellings = Rows::new(codes, codes.len())?;
-    let scans = scan(genes, labellings, job, |_| Ok(Leaders::new(top)))?;
+    // This many genes make more than `top` pairs among themselves.
+    let copies = top.saturating_mul(2).isqrt() + 2;
+    let scans = scan(genes, labellings, copies, job, |_| Ok(Leaders::new(top)))?;
     Ok(scans.into_iter().flat_map(Leaders::into_sorted).collect())
 }
 
 /// The best score under each row of `labellings`.
 pub fn best_scores(genes: Genes, labellings: Rows<u8>, job: &Job) -> Result<Vec<f64>> {
-    let scans = scan(genes, labellings, job, |batch| Ok(BestOverall::new(batch)))?;
+    let scans = scan(genes, labellings, 2, job, |batch| {
+        Ok(BestOverall::new(batch))
+    })?;
     Ok(scans.into_iter().flat_map(|best| best.scores).collect())
 }
 
@@ -84,7 +91,7 @@ pub fn best_partners(
     labellings: Rows<u8>,
     job: &Job,
 ) -> Result<(Vec<f64>, Vec<u32>)> {
-    let scans = scan(genes, labellings, job, |batch| {
+    let scans = scan(genes, labellings, 2, job, |batch| {
         BestPartners::new(batch, genes.len())
     })?;
     Ok(scans.into_iter().flat_map(|found| found.best).unzip())
@@ -104,9 +111,14 @@ pub fn gains(states: Rows<u8>, codes: &[u8], pairs: &[[usize; 2]]) -> Result<Vec
 }
 
 /// Offers every pair under every labelling to a keeper; there is one for each batch of labellings.
+///
+/// With few samples, many genes have the same states, and scoring all their ties exactly would
+/// take most of the time. So a gain is skipped if both genes follow `copies` others like them,
+/// whose pairs have the same gain and win the tie.
 fn scan<K: Keeper>(
     genes: Genes,
     labellings: Rows<u8>,
+    copies: usize,
     job: &Job,
     keeper: impl Fn(usize) -> Result<K> + Sync,
 ) -> Result<Vec<K>> {
@@ -116,9 +128,20 @@ fn scan<K: Keeper>(
         .map(|codes| Labelling::new(codes, genes.samples()))
         .collect::<Result<_>>()?;
     let two_classes = labellings.iter().all(|labels| labels.sizes.len() == 2);
+    let late = [genes.states, genes.halves].map(|rows| late_copies(rows, copies));
     job.begin(screen::steps(genes.len()) * labellings.len() as u64);
     labellings
         .chunks(if two_classes { BATCH } else { 1 })
-        .map(|batch| screen::all_pairs(genes, batch, job, || keeper(batch.len())))
+        .map(|batch| {
+            let layout = Layout::new(genes, &late, batch, job)?;
+            screen::all_pairs(genes, batch, &layout, job, || keeper(batch.len()))
+        })
         .collect()
+}
+
+/// Whether each row comes after `copies` identical ones.
+fn late_copies(rows: Rows<u8>, copies: usize) -> Vec<bool> {
+    let mut seen = FxHashMap::default();
+    let is_late = |row| *seen.entry(row).and_modify(|count| *count += 1).or_insert(0) >= copies;
+    rows.iter().map(is_late).collect()
 }

@@ -42,6 +42,8 @@ pub(super) struct Block {
     pub margins: Vec<Margins>,
     /// Per labelling, on states and on halves: what a gene takes from its pairs' weighted sums.
     pub alone: Vec<[Lanes<f32>; 2]>,
+    /// On states and on halves: ∞ for a late copy of other genes, and otherwise 0.
+    pub late: [Lanes<f32>; 2],
 }
 
 /// A batch of labellings, laid out for the screen.
@@ -56,7 +58,12 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(genes: Genes, batch: &[Labelling], job: &Job) -> Result<Self> {
+    pub fn new(
+        genes: Genes,
+        late: &[Vec<bool>; 2],
+        batch: &[Labelling],
+        job: &Job,
+    ) -> Result<Self> {
         // In class order, a class of the first labelling spans the fewest words.
         let mut order: Vec<usize> = (0..genes.samples()).collect();
         order.sort_by_key(|&sample| batch[0].codes[sample]);
@@ -90,13 +97,16 @@ impl Layout {
             .into_par_iter()
             .map(|block| {
                 job.check()?;
-                Ok(layout.block(pack(genes, block, &order), genes.offset as f32))
+                let late = late
+                    .each_ref()
+                    .map(|late| infinite_where(&late[block * LANES..]));
+                Ok(layout.block(pack(genes, block, &order), late, genes.offset as f32))
             })
             .collect::<Result<_>>()?;
         Ok(layout)
     }
 
-    fn block(&self, words: Vec<Planes<u32>>, offset: f32) -> Block {
+    fn block(&self, words: Vec<Planes<u32>>, late: [Lanes<f32>; 2], offset: f32) -> Block {
         let margins: Vec<_> = self.groups.iter().map(|g| g.margins(&words)).collect();
         let (groups, all) = (self.groups.len(), self.everyone.margins(&words));
         let alone = |counted: Range<usize>| {
@@ -123,6 +133,7 @@ impl Layout {
             words,
             margins,
             alone,
+            late,
         }
     }
 }
@@ -166,6 +177,13 @@ fn pack(genes: Genes, block: usize, order: &[usize]) -> Vec<Planes<u32>> {
         }
     }
     words
+}
+
+fn infinite_where(flags: &[bool]) -> Lanes<f32> {
+    Lanes(std::array::from_fn(|lane| match flags.get(lane) {
+        Some(true) => f32::INFINITY,
+        _ => 0.0,
+    }))
 }
 
 fn bits(samples: &[usize], is_set: impl Fn(usize) -> bool) -> u32 {

@@ -25,17 +25,17 @@ pub(super) fn steps(genes: usize) -> u64 {
 pub(super) fn all_pairs<K: Keeper>(
     genes: Genes,
     batch: &[Labelling],
+    layout: &Layout,
     job: &Job,
     keeper: impl Fn() -> Result<K> + Sync,
 ) -> Result<K> {
-    let layout = Layout::new(genes, batch, job)?;
     let classes = batch[0].sizes.len() as f32;
     // No sum exceeds samples × classes, and none takes more than a few roundings per class.
     let largest = genes.samples() as f32 * classes + genes.offset.abs() as f32;
     let scan = Scan {
         genes,
         batch,
-        layout: &layout,
+        layout,
         slack: largest * (3.0 * classes + 32.0) * f32::EPSILON,
     };
     let blocks = layout.blocks.len();
@@ -125,7 +125,8 @@ struct Slice<'a, S: Simd> {
 struct Bar<'a, S: Simd> {
     labelling: usize,
     own_alone: &'a [Lanes<f32>; 2],
-    partners_alone: [S::f32s; 2],
+    /// On states and on halves: for an ordinary gene, and for a late copy.
+    partners_alone: [[S::f32s; 2]; 2],
 }
 
 impl<'a, S: Simd> Tile<'a, S> {
@@ -223,28 +224,33 @@ impl<'a, S: Simd> Tile<'a, S> {
 
     #[inline(always)]
     fn bar(&self, labelling: usize) -> Bar<'a, S> {
-        let [on_states, on_halves] = &self.partners.alone[labelling];
+        let mut partners_alone = [[self.splat(0.0); 2]; 2];
+        for (scheme, both) in partners_alone.iter_mut().enumerate() {
+            let alone: S::f32s = self.theirs(&self.partners.alone[labelling][scheme]);
+            let late: S::f32s = self.theirs(&self.partners.late[scheme]);
+            *both = [alone - self.scan.slack, alone - self.scan.slack + late];
+        }
         Bar {
             labelling,
             own_alone: &self.own.alone[labelling],
-            partners_alone: [
-                self.theirs::<S::f32s>(on_states) - self.scan.slack,
-                self.theirs::<S::f32s>(on_halves) - self.scan.slack,
-            ],
+            partners_alone,
         }
     }
 
     /// Turns the weighted sums on states and on halves into scores, and passes on the promising.
     #[inline(always)]
-    fn offer(&self, bar: &Bar<S>, lane: usize, sums: [S::f32s; 2], kept: &mut impl Keeper) {
+    fn offer(&self, bar: &Bar<S>, lane: usize, mut sums: [S::f32s; 2], kept: &mut impl Keeper) {
         let (labelling, gene) = (bar.labelling, self.first_gene + lane);
-        let on_states = sums[0] - (bar.partners_alone[0] + bar.own_alone[0].0[lane]);
-        let on_halves = sums[1] - (bar.partners_alone[1] + bar.own_alone[1].0[lane]);
+        for (scheme, sum) in sums.iter_mut().enumerate() {
+            let is_late = self.own.late[scheme].0[lane].to_bits() != 0;
+            *sum -=
+                bar.partners_alone[scheme][usize::from(is_late)] + bar.own_alone[scheme].0[lane];
+        }
         let mut floor = self.splat(kept.floor(labelling, gene));
         if let Some(floors) = kept.partner_floors(labelling, self.first_partner / LANES) {
             floor = floor.min(self.theirs::<S::f32s>(floors));
         }
-        let promising = on_states.max(on_halves).simd_ge(floor);
+        let promising = sums[0].max(sums[1]).simd_ge(floor);
         if promising.any_true() {
             let lanes = promising.to_bitmask();
             (self.scan).rescore(labelling, gene, self.first_partner, lanes, kept);
