@@ -34,7 +34,7 @@ def planted_xor(shape, genes, samples, seed, flipped=0.05):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(samples, genes))
     pair = np.sort(rng.choice(genes, 2, replace=False))
-    high = np.column_stack(divmod(rng.permutation(samples) % 4, 2)).astype(bool)
+    high = rng.random((samples, 2)) < 0.5
     sign = np.where(high, 1, -1)
     if shape == "bimodal":
         values[:, pair] = 2 * sign + 0.5 * values[:, pair]

@@ -13,13 +13,12 @@ x <- matrix(readBin("x.bin", "double", file.size("x.bin") / 8), ncol = length(y)
 kind <- if (max(y) == 2) "Two class unpaired" else "Multiclass"
 start <- proc.time()
 fit <- samr(list(x = x, y = y, logged2 = TRUE), resp.type = kind, nperms = %d, random.seed = 1)
-fitted <- proc.time()
+seconds <- sum((proc.time() - start)[1:2])
 deltas <- samr.compute.delta.table(fit)
-seconds <- function(time) sum(time[1:2])
 found <- list(
   d = fit$tt, s0 = fit$s0, pi0 = fit$pi0, expected = fit$evo, deltas = t(deltas),
   labellings = t(if (max(y) == 2) fit$permsy else matrix(y[fit$perms], nrow(fit$perms))),
-  seconds = c(seconds(fitted - start), seconds(proc.time() - start))
+  seconds = seconds
 )
 for (name in names(found)) writeBin(as.double(found[[name]]), paste0(name, ".out"))
 """
