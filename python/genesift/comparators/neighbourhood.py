@@ -43,4 +43,4 @@ def neighbourhood_table(names: Sequence[object], observed: Floats, nulls: Floats
     for column, level in zip(LEVELS, levels(nulls, list(LEVELS.values())), strict=True):
         table[column] = level.ravel()
     is_known = np.isfinite(table[["observed", *LEVELS]].to_numpy()).all(axis=1)
-    return table.loc[is_known].reset_index(drop=True)
+    return table.take(np.flatnonzero(is_known)).reset_index(drop=True)
