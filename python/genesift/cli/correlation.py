@@ -1,0 +1,57 @@
+"""The options that `qt` and `neighbors` share."""
+
+from typing import Any
+
+import click
+
+from genesift.cli.params import Count, Decorator, bundle
+
+
+class Threshold(click.ParamType):
+    """A correlation, or the name of a rule that chooses one."""
+
+    name = "threshold"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return float(value)
+        except ValueError:
+            return str(value).lower()
+
+
+def correlation_options(shuffled: str) -> Decorator:
+    """Give a command `correlation`, the keywords for its method; `shuffled` is help text."""
+    return bundle(
+        "correlation",
+        dict,
+        click.option(
+            "--of",
+            type=click.Choice(["genes", "samples"], case_sensitive=False),
+            default="genes",
+            show_default=True,
+            help="What to compare. For samples, genes are centred unless --transform is none.",
+        ),
+        click.option(
+            "--threshold",
+            type=Threshold(),
+            default="auto",
+            show_default=True,
+            metavar="T",
+            help="The least correlation: 0 to 1, auto (a noise floor) or butte (a stricter one).",
+        ),
+        click.option(
+            "--similarity",
+            type=click.Choice(["pearson", "spearman", "jackknife"], case_sensitive=False),
+            default="pearson",
+            show_default=True,
+            help="jackknife is the least r with any one value left out.",
+        ),
+        click.option("--absolute", is_flag=True, help="Count negative correlations too."),
+        click.option(
+            "--min-overlap",
+            type=Count(),
+            metavar="N",
+            help="The fewest values that a pair must share.  [default: half]",
+        ),
+        click.option("--permutations", type=Count(), metavar="P", help=shuffled),
+    )

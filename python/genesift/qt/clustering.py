@@ -1,0 +1,207 @@
+"""Quality threshold clustering of a whole table."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from genesift import notes, seeds
+from genesift.checks import one_of, whole_number
+from genesift.errors import counted, spell
+from genesift.limits import memory_limit, require_memory
+from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
+from genesift.preprocess import PreprocessOptions
+from genesift.progress import Progress
+from genesift.qt.rows import Axis, Measure, Rows, measure_name, names_of, with_descriptions
+from genesift.qt.threshold import Null, Request, Threshold
+from genesift.result import Result, left_out_table
+from genesift.runner import Runner, make_runner
+
+RULES = ("radius", "diameter")
+SHUFFLES = 10
+ENOUGH_SHUFFLED_ROWS = 60_000
+"""So many best correlations fix their 95th percentile to about 0.001; more only cost time."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Clusters(Result):
+    """The outcome of `qt_clusters`.
+
+    Attributes:
+        labels: The cluster of every gene or sample, in the table's order: from 1, or 0 for none.
+        clusters: `id`, `cluster`, and `r` to the centre. Each cluster has its centre first, then
+            its members by falling similarity. Those in no cluster come last, by name.
+        summary: A row per cluster: `cluster`, `size`, `center` (the seed, under the diameter
+            rule), `mean_r` to the centre, and `lowest_pair`, the least similarity of two members.
+        threshold: The threshold used.
+        null: Real and shuffled best similarities, if there were permutations.
+        of: "genes" or "samples".
+        matrix: The values after preprocessing.
+    """
+
+    labels: pd.Series[int]
+    clusters: pd.DataFrame
+    summary: pd.DataFrame
+    threshold: float
+    null: Null | None
+    of: Axis
+    matrix: Matrix
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"clusters": self.clusters, "summary": self.summary}
+
+    def finding(self) -> str:
+        sizes, rows = self.summary["size"], counted(len(self.labels), self.of[:-1])
+        text = f"At a threshold of {self.threshold:g} on the {measure_name(self.parameters)}, "
+        if len(sizes):
+            text += (
+                f"{counted(len(sizes), 'cluster')} hold{'s' * (len(sizes) == 1)} "
+                f"{sizes.sum():,} of {rows}; the largest has {sizes.max():,}."
+            )
+        else:
+            text += f"there is no cluster among the {rows}."
+        if self.null is not None:
+            chance = self.null.chance_share(self.threshold) * len(self.null.real)
+            text += (
+                f" {np.sum(self.null.real >= self.threshold):,} {self.of} have a neighbour, "
+                f"against {chance:,.0f} after shuffling."
+            )
+        if self.parameters["threshold_rule"] != "given":
+            text += " This threshold is a noise floor; a higher one gives tighter clusters."
+        return text
+
+
+def qt_clusters(
+    X: Table,
+    *,
+    of: Axis,
+    threshold: Threshold = "auto",
+    rule: str = "radius",
+    similarity: str = "pearson",
+    absolute: bool = False,
+    min_overlap: int | None = None,
+    min_size: int = 2,
+    permutations: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Clusters:
+    """Take out the largest cluster that meets a correlation threshold, again and again.
+
+    Args:
+        X: Samples × genes, with NaN where a value is missing.
+        of: Whether to cluster "genes" or "samples". For samples the genes are centred first,
+            unless `transform="none"` or `center_genes=False`.
+        threshold: The least similarity of two neighbours, from 0 to 1. For genes, "auto" is the
+            level that only 5% of them reach with any other after shuffling, and "butte" the
+            level that none does.
+        rule: With "radius", every member is a neighbour of the cluster's centre. With "diameter"
+            (Heyer, Kruglyak and Yooseph 1999), every two members are neighbours.
+        similarity: "pearson", "spearman", or "jackknife": the least of Pearson's r and each r
+            with one value left out.
+        absolute: Count a negative correlation like a positive one.
+        min_overlap: The fewest values that a pair must share; by default half, and at least 3.
+        min_size: The fewest members of a cluster.
+        permutations: The number of shuffled tables. By default none for a given threshold, and
+            otherwise 10, or for "auto" as few as hold 60,000 genes in all.
+        seed: The seed of the shuffles.
+        threads: The number of threads; by default, all that this process may use.
+        progress: True to show progress, or a function of the steps done and the steps in all.
+        **preprocessing: The transform and filters; see `PreprocessOptions`.
+    """
+    one_of("of", of, ("genes", "samples"))
+    one_of("rule", rule, RULES)
+    min_size = whole_number("min_size", min_size, 1)
+    measure = Measure(similarity, absolute, min_overlap)
+    request = Request.checked(threshold, permutations, of)
+    key, runner = seeds.key(seed, "qt shuffles"), make_runner(threads, progress)
+    with notes.collect() as said:
+        table = as_matrix(X)
+        rows = Rows(table, of, measure, preprocessing, runner)
+        shuffles = _shuffles(request, len(rows.ids))
+        spare_bytes = _require_memory(rows, shuffles)
+        left_out = left_out_table(rows.left_out)
+        null = _null(rows, shuffles, key, runner)
+        level = request.settle(null)
+        (members, r, _), sizes, lowest = rows.profiles.clusters(
+            rule == "diameter", level, min_size, spare_bytes, runner
+        )
+    labels, listing = _assignments(names_of(table, of), rows, members, r, sizes)
+    return Clusters(
+        labels=labels,
+        clusters=with_descriptions(listing, table, of),
+        summary=_summary(rows.ids[members], r, sizes, lowest),
+        threshold=level,
+        null=null,
+        of=of,
+        matrix=rows.matrix,
+        parameters={
+            "rule": rule,
+            "min_size": min_size,
+            **request.parameters(level, null),
+            **rows.parameters,
+        },
+        notes=tuple(said),
+        left_out=left_out,
+    )
+
+
+def _shuffles(request: Request, rows: int) -> int:
+    if request.permutations is not None:
+        return request.permutations
+    enough = math.ceil(ENOUGH_SHUFFLED_ROWS / rows)
+    return min(SHUFFLES, enough) if request.rule == "auto" else SHUFFLES
+
+
+def _require_memory(rows: Rows, shuffles: int) -> int:
+    """Refuse a job that might not fit. Returns the bytes left over."""
+    count = len(rows.ids)
+    needed = rows.working_bytes + count * count // 8 + 32 * count * shuffles
+    fitting = min(math.isqrt(4 * memory_limit()), count * memory_limit() // (2 * needed))
+    remedy = "Use fewer samples, or a machine with more memory."
+    if rows.of == "genes":
+        remedy = f"Keep fewer genes, as with {spell('most_variable', max(fitting, 2))}."
+    require_memory(needed, f"Clustering {count:,} {rows.of}", remedy)
+    return memory_limit() - needed
+
+
+def _null(rows: Rows, shuffles: int, key: bytes, runner: Runner) -> Null | None:
+    if not shuffles:
+        return None
+    best = rows.profiles.best_of_rows(shuffles, key, runner).reshape(shuffles + 1, -1)
+    return Null(real=best[0], shuffled=best[1:])
+
+
+def _assignments(
+    names: pd.Index, rows: Rows, members: Indices, r: Floats, sizes: Indices
+) -> tuple[pd.Series[int], pd.DataFrame]:
+    """The cluster of each of `names`, in their own order and listed cluster by cluster."""
+    by_name = rows.order if len(names) == len(rows.ids) else name_order(names)
+    clustered = rows.order[members]
+    if not names.equals(kept := names_of(rows.matrix, rows.of)):
+        clustered = names.get_indexer(kept[clustered])
+    numbers = np.zeros(len(names), np.int64)
+    numbers[clustered] = np.repeat(np.arange(1, len(sizes) + 1), sizes)
+    listed = np.concatenate([clustered, by_name[numbers[by_name] == 0]])
+    r = np.pad(r, (0, len(names) - len(r)), constant_values=np.nan)
+    listing = pd.DataFrame({"id": names[listed], "cluster": numbers[listed], "r": r})
+    return pd.Series(numbers, index=names, name="cluster"), listing
+
+
+def _summary(members: pd.Index, r: Floats, sizes: Indices, lowest: Floats) -> pd.DataFrame:
+    centers = np.cumsum(sizes) - sizes
+    others = np.where(sizes > 1, sizes - 1, np.nan)
+    return pd.DataFrame(
+        {
+            "cluster": np.arange(1, len(sizes) + 1),
+            "size": sizes,
+            "center": members[centers],
+            "mean_r": ((np.add.reduceat(np.abs(r), centers) - 1) / others).round(9),
+            "lowest_pair": np.where(sizes > 1, lowest, np.nan),
+        }
+    )

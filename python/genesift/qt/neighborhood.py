@@ -1,0 +1,230 @@
+"""One cluster around a gene, a sample or a class vector."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from genesift import notes, seeds
+from genesift._core.qt import Profiles
+from genesift.checks import one_of
+from genesift.errors import DataError, OptionError, counted, spell
+from genesift.labels import Labels
+from genesift.limits import require_memory
+from genesift.matrix import Floats, Matrix, Table, as_matrix
+from genesift.preprocess import PreprocessOptions
+from genesift.progress import Progress
+from genesift.qt.rows import (
+    Axis,
+    Measure,
+    Rows,
+    measure_name,
+    names_of,
+    other_axis,
+    with_descriptions,
+)
+from genesift.qt.target import aligned_vector, class_vector, find_id
+from genesift.qt.threshold import Null, Request, Threshold
+from genesift.result import Result, left_out_table
+from genesift.runner import make_runner
+
+SHUFFLES = 1000
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Neighbors(Result):
+    """The outcome of `find_neighbors`.
+
+    Attributes:
+        neighbors: `id`, `r` and `overlap` (the values shared with the target), the most similar
+            first. A target that is a gene or sample heads its own list, unless that is inverse.
+        target: The target's values by column, after preprocessing; NaN where it has none.
+        around: The target's id, or None for a class vector.
+        threshold: The threshold used.
+        null: Real and shuffled similarities, if there were permutations. For inverse neighbours
+            both are with the negated target.
+        of: "genes" or "samples".
+        matrix: The values after preprocessing.
+    """
+
+    neighbors: pd.DataFrame
+    target: pd.Series[float]
+    around: Hashable | None
+    threshold: float
+    null: Null | None
+    of: Axis
+    matrix: Matrix
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"neighbors": self.neighbors}
+
+    def finding(self) -> str:
+        others = self.neighbors[self.neighbors["id"] != self.around]
+        target = "the class vector" if self.around is None else f'"{self.around}"'
+        bound = f"{self.threshold:g} or more"
+        if self.parameters["inverse"]:
+            bound = f"−{self.threshold:g} or less"
+        text = (
+            f"The {measure_name(self.parameters)} with {target} is {bound} for "
+            f"{counted(len(others), self.of[:-1])}"
+        )
+        if len(others):
+            text += f', led by "{others["id"].iloc[0]}" ({others["r"].iloc[0]:.3f})'
+        if self.null is None:
+            return f"{text}."
+        chance = self.null.chance_share(self.threshold)
+        return f"{text}. Of {counted(len(self.null.shuffled), 'shuffle')}, {chance:.1%} gave any."
+
+
+def neighbors(X: Table, around: Any = None, *, of: Axis, **options: Any) -> pd.DataFrame:
+    """The genes or samples that correlate with one of them, or with a class vector.
+
+    Args:
+        X: Samples × genes, with NaN where a value is missing.
+        around: The id of a gene or sample, or a class vector.
+        of: Whether to search "genes" or "samples".
+        **options: `threshold`, `inverse`, `labels` and the rest, as for
+            `genesift.qt.find_neighbors`, which also returns the null and what was left out.
+
+    Returns:
+        `id`, `r` and `overlap`, the most similar first. `attrs["threshold"]` is the threshold.
+    """
+    found = find_neighbors(X, around, of=of, **options)
+    found.neighbors.attrs["threshold"] = found.threshold
+    return found.neighbors
+
+
+def find_neighbors(
+    X: Table,
+    around: Any = None,
+    *,
+    of: Axis,
+    vector: Any = None,
+    labels: Labels = None,
+    positive: object = None,
+    threshold: Threshold = "auto",
+    inverse: bool = False,
+    similarity: str = "pearson",
+    absolute: bool = False,
+    min_overlap: int | None = None,
+    permutations: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Neighbors:
+    """Find every gene or sample whose similarity to a target reaches a threshold.
+
+    Give one of `around`, `vector` and `labels`.
+
+    Args:
+        X: Samples × genes, with NaN where a value is missing.
+        around: The id of a gene or sample. A list, array or Series is taken as `vector`.
+        of: Whether to search "genes" or "samples". For samples the genes are centred first,
+            unless `transform="none"` or `center_genes=False`.
+        vector: A number for each sample (for each gene, if `of="samples"`), or NaN to leave it
+            out. A Series joins by name, and a plain sequence by position.
+        labels: The samples' classes, to make a vector of +1 and −1.
+        positive: The class that gets +1; by default the second of two, in name order.
+        threshold: The least similarity, from 0 to 1. For genes, "auto" is the level that the
+            best gene reaches for only 5% of shuffled targets, and "butte" for none.
+        inverse: Find those with a correlation of minus the threshold or less.
+        similarity: "pearson", "spearman", or "jackknife": the least of Pearson's r and each r
+            with one value left out.
+        absolute: Count a negative correlation like a positive one.
+        min_overlap: The fewest values shared with the target; by default half, and at least 3.
+        permutations: The number of shuffled targets: 1,000, or none for a given threshold.
+        seed: The seed of the shuffles.
+        threads: The number of threads; by default, all that this process may use.
+        progress: True to show progress, or a function of the steps done and the steps in all.
+        **preprocessing: The transform and filters; see `PreprocessOptions`.
+    """
+    one_of("of", of, ("genes", "samples"))
+    _check_target(of, around, vector, labels, positive)
+    if one_of("inverse", inverse, (True, False)) and absolute:
+        raise OptionError(f"{spell('absolute')} already includes {spell('inverse')}; use one.")
+    if pd.api.types.is_list_like(around):
+        around, vector = None, around
+    measure = Measure(similarity, absolute, min_overlap)
+    request = Request.checked(threshold, permutations, of)
+    shuffles = SHUFFLES if request.permutations is None else request.permutations
+    key, runner = seeds.key(seed, "neighbor shuffles"), make_runner(threads, progress)
+    sign = -1.0 if inverse else 1.0
+
+    with notes.collect() as said:
+        table = as_matrix(X)
+        if around is not None:
+            around = find_id(around, table, of)
+        elif labels is not None:
+            vector, positive = class_vector(table, labels, positive)
+        else:
+            vector = aligned_vector(vector, table, of)
+        columns = None if vector is None else vector.dropna().index
+        rows = Rows(table, of, measure, preprocessing, runner, columns)
+        remedy = f"Keep fewer genes, as with {spell('most_variable')}."
+        require_memory(rows.working_bytes, f"Searching {len(rows.ids):,} {of}", remedy)
+        left_out = left_out_table(rows.left_out)
+        itself, values = _target_values(rows, around, vector)
+        target = _fit_target(rows, sign * values)
+        (found, r, overlap), scores = rows.profiles.against(target, runner)
+        is_other = found != (-1 if itself is None else itself)
+        null = None
+        if shuffles:
+            best = rows.profiles.best_with_target(target, itself, shuffles, key, runner)
+            null = Null(real=scores[is_other], shuffled=best)
+        level = request.settle(null)
+
+    near = np.flatnonzero(scores >= round(level * 1e9) / 1e9)
+    near = near[np.lexsort((-scores[near], is_other[near]))]
+    listing = {"id": rows.ids[found[near]], "r": sign * r[near] + 0.0, "overlap": overlap[near]}
+    return Neighbors(
+        neighbors=with_descriptions(pd.DataFrame(listing), table, of),
+        target=pd.Series(values, index=names_of(rows.matrix, other_axis(of))),
+        around=around,
+        threshold=level,
+        null=null,
+        of=of,
+        matrix=rows.matrix,
+        parameters={
+            "around": None if around is None else str(around),
+            "positive": positive,
+            "inverse": bool(inverse),
+            **request.parameters(level, null),
+            **rows.parameters,
+        },
+        notes=tuple(said),
+        left_out=left_out,
+    )
+
+
+def _check_target(of: Axis, around: Any, vector: Any, labels: Labels, positive: object) -> None:
+    if sum(target is not None for target in (around, vector, labels)) != 1:
+        choices = f"{spell('around')}, {spell('vector')} and {spell('labels')}"
+        raise OptionError(f"Give exactly one of {choices}.")
+    if labels is None and positive is not None:
+        raise OptionError(f"{spell('positive')} names a class, so it needs {spell('labels')}.")
+    if labels is not None and of == "samples":
+        raise OptionError(f"Classes of samples find genes: use {spell('of', 'genes')}.")
+
+
+def _target_values(rows: Rows, around: Any, vector: Any) -> tuple[int | None, Floats]:
+    """The target's own row, if it has one, and its value in each column of the matrix."""
+    if around is None:
+        return None, vector.reindex(names_of(rows.matrix, other_axis(rows.of))).to_numpy()
+    if around in rows.left_out:
+        raise DataError(
+            f'"{around}" is left out ({rows.left_out[around]}), so it has no neighbours.'
+        )
+    itself = int(rows.ids.get_indexer(pd.Index([around]))[0])
+    return itself, rows.values[rows.order[itself]].copy()
+
+
+def _fit_target(rows: Rows, values: Floats) -> Profiles:
+    target = rows.target(values)
+    if faults := rows.faults(target):
+        raise DataError(f"The vector has no correlation with anything ({faults[0]}).")
+    return target

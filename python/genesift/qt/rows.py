@@ -1,0 +1,165 @@
+"""The genes or samples of a table, made ready to correlate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from genesift._core.qt import Profiles
+from genesift.checks import one_of, whole_number
+from genesift.errors import DataError, OptionError, counted, spell
+from genesift.matrix import Floats, Indices, Matrix, name_order
+from genesift.notes import note, warn
+from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.runner import Runner
+
+Axis: TypeAlias = Literal["genes", "samples"]
+SIMILARITIES = ("pearson", "spearman", "jackknife")
+FEWEST_VALUES = 3
+
+
+def other_axis(of: Axis) -> Axis:
+    """The axis along which the rows have their values."""
+    return "samples" if of == "genes" else "genes"
+
+
+def names_of(matrix: Matrix, of: Axis) -> pd.Index:
+    """The gene ids or the sample names."""
+    return matrix.genes if of == "genes" else matrix.samples
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How two rows are compared. A `min_overlap` of None stands for half of the columns."""
+
+    similarity: str
+    absolute: bool
+    min_overlap: int | None
+
+    def __post_init__(self) -> None:
+        one_of("similarity", self.similarity, SIMILARITIES)
+        one_of("absolute", self.absolute, (True, False))
+        if self.min_overlap is not None:
+            whole_number("min_overlap", self.min_overlap, FEWEST_VALUES)
+
+
+class Rows:
+    """The preprocessed rows of a table. Rows and columns are both taken in name order.
+
+    Attributes:
+        matrix: The table after preprocessing, in its own order.
+        ids: The name of each row.
+        order: The position in `matrix` of each row.
+        columns: The position in `matrix` of each column that takes part.
+    """
+
+    def __init__(
+        self,
+        table: Matrix,
+        of: Axis,
+        measure: Measure,
+        preprocessing: PreprocessOptions,
+        runner: Runner,
+        columns: pd.Index | None = None,
+    ) -> None:
+        if of == "samples" and preprocessing.get("transform") != "none":
+            # Differences in level between genes would make every two samples look alike.
+            preprocessing = {"center_genes": True, **preprocessing}
+        self.of, self._measure, self._runner = of, measure, runner
+        self._preprocessing, self.matrix = fit_preprocessing(table, **preprocessing)
+        self.order = name_order(names_of(self.matrix, of))
+        self.ids = names_of(self.matrix, of)[self.order]
+        across = names_of(self.matrix, other_axis(of))
+        self.columns = name_order(across)
+        if columns is not None:
+            self.columns = self.columns[across.isin(columns)[self.columns]]
+
+        width, kind = len(self.columns), other_axis(of)[:-1]
+        self.min_overlap = int(measure.min_overlap or max(FEWEST_VALUES, (width + 1) // 2))
+        if width < FEWEST_VALUES:
+            raise DataError(
+                f"Correlating {of} needs at least {FEWEST_VALUES} {kind}s, but {table.source} "
+                f"gives {width}."
+            )
+        if self.min_overlap > width:
+            raise OptionError(
+                f"{spell('min_overlap', self.min_overlap)} is more than the "
+                f"{counted(width, kind)} in {table.source}."
+            )
+
+    @property
+    def values(self) -> Floats:
+        """Rows × columns, in the order of `matrix`."""
+        return self.matrix.values.T if self.of == "genes" else self.matrix.values
+
+    @property
+    def working_bytes(self) -> int:
+        """The table, a copy, a shuffled copy, and the packed rows."""
+        return self.values.size * (8 + 8 + 8 + 6)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """The rows, for the kernels."""
+        return self._profiles(self.values, self.order)
+
+    def target(self, values: Floats) -> Profiles:
+        """One more row, with a value for each column of `matrix`, under the same measure."""
+        return self._profiles(values[np.newaxis], np.zeros(1, np.intp))
+
+    def _profiles(self, values: Floats, rows: Indices) -> Profiles:
+        similarity, absolute = self._measure.similarity, bool(self._measure.absolute)
+        return Profiles(
+            values, rows, self.columns, similarity, absolute, self.min_overlap, self._runner
+        )
+
+    def faults(self, profiles: Profiles) -> dict[int, str]:
+        """Why each row of `profiles` that has no correlation with any other has none."""
+        reasons = (
+            "",
+            f"fewer than {self.min_overlap} values",
+            "constant",
+            "constant but for one value",
+        )
+        codes = profiles.faults()
+        return {row: reasons[codes[row]] for row in np.flatnonzero(codes).tolist()}
+
+    @cached_property
+    def left_out(self) -> dict[Any, str]:
+        """Each row that takes no part, with the reason."""
+        faults = self.faults(self.profiles)
+        counts = pd.Series(list(faults.values()), dtype=object).value_counts().sort_index()
+        why = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+        if len(faults) == len(self.ids):
+            warn(f"None of the {self.of} in {self.matrix.source} can be correlated ({why}).")
+        elif faults:
+            note(f"Left out {counted(len(faults), self.of[:-1])} with no correlation ({why}).")
+        unfit = dict(zip(self.ids[list(faults)].tolist(), faults.values(), strict=True))
+        return {**self._preprocessing.left_out, **unfit} if self.of == "genes" else unfit
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The choices made so far, as JSON types."""
+        return {
+            "of": self.of,
+            "similarity": self._measure.similarity,
+            "absolute": bool(self._measure.absolute),
+            "min_overlap": self.min_overlap,
+            **self._preprocessing.parameters,
+        }
+
+
+def with_descriptions(table: pd.DataFrame, matrix: Matrix, of: Axis) -> pd.DataFrame:
+    """`table`, with the description of each `id` as its last column if there are any."""
+    if of == "genes" and (known := matrix.descriptions):
+        table["description"] = [known.get(gene, "") for gene in table["id"].tolist()]
+    return table
+
+
+def measure_name(parameters: Any) -> str:
+    """The similarity in words, from a result's `parameters`."""
+    name = {"pearson": "", "spearman": "Spearman ", "jackknife": "jackknife "}
+    return f"{'absolute ' * parameters['absolute']}{name[parameters['similarity']]}correlation"
