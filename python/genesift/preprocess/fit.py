@@ -88,7 +88,7 @@ def _transform(
     elif settings["transform"] == "log-cpm":
         profiles["count_shares"] = steps.count_shares(work.values)
         note("Took log2(counts per million + 1).")
-        empty = work.matrix.samples[work.samples][~(work.values > 0).any(axis=0)]
+        empty = work.matrix.samples[work.samples[~(work.values > 0).any(axis=0)]]
         if len(empty):
             warn(f"No counts in {counted(len(empty), 'sample')} ({listed(empty)}): now missing.")
     work.take_logs(floor, profiles)

@@ -54,7 +54,8 @@ def gene_levels(values: Floats) -> Floats:
     """How far each gene lies above its samples' means."""
     means = _sample_means(values)
     levels = gene_means(values, lambda block: block - means)
-    return np.nan_to_num(levels - np.nan_to_num(levels).sum() / max(np.isfinite(levels).sum(), 1))
+    levels -= np.nansum(levels) / max(np.isfinite(levels).sum(), 1)
+    return np.nan_to_num(levels)
 
 
 def center_samples(values: Floats, levels: Floats, known: Indices) -> None:

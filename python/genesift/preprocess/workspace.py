@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess import steps
-from genesift.preprocess.blocks import blocks
+from genesift.preprocess.blocks import gathered, in_order
 
 Profiles = Mapping[str, Floats]
 
@@ -34,7 +34,7 @@ class Workspace:
 
     def __init__(self, matrix: Matrix, genes: Indices, known: Indices, samples: Indices) -> None:
         self.matrix, self.genes, self.known, self.samples = matrix, genes, known, samples
-        self.values = _gathered(matrix.values.T, genes, samples)
+        self.values = gathered(matrix.values.T, genes, samples)
 
     def clip(self, settings: Mapping[str, Any]) -> None:
         if "floor" in settings or "ceiling" in settings:
@@ -69,18 +69,6 @@ class Workspace:
     def to_matrix(self) -> Matrix:
         """The values in the order of the table that they came from."""
         values, rows, columns = self.values, np.argsort(self.genes), np.argsort(self.samples)
-        if not (_in_order(rows) and _in_order(columns)):
-            values = _gathered(values, rows, columns)
+        if not (in_order(rows) and in_order(columns)):
+            values = gathered(values, rows, columns)
         return replace(self.matrix, values=values.T, genes=self.matrix.genes[self.genes[rows]])
-
-
-def _in_order(positions: Indices) -> bool:
-    return bool((positions[1:] > positions[:-1]).all())
-
-
-def _gathered(values: Floats, rows: Indices, columns: Indices) -> Floats:
-    gathered, same_columns = np.empty((len(rows), len(columns))), _in_order(columns)
-    for part in blocks(len(rows)):
-        block = values[rows[part]]
-        gathered[part] = block if same_columns else block.take(columns, axis=1)
-    return gathered
