@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::cluster::Cluster;
 use super::grid;
 use super::points::Points;
-use super::screen::{Batch, Screen, score};
+use super::screen::{Batch, Screen, score, set_bits};
 use crate::{Job, Result, memory};
 
 /// Keeps a bound on the safe side of a few f32 roundings.
@@ -87,9 +87,10 @@ impl Assignment {
                 }
             }
         }
+        let gains = moves.iter().flatten().map(|moved| moved.gain);
         Ok(Change {
             moved: moves.iter().map(Vec::len).sum(),
-            gain: grid::sum(moves.iter().flatten().map(|moved| moved.gain)),
+            gain: grid::sum(gains),
         })
     }
 }
@@ -123,24 +124,34 @@ fn reassign<S: Simd>(
     labels: &mut [u32],
     margins: &mut [f32],
 ) -> Result<Vec<Move>> {
-    let doubtful = spend_margins(&pass.losses, first, labels, margins);
+    let doubtful = spend_margins(simd, &pass.losses, first, labels, margins);
     let mut batch = Batch::new(simd, &pass.screen);
-    let mut moves = Vec::new();
+    let mut moves = Vec::with_capacity(if labels[0] == NO_LABEL {
+        labels.len()
+    } else {
+        0
+    });
     for rows in doubtful.chunks(Batch::<S>::ROWS) {
         pass.job.check()?;
         score(simd, &pass.screen, rows, &mut batch);
         for (half, rows) in rows.chunks(S::f32s::LEN).enumerate() {
             let (nearest, leads) = screened_nearest(simd, pass, &batch, half);
-            for ((&row, &guess), &lead) in rows.iter().zip(nearest.as_slice()).zip(leads.as_slice())
+            let mut before = nearest;
+            for ((&row, &lead), label) in
+                rows.iter().zip(leads.as_slice()).zip(before.as_mut_slice())
             {
-                let to = if lead > 0.0 {
-                    guess
-                } else {
-                    exact_nearest(simd, pass, row as usize)?
-                };
                 margins[row as usize - first] = lead;
-                let from = std::mem::replace(&mut labels[row as usize - first], to);
+                *label = labels[row as usize - first];
+            }
+            let unsettled = before.simd_ne(nearest).to_bitmask() | leads.simd_le(0.0).to_bitmask();
+            for lane in set_bits(unsettled & ((1 << rows.len()) - 1)) {
+                let (row, from) = (rows[lane], before.as_slice()[lane]);
+                let to = match leads.as_slice()[lane] > 0.0 {
+                    true => nearest.as_slice()[lane],
+                    false => exact_nearest(simd, pass, row as usize)?,
+                };
                 if from != to {
+                    labels[row as usize - first] = to;
                     moves.push(Move {
                         row,
                         from,
@@ -168,15 +179,40 @@ fn reassign<S: Simd>(
 
 /// Takes each row's loss from its margin, and lists the rows that have none left.
 #[inline(always)]
-fn spend_margins(losses: &[f32], first: usize, labels: &[u32], margins: &mut [f32]) -> Vec<u32> {
+fn spend_margins<S: Simd>(
+    simd: S,
+    losses: &[f32],
+    first: usize,
+    labels: &[u32],
+    margins: &mut [f32],
+) -> Vec<u32> {
+    let (lanes, last) = (
+        S::f32s::LEN,
+        losses.len().checked_sub(1).expect("k is positive"),
+    );
     let (mut doubtful, mut count) = (vec![0; labels.len()], 0);
-    for (row, (&label, margin)) in (first as u32..).zip(labels.iter().zip(margins)) {
-        let loss = losses.get(label as usize).copied().unwrap_or(0.0);
-        *margin = (*margin - loss) * (1.0 - SAFETY);
-        doubtful[count] = row;
-        count += usize::from(*margin <= 0.0);
+    let mut rows = S::u32s::from_fn(simd, |lane| (first + lane) as u32);
+    for (labels, margins) in labels
+        .chunks_exact(lanes)
+        .zip(margins.chunks_exact_mut(lanes))
+    {
+        let loss = S::f32s::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| losses[(labels[lane] as usize).min(last)],
+        );
+        let left = (S::f32s::from_slice(simd, margins) - loss) * (1.0 - SAFETY);
+        left.store_slice(margins);
+        let spent = left.simd_le(0.0);
+        rows.compress(spent)
+            .store_slice(&mut doubtful[count..][..lanes]);
+        count += spent.to_bitmask().count_ones() as usize;
+        rows += lanes as u32;
     }
     doubtful.truncate(count);
+    // The few rows that do not fill a vector are always looked at.
+    let end = (first + labels.len()) as u32;
+    doubtful.extend(end - (labels.len() % lanes) as u32..end);
     doubtful
 }
 

@@ -85,8 +85,10 @@ pub fn average<S: Simd>(simd: S, cluster: &mut Cluster, points: &Points, job: &J
 
 #[inline(always)]
 fn add_row<S: Simd>(simd: S, sums: &mut [Sums], points: &Points, row: usize, sign: f64) {
-    for (block, (sums, grid)) in sums.iter_mut().zip(&points.grids).enumerate() {
-        let values = points.block(simd, row, block);
+    for (values, (sums, grid)) in points
+        .blocks(simd, row)
+        .zip(sums.iter_mut().zip(&points.grids))
+    {
         let grid = Grid {
             coarse: f64x8::load_array(simd, grid.coarse),
             fine: f64x8::load_array(simd, grid.fine),

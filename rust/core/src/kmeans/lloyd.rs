@@ -10,9 +10,11 @@ use super::points::{Block, Points};
 use super::{Fit, Stop, grid};
 use crate::{Job, Result, Rows, memory};
 
+pub const STEPS: u64 = 1000;
+
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
-    /// The user's centres. Each iteration is a step of progress.
+    /// The user's centres. The run reports its progress, in [`STEPS`].
     Given(Rows<'a, f64>),
     /// Rows picked at random. A centre that loses all its members is moved.
     Seeds(&'a [usize]),
@@ -26,7 +28,10 @@ pub fn lloyd(points: &Points, start: Start, stop: Stop, job: &Job) -> Result<Fit
     while !converged && falls.len() < stop.iterations {
         average_all(points, &mut clusters, moved, job)?;
         match start {
-            Start::Given(_) => job.advance(1)?,
+            Start::Given(_) => {
+                let done = progress(moved, points.len(), falls.len(), stop);
+                job.advance(done.saturating_sub(job.progress().0))?;
+            }
             Start::Seeds(_) => move_empty(points, &mut clusters, &assignment.labels, job)?,
         }
         let change = assignment.update(points, &mut clusters, job)?;
@@ -49,6 +54,13 @@ pub fn lloyd(points: &Points, start: Start, stop: Stop, job: &Job) -> Result<Fit
         distortions: history(distortion, &falls),
         converged: converged || moved == 0,
     })
+}
+
+/// An estimate: the number of rows that move falls about geometrically.
+fn progress(moved: usize, rows: usize, iterations: usize, stop: Stop) -> u64 {
+    let settled = 1.0 - (moved as f64).ln_1p() / (rows as f64).ln_1p();
+    let share = (settled * settled).max(iterations as f64 / stop.iterations as f64);
+    (share * (STEPS - 1) as f64) as u64
 }
 
 fn clusters_at(points: &Points, start: Start) -> Result<Vec<Cluster>> {

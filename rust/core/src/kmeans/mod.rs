@@ -19,6 +19,7 @@ mod assignment;
 mod cluster;
 mod grid;
 mod lloyd;
+mod narrow;
 mod points;
 mod screen;
 mod seeding;
@@ -62,7 +63,7 @@ pub fn from_centres(rows: Rows<f64>, centres: Rows<f64>, stop: Stop, job: &Job) 
         rows.width()
     );
     check_count(centres.len(), rows)?;
-    job.begin(stop.iterations as u64);
+    job.begin(lloyd::STEPS);
     let points = Points::new(rows, centres.values(), job)?;
     lloyd(&points, Start::Given(centres), stop, job)
 }

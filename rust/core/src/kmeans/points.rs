@@ -8,18 +8,18 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::grid::Grid;
-use crate::{Job, Result, Rows, ensure, memory};
+use super::narrow::Narrow;
+use crate::{Job, Result, Rows, ensure};
 
 /// Eight neighbouring columns. Fixing the number makes every SIMD level round alike.
 pub type Block = [f64; 8];
 
 /// Squares of larger values could overflow when summed.
 const LARGEST_VALUE: f64 = 1e140;
-/// Spare values after each page, so that a whole vector can be loaded from anywhere in a row.
-const OVERHANG: usize = 16;
 
-/// The rows, what is known of their columns, and an f32 copy for the screen.
+/// The rows, and what is known of their columns.
 pub struct Points<'a> {
+    pub narrow: Narrow,
     rows: Rows<'a, f64>,
     /// Zero in the columns that exist, and NaN past them, which reads as missing.
     padding: Vec<Block>,
@@ -30,9 +30,9 @@ pub struct Points<'a> {
     pub has_gaps: bool,
     /// Brings the f32 copy, and every centre, within ±1.
     pub scale: f64,
-    /// The f32 copy, `1 << page_shift` rows to a page.
-    pages: Vec<Vec<f32>>,
-    page_shift: u32,
+    /// The rows from `first_in_tail` on, with room for their last blocks to overhang.
+    tail: Vec<f64>,
+    first_in_tail: usize,
 }
 
 impl<'a> Points<'a> {
@@ -45,28 +45,34 @@ impl<'a> Points<'a> {
         );
         let pad = |column| if column < width { 0.0 } else { f64::NAN };
         let padding = (0..width.div_ceil(8)).map(|block| from_fn(|lane| pad(8 * block + lane)));
+        let first_in_tail = rows.len().saturating_sub(8_usize.div_ceil(width));
         let mut points = Self {
+            narrow: Narrow::default(),
             rows,
             padding: padding.collect(),
             means: Vec::new(),
             grids: Vec::new(),
             has_gaps: false,
             scale: 1.0,
-            pages: Vec::new(),
-            page_shift: ((1 << 18) / width).max(64).ilog2(),
+            tail: [&rows.values()[first_in_tail * width..], &[0.0; 8]].concat(),
+            first_in_tail,
         };
         points.survey(centres, job)?;
-        points.pages = points.map_pages(
-            job,
-            |page| dispatch!(job.level(), simd => narrowed(simd, &points, page)),
-        )?;
+        points.narrow = Narrow::new(&points, job)?;
         Ok(points)
     }
 
     fn survey(&mut self, centres: &[f64], job: &Job) -> Result<()> {
-        let pages = self.map_pages(job, |page| {
-            Ok(dispatch!(job.level(), simd => summarised(simd, self, page)))
-        })?;
+        let size = self.rows_per_page();
+        let pages: Vec<Vec<Summary>> = (0..self.len())
+            .into_par_iter()
+            .step_by(size)
+            .map(|first| {
+                let page = first..self.len().min(first + size);
+                job.check()?;
+                Ok(dispatch!(job.level(), simd => summarised(simd, self, page)))
+            })
+            .collect::<Result<_>>()?;
         let mut largest = centres
             .iter()
             .fold(0.0, |most, value| value.abs().max(most));
@@ -98,19 +104,9 @@ impl<'a> Points<'a> {
         Ok(())
     }
 
-    fn map_pages<T: Send>(
-        &self,
-        job: &Job,
-        work: impl Fn(Range<usize>) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        let size = 1 << self.page_shift;
-        let firsts = (0..self.len()).into_par_iter().step_by(size);
-        firsts
-            .map(|first| {
-                job.check()
-                    .and_then(|()| work(first..self.len().min(first + size)))
-            })
-            .collect()
+    /// The rows in one task of a pass that reads each once.
+    pub fn rows_per_page(&self) -> usize {
+        ((1 << 18) / self.width()).max(64)
     }
 
     pub fn len(&self) -> usize {
@@ -121,23 +117,27 @@ impl<'a> Points<'a> {
         self.rows.width()
     }
 
-    /// One block of a row, NaN past its end.
+    /// A row in blocks, NaN past its end.
     #[inline(always)]
-    pub fn block<S: Simd>(&self, simd: S, row: usize, block: usize) -> f64x8<S> {
-        let rest = &self.rows.values()[row * self.width() + 8 * block..];
-        let values = match rest.first_chunk() {
-            Some(values) => f64x8::load_array_ref(simd, values),
-            None => f64x8::load_array(simd, last_block(rest)),
+    pub fn blocks<S: Simd>(&self, simd: S, row: usize) -> impl Iterator<Item = f64x8<S>> {
+        let rest = match row.checked_sub(self.first_in_tail) {
+            None => &self.rows.values()[row * self.width()..],
+            Some(place) => &self.tail[place * self.width()..],
         };
-        values + f64x8::load_array_ref(simd, &self.padding[block])
+        rest.as_chunks().0.iter().zip(&self.padding).map(
+            #[inline(always)]
+            move |(values, padding)| {
+                f64x8::load_array_ref(simd, values) + f64x8::load_array_ref(simd, padding)
+            },
+        )
     }
 
     /// The squared distance that defines the answer.
     #[inline(always)]
     pub fn squared_distance<S: Simd>(&self, simd: S, row: usize, centre: &[Block]) -> f64 {
         let mut sums = f64x8::splat(simd, 0.0);
-        for (block, centre) in centre.iter().enumerate() {
-            let difference = self.block(simd, row, block) - f64x8::load_array_ref(simd, centre);
+        for (values, centre) in self.blocks(simd, row).zip(centre) {
+            let difference = values - f64x8::load_array_ref(simd, centre);
             sums += or_zero(simd, difference * difference);
         }
         let sums = sums.to_array();
@@ -156,13 +156,6 @@ impl<'a> Points<'a> {
     /// A centre on one row.
     pub fn centre_on(&self, row: usize) -> Vec<Block> {
         self.centre_at(self.rows.row(row))
-    }
-
-    /// A row of the f32 copy, and whatever follows it.
-    #[inline(always)]
-    pub fn narrow_row(&self, row: usize) -> &[f32] {
-        let within = row & ((1 << self.page_shift) - 1);
-        &self.pages[row >> self.page_shift][within * self.width()..]
     }
 }
 
@@ -188,11 +181,6 @@ pub fn add_to<S: Simd>(simd: S, block: &mut Block, values: f64x8<S>) {
     (f64x8::load_array_ref(simd, block) + values).store_array(block);
 }
 
-#[cold]
-fn last_block(rest: &[f64]) -> Block {
-    from_fn(|lane| rest.get(lane).copied().unwrap_or(0.0))
-}
-
 #[derive(Clone, Default)]
 #[repr(align(64))]
 struct Summary {
@@ -205,8 +193,7 @@ struct Summary {
 fn summarised<S: Simd>(simd: S, points: &Points, rows: Range<usize>) -> Vec<Summary> {
     let mut summaries = vec![Summary::default(); points.padding.len()];
     for row in rows {
-        for (block, summary) in summaries.iter_mut().enumerate() {
-            let values = points.block(simd, row, block);
+        for (values, summary) in points.blocks(simd, row).zip(&mut summaries) {
             add_to(simd, &mut summary.count, presence(simd, values));
             add_to(simd, &mut summary.sum, or_zero(simd, values));
             let peak = f64x8::load_array_ref(simd, &summary.peak);
@@ -215,20 +202,4 @@ fn summarised<S: Simd>(simd: S, points: &Points, rows: Range<usize>) -> Vec<Summ
         }
     }
     summaries
-}
-
-#[simd]
-fn narrowed<S: Simd>(simd: S, points: &Points, rows: Range<usize>) -> Result<Vec<f32>> {
-    let width = points.width();
-    let mut page = memory::filled(rows.len() * width + OVERHANG, 0.0, "k-means")?;
-    for (place, row) in rows.enumerate() {
-        // A row's last block spills into the next row, which then overwrites it.
-        let (blocks, _) = page[place * width..].as_chunks_mut::<8>();
-        for (block, (narrow, mean)) in blocks.iter_mut().zip(&points.means).enumerate() {
-            let centred = points.block(simd, row, block) - f64x8::load_array_ref(simd, mean);
-            let (low, high) = (centred * points.scale).split();
-            low.narrow(high).store_array(narrow);
-        }
-    }
-    Ok(page)
 }

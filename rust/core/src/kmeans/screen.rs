@@ -111,14 +111,21 @@ impl<S: Simd> Batch<S> {
 pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<S>) {
     let points = screen.points;
     let (width, terms) = (points.width(), 1 + usize::from(points.has_gaps));
-    let mut sources = [points.narrow_row(rows[0] as usize); 2 * MOST_LANES];
-    for (source, &row) in sources.iter_mut().zip(rows) {
-        *source = points.narrow_row(row as usize);
+    // Spare lanes repeat the table's first row.
+    let mut starts = [0; 2 * MOST_LANES];
+    for (start, &row) in starts.iter_mut().zip(rows) {
+        *start = row as usize * width;
     }
     batch.norms = [S::f32s::splat(simd, 0.0); 2];
     for first in (0..width).step_by(SPAN) {
         let columns = SPAN.min(width - first);
-        transpose(simd, &sources, first, columns, &mut batch.panel);
+        transpose(
+            simd,
+            &points.narrow.values()[first..],
+            &starts,
+            columns,
+            &mut batch.panel,
+        );
         let panel = &mut batch.panel[..columns * terms];
         if points.has_gaps {
             mark_gaps(simd, panel);
@@ -137,22 +144,28 @@ pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<
     }
 }
 
-/// Turns `columns` values of each row, from `first` on, into one panel entry per column.
+/// Turns `columns` values from each of `starts` into one panel entry per column.
 #[inline(always)]
 fn transpose<S: Simd>(
     simd: S,
-    rows: &[&[f32]; 2 * MOST_LANES],
-    first: usize,
+    values: &[f32],
+    starts: &[usize; 2 * MOST_LANES],
     columns: usize,
     panel: &mut [Lanes<S>],
 ) {
     let lanes = S::f32s::LEN;
     for start in (0..columns).step_by(lanes) {
+        let values = &values[start..];
+        let last = values
+            .len()
+            .checked_sub(lanes)
+            .expect("the copy has spare values");
         for half in 0..2 {
             let mut square = [S::f32s::splat(simd, 0.0); MOST_LANES];
             for lane in 0..lanes {
-                let row = rows[half * lanes + lane];
-                square[lane] = S::f32s::from_slice(simd, &row[first + start..][..lanes]);
+                // No row starts past `last`; saying so spares a branch.
+                let row = starts[half * lanes + lane].min(last);
+                square[lane] = S::f32s::from_slice(simd, &values[row..row + lanes]);
             }
             // log2(lanes) perfect shuffles transpose a square. Written out, they stay in registers.
             square = shuffled::<S>(shuffled::<S>(square));
@@ -216,4 +229,14 @@ fn products<S: Simd>(simd: S, panel: &[Lanes<S>], weights: &[[f32; TILE]]) -> [L
         }
     }
     sums
+}
+
+/// The lanes that are set in a mask, from the lowest.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::assignment::rows_per_task;
 use super::lloyd::distances;
 use super::points::{Block, Points};
-use super::screen::{Batch, Screen, TILE, score};
+use super::screen::{Batch, Screen, TILE, score, set_bits};
 use crate::random::Stream;
 use crate::{Job, Result};
 
@@ -134,9 +134,7 @@ fn try_out<S: Simd>(
                 possible |=
                     lower.simd_le(S::f32s::from_slice(simd, gaps)).to_bitmask() << (half * lanes);
             }
-            while possible != 0 {
-                let place = start + possible.trailing_zeros() as usize;
-                possible &= possible - 1;
+            for place in set_bits(possible).map(|lane| start + lane) {
                 let gap = points.squared_distance(simd, part.first + place, centre);
                 if gap < part.gaps[place] {
                     part.gains[trial] += part.gaps[place] - gap;
