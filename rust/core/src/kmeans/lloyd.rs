@@ -34,6 +34,11 @@ pub fn lloyd(points: &Points, start: Start, stop: Stop, job: &Job) -> Result<Fit
             }
             Start::Seeds(_) => move_empty(points, &mut clusters, &assignment.labels, job)?,
         }
+        if clusters.iter().all(|cluster| cluster.drift == 0.0) {
+            falls.push(0.0);
+            converged = true;
+            break;
+        }
         let change = assignment.update(points, &mut clusters, job)?;
         let gain = change.gain + clusters.iter().map(|cluster| cluster.gain).sum::<f64>();
         let fall = gain / points.len() as f64;

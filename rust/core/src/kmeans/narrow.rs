@@ -1,20 +1,23 @@
 //! The f32 copy of the rows that the screen reads.
 
+use std::array::from_fn;
 use std::hint::black_box;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::points::Points;
+use super::points::{Block, Points};
 use crate::{Job, Result, memory};
 
 /// The values in a cache line, and in the widest vector.
 const LINE: usize = 16;
 
-/// The rows less their column means, scaled to within ±1.
+/// The rows less a typical row, scaled to within ±1.
 #[derive(Default)]
 pub struct Narrow {
+    /// The screen's error grows with a row's distance from here.
+    pub origin: Vec<Block>,
     buffer: Vec<f32>,
     /// Where the first cache line of `buffer` starts.
     start: usize,
@@ -30,12 +33,17 @@ impl Narrow {
             .as_ptr()
             .align_offset(LINE * size_of::<f32>())
             .min(LINE);
+        let origin = dispatch!(job.level(), simd => typical_row(simd, points));
         let pages = buffer[start..][..cells].par_chunks_mut(size * points.width());
         pages.enumerate().try_for_each(|(number, page)| {
-            dispatch!(job.level(), simd => fill(simd, page, points, number * size));
+            dispatch!(job.level(), simd => fill(simd, page, points, &origin, number * size));
             job.check()
         })?;
-        Ok(Self { buffer, start })
+        Ok(Self {
+            origin,
+            buffer,
+            start,
+        })
     }
 
     /// Row after row, then spare values so that a whole vector can be loaded from anywhere.
@@ -45,11 +53,43 @@ impl Narrow {
     }
 }
 
+/// Per column, the middle of three middles of three rows. Of skewed values, such as unlogged
+/// intensities, most lie far closer to this than to the mean.
 #[simd]
-fn fill<S: Simd>(simd: S, page: &mut [f32], points: &Points, first: usize) {
+fn typical_row<S: Simd>(simd: S, points: &Points) -> Vec<Block> {
+    let mut rows: [_; 9] =
+        from_fn(|ninth| points.blocks(simd, (2 * ninth + 1) * points.len() / 18));
+    let mut typical = points.means.clone();
+    for block in &mut typical {
+        let mean = f64x8::load_array_ref(simd, block);
+        let mut picks = [mean; 9];
+        for (pick, row) in picks.iter_mut().zip(&mut rows) {
+            let values = row.next().unwrap_or(mean);
+            *pick = values.simd_eq(values).select(values, mean);
+        }
+        middle(&[
+            middle(&picks[..3]),
+            middle(&picks[3..6]),
+            middle(&picks[6..]),
+        ])
+        .store_array(block);
+    }
+    typical
+}
+
+#[inline(always)]
+fn middle<S: Simd>(three: &[f64x8<S>]) -> f64x8<S> {
+    three[0]
+        .min(three[1])
+        .max(three[0].max(three[1]).min(three[2]))
+}
+
+#[simd]
+fn fill<S: Simd>(simd: S, page: &mut [f32], points: &Points, origin: &[Block], first: usize) {
     for (row, mut place) in (first..).zip((0..page.len()).step_by(points.width())) {
-        for (values, mean) in points.blocks(simd, row).zip(&points.means) {
-            let (low, high) = ((values - f64x8::load_array_ref(simd, mean)) * points.scale).split();
+        for (values, origin) in points.blocks(simd, row).zip(origin) {
+            let (low, high) =
+                ((values - f64x8::load_array_ref(simd, origin)) * points.scale).split();
             let (narrow, rest) = (low.narrow(high), &mut page[place..]);
             // A row's last block spills into the next row, which then overwrites it.
             match rest.first_chunk_mut() {

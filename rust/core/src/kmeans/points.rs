@@ -23,7 +23,7 @@ pub struct Points<'a> {
     rows: Rows<'a, f64>,
     /// Zero in the columns that exist, and NaN past them, which reads as missing.
     padding: Vec<Block>,
-    /// Each column's mean, which is the origin of the f32 copy.
+    /// Each column's mean.
     pub means: Vec<Block>,
     /// The grids for sums of each column.
     pub grids: Vec<Grid<Block>>,

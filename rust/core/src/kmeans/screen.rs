@@ -48,10 +48,10 @@ impl<'a> Screen<'a> {
             let values = centre
                 .as_flattened()
                 .iter()
-                .zip(points.means.as_flattened());
+                .zip(points.narrow.origin.as_flattened());
             let mut norm = 0.0;
-            for (column, (value, mean)) in columns.zip(values) {
-                let value = (value - mean) * points.scale;
+            for (column, (value, origin)) in columns.zip(values) {
+                let value = (value - origin) * points.scale;
                 column[0][place] = (-2.0 * value) as f32;
                 match column.get_mut(1) {
                     Some(squares) => squares[place] = (shrink * value * value) as f32,
