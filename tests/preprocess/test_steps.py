@@ -62,6 +62,12 @@ def test_the_floor_follows_the_noise(values, floor):
     assert np.allclose(result, np.log2(np.maximum([values], floor)))
 
 
+def test_a_missing_value_code_does_not_set_the_floor():
+    with pytest.warns(gs.GenesiftWarning, match="Every negative value is -999"):
+        frozen, _ = fitted([[-999, -999, 7.5, 300, 90_000]])
+    assert frozen.parameters["log_floor"] == 7.5
+
+
 def test_counts_become_log_cpm_and_an_empty_library_missing():
     X = intensities().clip(lower=0).round()
     X.iloc[3] = 0

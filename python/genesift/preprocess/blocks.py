@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from genesift.matrix import Floats, Indices
+from genesift.matrix import Floats
 
 # Fixed, so that a sample's sum is rounded in the same way whatever the number of samples.
 GENES_PER_BLOCK = 256
@@ -19,25 +19,6 @@ def in_memory_order(values: Floats) -> Iterator[Floats]:
     """Every value once, in pieces that fit the cache."""
     values = values.T if values.flags.f_contiguous else values
     return (values[rows] for rows in blocks(len(values), max(1, 2**16 // values.shape[1])))
-
-
-def in_order(positions: Indices) -> bool:
-    """Whether the positions rise."""
-    return bool((positions[1:] > positions[:-1]).all())
-
-
-def gathered(values: Floats, rows: Indices, columns: Indices) -> Floats:
-    """A copy of some rows in C order, with all the columns in the order given."""
-    copy, same_columns = np.empty((len(rows), len(columns))), in_order(columns)
-    for part in blocks(len(rows), max(32, 2**15 // len(columns))):
-        picked = rows[part]
-        is_run = picked[-1] - picked[0] == len(picked) - 1 and in_order(picked)
-        block = values[picked[0] : picked[-1] + 1] if is_run else values[picked]
-        if same_columns:
-            copy[part] = block
-        else:
-            block.take(columns, axis=1, out=copy[part], mode="clip")  # "raise" would buffer
-    return copy
 
 
 def sample_sums(values: Floats, term: Callable[[slice], Floats] | None = None) -> Floats:

@@ -8,6 +8,7 @@ the rest look brighter. `known` gives each row's place in the profile.
 import numpy as np
 
 from genesift.matrix import Floats, Indices
+from genesift.notes import warn
 from genesift.preprocess.blocks import (
     divided,
     gene_means,
@@ -20,7 +21,12 @@ from genesift.preprocess.blocks import (
 def log_floor(values: Floats) -> float:
     """The level under which linear values are noise."""
     negative = np.concatenate([part[part < 0] for part in in_memory_order(values)])
-    if len(negative):
+    if len(negative) > 1 and negative.min() == negative.max() <= -99:
+        warn(
+            f"Every negative value is {negative[0]:g}, so it is floored and not taken for noise. "
+            "If it marks missing values, empty those cells."
+        )
+    elif len(negative):
         return max(1.0, -float(np.median(negative, overwrite_input=True)))
     least = min(part.min(where=part > 0, initial=np.inf) for part in in_memory_order(values))
     if least < 1 and values.all() and (values < 1).sum() >= (values > 0).sum() / 4:

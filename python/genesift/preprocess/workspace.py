@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess import steps
-from genesift.preprocess.blocks import gathered, in_order
 
 Profiles = Mapping[str, Floats]
 
@@ -34,7 +33,9 @@ class Workspace:
 
     def __init__(self, matrix: Matrix, genes: Indices, known: Indices, samples: Indices) -> None:
         self.matrix, self.genes, self.known, self.samples = matrix, genes, known, samples
-        self.values = gathered(matrix.values.T, genes, samples)
+        taken = matrix.take(samples, genes)
+        values = taken.by_gene()
+        self.values = values.copy() if np.may_share_memory(values, matrix.values) else values
 
     def clip(self, settings: Mapping[str, Any]) -> None:
         if "floor" in settings or "ceiling" in settings:
@@ -68,7 +69,6 @@ class Workspace:
 
     def to_matrix(self) -> Matrix:
         """The values in the order of the table that they came from."""
-        values, rows, columns = self.values, np.argsort(self.genes), np.argsort(self.samples)
-        if not (in_order(rows) and in_order(columns)):
-            values = gathered(values, rows, columns)
-        return replace(self.matrix, values=values.T, genes=self.matrix.genes[self.genes[rows]])
+        samples, genes = self.matrix.samples[self.samples], self.matrix.genes[self.genes]
+        worked = replace(self.matrix, values=self.values.T, samples=samples, genes=genes)
+        return worked.take(np.argsort(self.samples), np.argsort(self.genes))
