@@ -1,0 +1,77 @@
+"""`genesift kmeans`."""
+
+from functools import partial
+from typing import Any, Literal
+
+import click
+
+from genesift.cli.params import Count, InputFile, InputPath
+from genesift.cli.preprocessing import preprocessing_options
+from genesift.cli.run import Run, analysis_options
+from genesift.cli.source import Source, table_options
+
+
+@click.command("kmeans")
+@table_options()
+@click.option("-k", type=Count(), metavar="K", help="Number of clusters.")
+@click.option(
+    "--of",
+    type=click.Choice(["genes", "samples"], case_sensitive=False),
+    default="genes",
+    show_default=True,
+    help="What to cluster.",
+)
+@click.option("--centroids", type=InputFile(), help="Starting centroids, one to a line.")
+@click.option(
+    "--starts",
+    type=Count(),
+    default=10,
+    show_default=True,
+    help="Without --centroids, take the best of this many k-means++ starts.",
+)
+@click.option(
+    "--max-iter",
+    type=Count(),
+    metavar="N",
+    help="Stop after N iterations.  [default: when nothing changes]",
+)
+@click.option(
+    "--tol",
+    "--threshold",
+    type=float,
+    default=0.0,
+    help="Stop once an iteration lowers the distortion by no more than this.",
+)
+@click.option(
+    "--plain", is_flag=True, help="Print the distortion, the centroids and each cluster's rows."
+)
+@preprocessing_options(transform="none")
+@analysis_options(
+    "clusters.tsv", "centroids.tsv", "summary.tsv", "iterations.tsv", "clusters.gmt", "clusters.cdt"
+)
+def command(
+    source: Source,
+    preprocessing: dict[str, Any],
+    run: Run,
+    of: Literal["genes", "samples"],
+    centroids: InputPath | None,
+    plain: bool,
+    **options: Any,
+) -> None:
+    """Split genes or samples into K clusters around their means."""
+    if options["k"] is None and centroids is None:
+        raise click.UsageError("Give the number of clusters with -k, or --centroids.")
+    from genesift.io.centroids import read_centroids
+    from genesift.io.clusters import write_cdt, write_gmt
+    from genesift.kmeans import kmeans_clusters
+
+    with run:
+        start = read_centroids(centroids, of) if centroids else None
+        result = kmeans_clusters(
+            source.read(), of=of, centroids=start, **options, **preprocessing, **run.keywords
+        )
+        files = {
+            "clusters.gmt": partial(write_gmt, result.labels),
+            "clusters.cdt": partial(write_cdt, result.labels, result.matrix, of),
+        }
+        run.finish(result, files, stdout=result.plain() if plain else None)

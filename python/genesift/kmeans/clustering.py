@@ -1,0 +1,158 @@
+"""Lloyd's algorithm, from given centroids or the best of several k-means++ starts."""
+
+from typing import Any, Literal, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from genesift import notes, seeds
+from genesift._core import kmeans as core
+from genesift.checks import one_of, real_number, whole_number
+from genesift.errors import DataError, OptionError, counted, listed, spell
+from genesift.kmeans.centroids import starting_centroids
+from genesift.kmeans.result import KMeansResult
+from genesift.kmeans.rows import Rows, rows_of
+from genesift.limits import require_memory
+from genesift.matrix import Matrix, Table, as_matrix
+from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.progress import Progress
+from genesift.result import left_out_table
+from genesift.runner import make_runner
+
+MOST_ITERATIONS = 10_000
+# pandas takes longer to build an empty table than a small job takes to run.
+_NONE_LEFT_OUT = left_out_table()
+
+
+def kmeans_clusters(
+    X: Table,
+    k: int | None = None,
+    *,
+    of: Literal["genes", "samples"],
+    centroids: Table | None = None,
+    starts: int = 10,
+    max_iter: int | None = None,
+    tol: float = 0.0,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> KMeansResult:
+    """Split genes or samples into `k` clusters around their means (Lloyd 1982).
+
+    Missing cells are skipped in distances and means.
+
+    Args:
+        X: Samples × genes.
+        k: The number of clusters. It may be left out if `centroids` are given.
+        of: What to cluster: "genes" or "samples".
+        centroids: The starting centroids, one to a row, in the units after any transform. A
+            DataFrame's columns are matched by name, and an array's by position.
+        starts: Without `centroids`, the number of k-means++ starts to take the best of.
+        max_iter: Stop after this many iterations. By default, run until they change nothing.
+        tol: Stop once an iteration lowers the distortion by no more than this.
+        seed: The seed of the starts.
+        threads: The threads to use; by default, all that this job may use.
+        progress: A function of (done, total), or True to show progress on stderr.
+        **preprocessing: See `PreprocessOptions`. Here `transform` is "none" by default.
+    """
+    one_of("of", of, ("genes", "samples"))
+    if k is None and centroids is None:
+        raise OptionError(f"Give the number of clusters, {spell('k')}, or {spell('centroids')}.")
+    k = None if k is None else whole_number("k", k, least=1)
+    starts = whole_number("starts", starts, 1, 10**6)
+    limit = MOST_ITERATIONS if max_iter is None else whole_number("max_iter", max_iter)
+    tol = real_number("tol", tol, least=0)
+    seed = whole_number("seed", seed, most=2**64 - 1)
+    runner = make_runner(threads, progress)
+
+    with notes.collect() as said:
+        table = as_matrix(X)
+        matrix, parameters, left_out = _preprocessed(table, preprocessing)
+        _check_memory(
+            matrix, of, k or 1, 1 if centroids is not None else min(starts, runner.threads)
+        )
+        # From given centroids the kernel's sums are exact, so the rows need no sorting.
+        rows = rows_of(matrix, of, sort=centroids is None)
+        if centroids is not None:
+            start = starting_centroids(centroids, k, table, rows)
+            k = _checked_count(len(start), rows)
+            fit = core.from_centres(rows.values, start, limit, tol, runner)
+        else:
+            k, key = _checked_count(k or 1, rows), seeds.key(seed, "k-means starts")
+            fit = core.best_of_starts(rows.values, k, starts, key, limit, tol, runner)
+            parameters |= {"starts": starts, "seed": seed}
+        _warn_of_empty_clusters(fit, rows, given=centroids is not None)
+        if max_iter is None and not fit.converged:
+            notes.warn(f"k-means had not settled after {limit:,} iterations.")
+
+    everything = table.genes if of == "genes" else table.samples
+    places = rows.places_in(everything)
+    left_out |= dict.fromkeys(rows.blank, "no values")
+    start_rule = "k-means++" if centroids is None else "given"
+    return KMeansResult(
+        of=of,
+        labels=_spread(fit.labels.astype(np.int64) + 1, places, everything, "cluster", 0),
+        centroids=rows.as_centroids(fit.centres),
+        distances=_spread(np.sqrt(fit.squared_distances), places, everything, "distance", np.nan),
+        distortions=fit.distortions,
+        converged=fit.converged,
+        matrix=matrix,
+        parameters={"k": k, "of": of, "start": start_rule, "max_iter": limit, "tol": tol}
+        | parameters,
+        notes=tuple(said),
+        left_out=left_out_table(left_out) if left_out else _NONE_LEFT_OUT.copy(),
+    )
+
+
+def _preprocessed(
+    table: Matrix, options: PreprocessOptions
+) -> tuple[Matrix, dict[str, Any], dict[Any, str]]:
+    options = {"transform": "none", **options}
+    if options == {"transform": "none"}:
+        return table, dict(options), {}
+    fitted, matrix = fit_preprocessing(table, **options)
+    return matrix, fitted.parameters, fitted.left_out
+
+
+def _check_memory(matrix: Matrix, of: str, k: int, at_once: int) -> None:
+    """The table, a sorted copy and an f32 copy; then each running start's labels and sums."""
+    count, width = matrix.values.T.shape if of == "genes" else matrix.values.shape
+    needed = 20 * count * width + at_once * (100 * count + 56 * min(k, count) * width)
+    if needed > 1e7:  # asking the system takes longer than a small job
+        require_memory(
+            needed,
+            f"Clustering {count:,} {of}",
+            f"Keep fewer genes with {spell('most_variable')}, or use fewer threads.",
+        )
+
+
+def _checked_count(k: int, rows: Rows) -> int:
+    if k > len(rows.values):
+        raise DataError(
+            f"Cannot make {counted(k, 'cluster')}: {rows.source} has only "
+            f"{counted(len(rows.values), rows.of[:-1])} to cluster. Lower {spell('k')}."
+        )
+    return k
+
+
+def _warn_of_empty_clusters(fit: core.Fit, rows: Rows, *, given: bool) -> None:
+    empty = np.flatnonzero(np.bincount(fit.labels, minlength=len(fit.centres)) == 0) + 1
+    if not len(empty):
+        return
+    if given:
+        cause = f"No {rows.of[:-1]} is nearest to such a centroid, so it stays where it was."
+    elif fit.distortions[-1] == 0:
+        cause = f"There are fewer distinct {rows.of} than clusters."
+    else:
+        cause = "More iterations would fill them."
+    notes.warn(f"{counted(len(empty), 'cluster')} ended empty ({listed(empty)}). {cause}")
+
+
+def _spread(
+    values: NDArray[Any], places: NDArray[np.intp], names: pd.Index, title: str, fill: float
+) -> pd.Series:
+    spread = np.full(len(names), fill, dtype=values.dtype)
+    spread[places] = values
+    return pd.Series(spread, index=names, name=title, copy=False)

@@ -1,0 +1,96 @@
+"""What k-means returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from genesift.errors import counted
+from genesift.matrix import Floats, Matrix
+from genesift.result import Result
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class KMeansResult(Result):
+    """Clusters around their means.
+
+    Attributes:
+        of: What was clustered.
+        labels: Each gene's or sample's cluster, from 1, in the table's order; 0 if left out.
+        centroids: One row per cluster, numbered from 1.
+        distances: Each gene's or sample's Euclidean distance to its centroid.
+        distortions: The distortion at the start, then after each iteration.
+        converged: False if the iteration limit came while labels were still changing.
+        matrix: The values that were clustered, samples × genes.
+    """
+
+    of: Literal["genes", "samples"]
+    labels: pd.Series
+    centroids: pd.DataFrame
+    distances: pd.Series
+    distortions: Floats
+    converged: bool
+    matrix: Matrix
+
+    @property
+    def distortion(self) -> float:
+        """The mean squared distance to the nearest of the final centroids."""
+        return float(self.distortions[-1])
+
+    @property
+    def iterations(self) -> int:
+        """The number of iterations run."""
+        return len(self.distortions) - 1
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """id, cluster, distance and any description, in the table's order."""
+        ids = self.labels.index
+        table = pd.DataFrame(
+            {"id": ids, "cluster": self.labels.to_numpy(), "distance": self.distances.to_numpy()}
+        )
+        if self.of == "genes" and self.matrix.descriptions:
+            table["description"] = [self.matrix.descriptions.get(gene, "") for gene in ids.tolist()]
+        return table
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Per cluster: its size, its own distortion, and the member nearest to its centroid."""
+        members = self.clusters.query("cluster > 0").assign(name=lambda rows: rows.id.map(str))
+        members = members.sort_values(["distance", "name"])
+        groups = members.assign(square=members.distance**2).groupby("cluster")
+        table = groups.agg(
+            size=("square", "size"), distortion=("square", "mean"), nearest=("name", "first")
+        ).reindex(self.centroids.index)
+        return table.assign(size=table["size"].fillna(0).astype(int)).reset_index()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        history = {"iteration": np.arange(len(self.distortions)), "distortion": self.distortions}
+        return {
+            "clusters": self.clusters,
+            "centroids": self.centroids.reset_index(allow_duplicates=True),
+            "summary": self.summary,
+            "iterations": pd.DataFrame(history),
+        }
+
+    def finding(self) -> str:
+        sizes = np.bincount(self.labels)[1:]
+        sizes = sizes[sizes > 0]
+        span = f"{sizes.min():,}" + (f" to {sizes.max():,}" if sizes.max() > sizes.min() else "")
+        return (
+            f"k-means put {counted(int(sizes.sum()), self.of[:-1])} into "
+            f"{counted(len(sizes), 'cluster')} of {span}. The distortion is {self.distortion:.6g} "
+            f"after {counted(self.iterations, 'iteration')}"
+            f"{'' if self.converged else ', and the clusters were still changing'}."
+        )
+
+    def plain(self) -> str:
+        """The distortion, a line per centroid, then `cluster1: 1 3 5` with rows counted from 1."""
+        members: list[list[str]] = [[] for _ in range(len(self.centroids) + 1)]
+        for row, cluster in enumerate(self.labels.tolist(), start=1):
+            members[cluster].append(str(row))
+        lines = [repr(self.distortion)]
+        lines += [" ".join(map(repr, centre)) for centre in self.centroids.to_numpy().tolist()]
+        lines += [" ".join([f"cluster{n}:", *members[n]]) for n in range(1, len(members))]
+        return "\n".join(lines) + "\n"
