@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -147,11 +148,12 @@ def _plain_values(labels: Sequence[Any]) -> list[Any]:
 
 
 def with_one_spelling(labels: Sequence[Any]) -> list[Any]:
-    """The labels with "Tumour" and "tumour " as one class, under its commonest spelling."""
+    """The labels with "Tumour" and "tumour." as one class, under its commonest spelling."""
     counts = Counter(label for label in labels if isinstance(label, str))
     spellings = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        spellings["".join(label.casefold().split())].append(label)
+        key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+        spellings[key.rstrip(".,;")].append(label)
     usual = {}
     for key, alike in spellings.items():
         if len(alike) == 1:

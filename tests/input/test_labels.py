@@ -32,7 +32,7 @@ NAMED = {
     "a column called class": "sample,class,batch\n" + BODY.replace("\n", ",a\n", 2),
     "a row twice": SHEET + "s1,B cell\n",
     "samples in columns": "sample,s2,s1,s3,s4\nclass,T cell,B cell,B cell,T cell\n",
-    "mixed spelling": SHEET.replace("s3,B cell", "s3,b  cell"),
+    "mixed spelling": SHEET.replace("s3,B cell", "s3,b  cell."),
 }
 UNNAMED = {
     "one per line": "\n".join(CLASSES),
@@ -84,6 +84,27 @@ def test_numbered_samples_join_by_their_own_column_and_not_the_row_numbers(saved
     assert gs.read_labels(sheet, samples=["1", "2", "3", "4"]).tolist() == list("aabb")
 
 
+def test_names_are_found_among_the_numbers_of_a_sheet(saved):
+    sheet = saved("class,age,nr\n1,40.5,3\n0,40.5,1\n0,61.5,2\n1,70.5,4\n")
+    assert gs.read_labels(sheet, samples=["1", "2", "3", "4"]).tolist() == list("0011")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("s1,control\ns2,treatment\ns3,treatment\n", ["control", "treatment", "treatment"]),
+        ("s1,disease\ns2,disease\ns3,well\n", ["disease", "disease", "well"]),
+        ("who,ill\ns1,N\ns2,Y\ns3,Y\n", ["N", "Y", "Y"]),
+        ("sample,y\ns1,1.0\ns2,1\ns3,0.0\n", ["1", "1", "0"]),
+        ("sample,label,group\ns1,x,a\ns2,y,a\ns3,z,b\n", ["a", "a", "b"]),
+        ("sample,drug\ns1,None\ns2,None\ns3,b\n", ["None", "None", "b"]),
+    ],
+)
+def test_classes_are_not_taken_for_headings_gaps_or_two_numbers(saved, content, expected):
+    assert gs.read_labels(saved(content)).tolist() == expected
+    assert gs.read_labels(saved(content), samples=SAMPLES[:3]).tolist() == expected
+
+
 def test_several_possible_columns_are_listed(saved):
     sheet = saved("id,state,batch,age\ns1,a,x,30\ns2,a,y,41\ns3,b,x,52\ns4,b,y,63\n")
     with pytest.raises(gs.OptionError, match=r'"state" .*"batch" .*label_column') as error:
@@ -108,6 +129,8 @@ def test_several_possible_columns_are_listed(saved):
         ("4 2 1\n# a b c\n0 1 0 1\n", "line 2: 2 classes are declared"),
         ("4 2 1\n# a b\n0 1 2 1\n", "line 3: .* more than the 2 classes"),
         ("4 2 1\n# Control Mutant\nMut Mut Ctrl Ctrl\n", "two ways"),
+        ("4 2 1\n# a b\n1.0 1.0 0.0 0.0\n", "two ways"),
+        (SHEET.replace(",", " "), "line 2: the row has 3 cells"),
         ("#numeric\n#g\n1 2 3 4\n", "continuous"),
         ("", "empty"),
     ],

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import genesift as gs
+from genesift.io import numbers
 from genesift.io.table import body
 from support import CASES
 
@@ -99,6 +100,14 @@ SAME_TABLE = {
 }
 
 
+@pytest.fixture(params=["as a small table", "as a large table"])
+def either_parser(request, monkeypatch):
+    if "large" in request.param:
+        floats = numbers._floats
+        monkeypatch.setattr(numbers, "_floats", lambda text, _: floats(text, False))
+
+
+@pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize("form", SAME_TABLE)
 def test_every_way_of_saving_gives_the_same_table(saved, form):
     genes, samples, values = parts(gs.read_expression(saved(SAME_TABLE[form])))
@@ -126,6 +135,8 @@ def test_every_way_of_saving_gives_the_same_table(saved, form):
         (",0,1\n0,5,6\n1,7,8\n", (["0", "1"], ["0", "1"], [[5, 6], [7, 8]])),
         ("ID_REF,a,b\n007,5,6\n12,7,8\n", (["007", "12"], ["a", "b"], [[5, 6], [7, 8]])),
         ("nr,a,b\n80,.5,.6\n12,.7,8\n", (["80", "12"], ["a", "b"], [[0.5, 0.6], [0.7, 8]])),
+        ("Merkmal,1,2,3\ng,7,8,9\n", (["g"], ["1", "2", "3"], [[7, 8, 9]])),
+        ("id,a,b\ng,1e-3,-2\n", (["g"], ["a", "b"], [[0.001, -2]])),
         ("id,start,end\ng,1,2\n", (["g"], ["start", "end"], [[1, 2]])),
         ("id\ta\tb\n#N/A\t1\t2\ng\t3\t4\n", (["#N/A", "g"], ["a", "b"], [[1, 2], [3, 4]])),
         ("id\ta\tb\nAID\t1\t2\n", (["AID"], ["a", "b"], [[1, 2]])),
@@ -187,6 +198,7 @@ BAD = {
 }
 
 
+@pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize("fault", BAD)
 def test_a_fault_is_an_error_that_names_its_place(saved, fault):
     content, message = BAD[fault]

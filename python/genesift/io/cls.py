@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from genesift import notes
 from genesift.errors import DataError, counted, listed, spell
 from genesift.io.lines import Line, Lines, clean
-from genesift.io.numbers import BadCellError, NumberParser
+from genesift.io.numbers import BadCellError, NumberParser, as_code
 from genesift.io.tsv import as_text
 from genesift.matrix import Floats
 
@@ -43,6 +43,7 @@ def read_classes(lines: Lines, rule: str | None) -> list[str]:
                 f"{listed(names, 8)}. Correct the first line, and use no spaces inside a name.",
             )
     tokens = [word for line in rest for word in _words(line, samples)]
+    tokens = [token if token in (names or ()) else as_code(token) for token in tokens]
     if len(tokens) != samples:
         raise lines.fault(
             size.number,

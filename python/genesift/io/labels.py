@@ -17,10 +17,12 @@ from genesift.io.numbers import is_number
 from genesift.io.sample_sheet import Sheet, as_labels, class_column, labels_in, sheet_of
 from genesift.io.table.h5ad import is_h5ad, read_h5ad
 from genesift.io.table.marked import marked_layout
-from genesift.io.table.model import Hints
+from genesift.io.table.model import Hints, TableFile
 from genesift.io.table.read import read_table
 from genesift.io.text import FilePath
 from genesift.labels import with_one_spelling
+
+_WIDEST_SHEET = 200
 
 
 def read_labels(
@@ -173,9 +175,17 @@ def _from_table(path: FilePath, sheet: str | int | None, asked: str | None) -> L
     """The class rows or columns of an expression table; None if this is a sheet after all."""
     with suppress(DataError), notes.sent_to():
         table = read_table(path, Hints(label_column=asked, wants_labels=True), sheet)
-        if table.annotations.shape[1]:
+        if table.annotations.shape[1] and not _may_be_a_sheet(table):
             return _annotation_file(str(path), table.annotations)
     return None
+
+
+def _may_be_a_sheet(table: TableFile) -> bool:
+    """Whether a narrow table with a row for each sample may name them in a column of numbers."""
+    if not table.samples_in_rows or len(table.matrix.genes) > _WIDEST_SHEET:
+        return False
+    columns = table.matrix.values.T
+    return any((column % 1 == 0).all() and len(set(column)) == len(column) for column in columns)
 
 
 def _annotation_file(name: str, annotations: pd.DataFrame) -> LabelFile:
@@ -191,7 +201,8 @@ def _bare_labels(sheet: Sheet, separator: str | None) -> list[str] | None:
     if len(sheet.rows[0]) == 1:
         return [row[0] for row in sheet.rows]
     # "B cell" and "tumour, early" were split at what only seemed to be a separator.
-    if separator in (" ", ","):
+    is_headed = any(map(vocabulary.names_a_class, sheet.rows[0]))
+    if separator == " " or (separator == "," and not is_headed):
         columns = zip(*sheet.rows, strict=True)
         if all(len(set(column)) <= len(column) / 2 + 1 < len(column) for column in columns):
             joint = " " if separator == " " else ", "

@@ -50,7 +50,7 @@ def clean(cell: str) -> str:
     cell = cell.strip()
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").replace(QUOTED_TAB, "\t")
-    return original_text(cell)
+    return original_text(cell) if cell[:1] == "'" else cell
 
 
 def trimmed(cells: list[str]) -> list[str]:

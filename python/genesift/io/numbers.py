@@ -1,8 +1,10 @@
 """Cells of text as numbers: missing values, decimal commas and thousands separators."""
 
-import io
 import re
+import warnings
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -33,6 +35,7 @@ _SURELY_DECIMAL = {
     )
     for mark, other in (".,", ",.")
 }
+_PIECE = 1 << 16
 _WHOLE_CELL = re.compile(r"(?:^|\t)-?[1-9]\d{1,2}(?:\t|$)")
 
 
@@ -44,6 +47,11 @@ def is_missing(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in some country's spelling."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def as_code(cell: str) -> str:
+    """A label, with 1.0 as 1."""
+    return whole[1] if (whole := re.fullmatch(r"(-?[0-9]+)[.,]0+", cell)) else cell
 
 
 class BadCellError(Exception):
@@ -64,12 +72,12 @@ class NumberParser:
     def parse(self, text: str, *, exactly: bool) -> NDArray[np.float64]:
         """The numbers of tab-separated cells.
 
-        Up to 15 digits always give the nearest float. `exactly` extends that to longer numbers,
-        at twice the time; without it they come out as `pandas.read_csv` gives them.
+        `exactly` gives the nearest float to each, at twice the time. Without it they come out
+        as from `pandas.read_csv`, which can miss the last digits of a number of over 15.
         """
         self.decimal = self.decimal or self._decimal_mark(text)
-        values = None
-        if self.decimal != "," or "." not in text:
+        values = None if self.decimal else _whole_numbers(text)
+        if values is None and (self.decimal != "," or "." not in text):
             with suppress(ValueError):
                 values = _floats(text.replace(",", ".") if self.decimal == "," else text, exactly)
         if values is None:
@@ -133,10 +141,36 @@ def _infinite(position: int, cell: str) -> BadCellError:
     )
 
 
+def _whole_numbers(text: str) -> NDArray[np.float64] | None:
+    """Counts, which NumPy parses fastest; None if any cell is something else."""
+    # An older NumPy only warns that it has cut a float short.
+    with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
+        return np.loadtxt([text], np.int64, comments=None, delimiter="\t", ndmin=1).astype(float)
+    return None
+
+
+class _Pieces:
+    """The cells as a file for pandas, without the copies that `io.StringIO` would make."""
+
+    def __init__(self, text: str) -> None:
+        pieces = (text[at : at + _PIECE] for at in range(0, len(text), _PIECE))
+        # pandas takes a column's width and kind from its first cell, so that is a plain number.
+        self._pieces = chain(["0\t"], pieces, ["\t"])
+
+    def __iter__(self) -> Iterator[str]:
+        return self._pieces
+
+    def read(self, _size: int) -> str:
+        return next(self._pieces, "")
+
+
 def _floats(text: str, exactly: bool) -> NDArray[np.float64]:
+    if exactly:
+        cells = "\t".join(["nan" if cell in _MISSING else cell for cell in text.split("\t")])
+        return np.loadtxt([cells], np.float64, comments=None, delimiter="\t", ndmin=1)
     # As one long column, because pandas pays for each column and a table may have thousands.
     column = pd.read_csv(
-        io.BytesIO(f"0\t{text}\t".encode()),
+        _Pieces(text),  # type: ignore[call-overload]
         sep="\0",
         lineterminator="\t",
         header=None,
@@ -145,6 +179,6 @@ def _floats(text: str, exactly: bool) -> NDArray[np.float64]:
         na_values=sorted(_MISSING),
         keep_default_na=False,
         skip_blank_lines=False,
-        float_precision="round_trip" if exactly else None,
     )
-    return column.to_numpy()[1:, 0]
+    values: NDArray[np.float64] = column.to_numpy()[1:, 0]
+    return values

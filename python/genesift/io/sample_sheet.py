@@ -11,7 +11,7 @@ from genesift import notes
 from genesift.errors import DataError, OptionError, listed, spell
 from genesift.io import vocabulary
 from genesift.io.lines import Lines, trimmed
-from genesift.io.numbers import is_missing, is_number
+from genesift.io.numbers import as_code, is_missing, is_number
 from genesift.limits import require_memory
 from genesift.sample_names import count_matches, match
 
@@ -55,7 +55,10 @@ def sheet_of(lines: Lines) -> Sheet:
     width = max(lengths[start:])
     rows[start][0] = rows[start][0].removeprefix("#").strip()
     below = [row for row in rows[start + 1 :] if len(row) > len(rows[start])]
-    if len(rows[start]) == width - 1 and len(below) == len(rows) - start - 1:
+    is_one_short = len(rows[start]) == width - 1 and len(below) == len(rows) - start - 1
+    # Under "sample class", the row "s1 B cell" has a space in its class and no row name.
+    is_split = lines.separator == " " and vocabulary.names_samples(rows[start][0])
+    if is_one_short and not (is_split and not below[0][0].isdigit() and below[0][0] != below[0][1]):
         rows[start] = ["", *rows[start]]  # R's `write.table` gives the row names no heading
     if width > len(rows[start]) > 1 and _has_headings(rows[start]):
         raise DataError(
@@ -70,7 +73,14 @@ def sheet_of(lines: Lines) -> Sheet:
 def _first_row(rows: list[list[str]], lengths: list[int], usual: int) -> int:
     """Where the header is, or the first sample if there is no header."""
     wide = [at for at, length in enumerate(lengths[:50]) if length >= usual - 1]
-    headed = [at for at in wide if lengths[at] >= min(usual, 2) and _has_headings(rows[at])]
+    headed = [
+        at
+        for at in wide
+        if lengths[at] >= min(usual, 2)
+        and _has_headings(rows[at])
+        # "treatment" and "disease" are also classes, so they do not pass over earlier rows.
+        and (at == wide[0] or any(map(_heads_names, rows[at])) or not rows[at][0])
+    ]
     if plain := [at for at in headed if not rows[at][0].startswith("#")]:
         return plain[0]
     for at in wide:
@@ -82,12 +92,12 @@ def _first_row(rows: list[list[str]], lengths: list[int], usual: int) -> int:
     return 0
 
 
+def _heads_names(cell: str) -> bool:
+    return vocabulary.names_samples(cell) or cell.lower() in ("id", "name")
+
+
 def _is_heading(cell: str) -> bool:
-    return (
-        vocabulary.names_samples(cell)
-        or vocabulary.names_a_class(cell)
-        or cell.lower() in ("id", "name")
-    )
+    return _heads_names(cell) or vocabulary.names_a_class(cell)
 
 
 def _has_headings(row: list[str]) -> bool:
@@ -172,7 +182,7 @@ def _headed(
     is_sample = samples is not None and count_matches([first[at]], samples) > 0
     recurs = any(cell and row[c] == cell for row in rest for c, cell in enumerate(first))
     if is_sample or (
-        first[at] and not _has_headings(first) and (recurs or _alike(first, rest, at))
+        first[at] and not _heads_names(first[at]) and (recurs or _alike(first, rest, at))
     ):
         return made_up, sheet.rows, sheet.places
     return (
@@ -190,7 +200,7 @@ def _alike(first: list[str], rest: list[list[str]], at: int) -> bool:
 def as_labels(cells: Sequence[str]) -> list[str | None]:
     """The cells, with None for those that say nothing. "None" is a class, as of a treatment."""
     return [
-        None if cell in _UNKNOWN or (is_missing(cell) and cell.lower() != "none") else cell
+        None if cell in _UNKNOWN or (is_missing(cell) and cell.lower() != "none") else as_code(cell)
         for cell in cells
     ]
 
@@ -215,7 +225,13 @@ def class_column(
     only = next(iter(labels.values()), [])
     if len(columns) == 1 and (is_sheet or 1 < len(set(only)) < len(only)):
         return next(iter(columns))
-    named = [at for at in columns if vocabulary.names_the_class(header[at]) and any(labels[at])]
+    named = [
+        at
+        for at, cells in labels.items()
+        if vocabulary.names_the_class(header[at])
+        and any(cells)
+        and len(set(cells)) < max(len(cells), 3)
+    ]
     possible = named or _possible_classes(header, labels)
     if not possible:
         if not columns:
@@ -249,7 +265,9 @@ def _possible_classes(header: list[str], labels: dict[int, list[str | None]]) ->
         distinct = set(known)
         is_measure = all(map(is_number, distinct)) and len(distinct) > max(len(known) / 4, 3)
         is_grouping = 1 < len(distinct) <= (len(known) + 1) / 2 and not is_measure
-        if is_grouping or (len(distinct) > 1 and vocabulary.names_a_class(header[at])):
+        if is_grouping or (
+            1 < len(distinct) < max(len(known), 3) and vocabulary.names_a_class(header[at])
+        ):
             codes: dict[str | None, int] = {}
             grouping = tuple(codes.setdefault(label, len(codes)) for label in labels[at])
             groupings.setdefault(grouping, at)

@@ -16,6 +16,7 @@ from genesift.limits import require_memory, require_table
 from genesift.matrix import Floats
 
 _BLOCK_CHARACTERS = 1 << 22
+"""A table of one block gets the slower, exact parser; a larger one never does, in any order."""
 _BLOCKS_BEFORE_FORECAST = 4
 _BYTES_PER_TEXT = 80
 _OTHER_ROWS = (
@@ -55,13 +56,14 @@ class _Reader:
         skipped = {*layout.numbers, *layout.unread}
         self.text_columns = [c for c in range(len(layout.header)) if c not in skipped]
         self.body = Body()
-        self.text_rows: list[list[str]] = []
+        self.texts: list[str] = []
+        """The text cells of every row, one row after another."""
 
     def read(self) -> Body:
         layout, body = self.layout, self.body
         parser = NumberParser(self.lines.separator)
         store = bytearray()  # grows in place, where joining blocks would hold the table twice
-        text_size = 0
+        text_size, step = 0, len(self.text_columns)
         for count, (block, is_last) in enumerate(self._blocks(), 1):
             first = len(body.line_numbers) - len(block)
             try:
@@ -69,18 +71,18 @@ class _Reader:
             except BadCellError as bad:
                 raise self._bad_cell(bad, first) from None
             store += np.ascontiguousarray(values).data
-            text_size += sum(len(c) + _BYTES_PER_TEXT for r in self.text_rows[first:] for c in r)
+            texts = self.texts[first * step :]
+            text_size += sum(map(len, texts)) + _BYTES_PER_TEXT * len(texts)
             self._check_size(text_size, forecast=count >= _BLOCKS_BEFORE_FORECAST and not is_last)
         self._check_count()
         body.values = np.frombuffer(store).reshape(-1, len(layout.numbers))
-        columns = map(list, zip(*self.text_rows, strict=True))
-        body.texts = dict(zip(self.text_columns, columns, strict=True))
+        body.texts = {column: self.texts[at::step] for at, column in enumerate(self.text_columns)}
         return body
 
     def _blocks(self) -> Iterator[tuple[list[str], bool]]:
         """The rows' numbers as text, a few megabytes at a time, and whether they are the last."""
         layout, cut = self.layout, self._cutter()
-        line_numbers, text_rows = self.body.line_numbers, self.text_rows
+        line_numbers = self.body.line_numbers
         sorts_rows = layout.has_other_rows and not layout.samples_in_rows
         at = None if layout.id is None else self.text_columns.index(layout.id)
         block: list[str] = []
@@ -89,14 +91,14 @@ class _Reader:
             texts, numbers = cut(line)
             if sorts_rows:
                 name = "" if at is None else texts[at].strip() or "".join(texts).strip()
-                suspect = not text_rows or name.lower() in self.other_rows or name[:2] == "__"
+                suspect = not line_numbers or name.lower() in self.other_rows or name[:2] == "__"
                 if suspect and self._took_other_row(line, clean(name), numbers):
                     continue
             if size > _BLOCK_CHARACTERS:
                 yield block, False
                 block, size = [], 0
             line_numbers.append(line.number)
-            text_rows.append(texts)
+            self.texts += texts
             block.append(numbers)
             size += len(line.text)
         if block:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from genesift.errors import DataError, counted
+from genesift.errors import DataError, counted, spell
 from genesift.io import vocabulary
 from genesift.io.lines import Line, Lines, trimmed
 from genesift.io.numbers import is_missing, is_number
@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["missing", "number", "text"]
 # "12%", "<0.1", "(3)" or "-Inf": a column of these is a sample to complain of, not annotation.
 _SPOILT_NUMBER = re.compile(r"[<>≤≥~≈(]? ?[+\-−–]?(\d[\d.,]*|[Ii]nf(inity)?) ?[%)*\-]?")
 _WHOLE = re.compile(r"[+-]?\d+")
-_MOST_CELLS_STUDIED, _FEWEST_ROWS_STUDIED = 20_000, 8
+_MOST_CELLS_STUDIED, _FEWEST_ROWS_STUDIED = 8_000, 8
 
 
 @lru_cache(maxsize=4096)
@@ -29,6 +29,12 @@ def kind_of(cell: str) -> Kind:
 
 def is_whole(cell: str) -> bool:
     return _WHOLE.fullmatch(cell) is not None
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether the cells count from 0 or 1, as R's and pandas's row and column numbers do."""
+    counts = ([str(n) for n in range(start, start + len(cells))] for start in (0, 1))
+    return len(cells) > 1 and list(cells) in counts
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
@@ -170,6 +176,9 @@ class _Study:
         if not corner and all(other.cells[0] for other in below):
             ids = [other.cells[0] for other in below]
             return self.numbers[0] > 0 or all(map(is_whole, ids + cells))
+        is_word = len(corner) > 3 and corner.isalpha() and not corner.isupper()
+        if self.numbers[0] > 0 and len(cells) > (2 if is_word else 5) and counts_up(cells):
+            return True
         # Distinct whole numbers above fractions; with no ids beside them, only pandas's 0, 1, 2...
         values = [other.cells[column] for other in below for column in self.numbers]
         if len(cells) < 4 or sum(map(is_whole, values)) > len(values) / 4:
@@ -234,13 +243,16 @@ def _names_ids(cell: str) -> bool:
 
 
 def _no_numbers(lines: Lines, rows: int) -> DataError:
-    if rows <= 1:
+    if rows <= 1 and lines.separator:
         return DataError(
             f"{lines.name} has no rows of numbers: the table is empty. Export it again."
         )
     last = lines.head[-1]
+    advice = ", separated by tabs, commas or semicolons"
+    if lines.separator is None:
+        advice = f"; if it is on another sheet, choose that with {spell('sheet')}"
     return lines.fault(
         last.number,
         f'no column holds numbers (the line starts "{last.text[:40].expandtabs(1)}"). A table '
-        "has genes in rows and samples in columns, separated by tabs, commas or semicolons.",
+        f"has genes in rows and samples in columns{advice}.",
     )

@@ -35,7 +35,7 @@ class Genes(NamedTuple):
 
 def date_like(ids: Sequence[str]) -> list[str]:
     """The ids that look like Excel's work: MARCH1 as 1-Mar or 44256, 2310009E13 as 2.31E+19."""
-    suspects = [name for name in ids if not (name[:4].isalpha() and name[4:5].isalnum())]
+    suspects = [name for name in ids if name.isdigit() or not name.isalnum()]
     numbers_stand_out = sum(map(str.isdigit, suspects)) < len(ids) / 20
     return [
         name

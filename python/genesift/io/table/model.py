@@ -57,6 +57,7 @@ class TableFile:
     format: str
     annotations: pd.DataFrame
     """Text by sample: where the file's own labels are."""
+    samples_in_rows: bool = False
     set_aside: tuple[str, ...] = ()
     repeated_ids: tuple[str, ...] = ()
     date_like_ids: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from genesift.errors import counted, spell
 from genesift.io import vocabulary
 from genesift.io.lines import SEPARATORS, Line, Lines
 from genesift.io.numbers import is_missing
-from genesift.io.table.header import Top, find_top, holds_numbers, is_whole, kind_of
+from genesift.io.table.header import Top, counts_up, find_top, holds_numbers, is_whole, kind_of
 from genesift.io.table.marked import description_among
 from genesift.io.table.model import Hints, Layout
 from genesift.sample_names import count_matches
@@ -116,7 +116,7 @@ def _numbers_are_ids(lines: Lines, top: Top, names: list[str], first: int, texts
     if any(vocabulary.names_genes(names[column]) for column in texts):
         return False
     values = [cell for column in others for cell in top.columns[column] if not is_missing(cell)]
-    if sum(map(is_whole, values)) < len(values) / 2 or _counts_rows(cells):
+    if sum(map(is_whole, values)) < len(values) / 2 or counts_up(cells):
         return True
     raise lines.fault(
         top.line,
@@ -128,14 +128,8 @@ def _numbers_are_ids(lines: Lines, top: Top, names: list[str], first: int, texts
 def _refuse_lost_name(lines: Lines, top: Top, names: list[str], texts: set[int]) -> None:
     """A short header that starts with "gene" has lost a sample's name, and is not R's."""
     is_shifted = vocabulary.names_genes(names[1]) and "entrez" not in names[1].lower()
-    if is_shifted and 1 not in texts and not _counts_rows(top.columns[0]):
+    if is_shifted and 1 not in texts and not counts_up(top.columns[0]):
         raise lines.fault(top.line, "the header lacks a name for one of the columns. Add it.")
-
-
-def _counts_rows(cells: tuple[str, ...]) -> bool:
-    """Whether the cells count from 0 or 1, as R's and pandas's row numbers do."""
-    counts = ([str(n) for n in range(start, start + len(cells))] for start in (0, 1))
-    return len(cells) > 1 and list(cells) in counts
 
 
 def _labels_show_rows(top: Top, names: list[str], texts: set[int], hints: Hints) -> bool:
@@ -214,7 +208,7 @@ def _gene_ids(top: Top, names: list[str], filled: list[int]) -> int | None:
         vocabulary.names_a_class,
     )
     fit = [column for column in filled if not any(test(names[column]) for test in unfit)]
-    if len(fit) > 1 and _counts_rows(top.columns[fit[0]]):
+    if len(fit) > 1 and counts_up(top.columns[fit[0]]):
         numbered = vocabulary.bare(names[fit[0]]) in ("", "x", "index", "unnamed0", "row", "no")
         if numbered and top.names:
             return fit[1]

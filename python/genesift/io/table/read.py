@@ -1,6 +1,7 @@
 """From a file to a `TableFile`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,8 @@ def read_table(
         aside.append(f"the row{'s' * (len(rows) > 1)} {listed(rows, 12)}")
     is_htseq = any(name.startswith("__") for name in body.other_rows)
     kind = "HTSeq counts" if is_htseq else layout.format
-    return _finished(genes, annotations, kind, aside, str(path), merge_repeats)
+    table = _finished(genes, annotations, kind, aside, str(path), merge_repeats)
+    return replace(table, samples_in_rows=layout.samples_in_rows)
 
 
 def _check_header(lines: Lines, layout: Layout) -> None:
