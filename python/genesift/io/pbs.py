@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TextIO
 
 from genesift._core.pbs import Code, LetterReader, Sample
-from genesift.errors import DataError
+from genesift.errors import DataError, LimitError
 from genesift.io.text import FilePath, open_text
+from genesift.limits import memory_limit
 
 if TYPE_CHECKING:
     import numpy as np
@@ -44,10 +45,15 @@ def read_stats(path: FilePath) -> Sample:
         path: A file as `prequel --suff-stats` writes it: on each line, a count and then a
             probability vector. It may be compressed.
     """
-    sample = Sample()
+    sample, memory = Sample(), memory_limit()
     with open_text(path) as file, _naming(path):
         for text in _blocks(file):
             sample.read(text)
+            if sample.size * (sample.dimension + 1) * 8 > memory / 2:
+                raise LimitError(
+                    "has more vectors than fit in memory. "
+                    "Merge repeated vectors into counts, or use a sample of them."
+                )
     if not sample.size:
         raise DataError(
             f"{path} has no vectors with a count above 0. "

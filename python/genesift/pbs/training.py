@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from genesift._core import pbs as core
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
     from genesift.progress import Progress
 
 WIDE_CODE_REGIONS = 4096
-"""The most regions in the default grid of a trained code of two bytes or more."""
-PRIOR_DIMENSIONS = 8
-"""In more dimensions, one byte's letters are too few to cover the simplex."""
+"""Enough regions to keep searches short in a code of two bytes or more."""
+COVERED_DIMENSIONS = 8
+"""In more dimensions, a code's letters are too few to cover the simplex."""
 
 
 def train_pbs_code(
@@ -42,8 +43,8 @@ def train_pbs_code(
             must sum to 1 within 0.01, and is divided by its sum.
         counts: The weight of each row; 1 by default.
         nrows: The grid's rows in each dimension. By default 1 for one byte, which leaves every
-            letter free; for more bytes, the most that make no more regions than there are
-            vectors, up to 4,096 regions; and without `greedy`, the most that fit.
+            letter free; for more bytes, a finer grid that depends on the number of vectors;
+            and without `greedy`, the most that fit.
         nbytes: The bytes of an encoded position, from 1 to 4.
         greedy: False gives each region one letter, the mean of its vectors.
         prior: Spend a few letters on vectors unlike the training data. It applies to one-byte
@@ -58,8 +59,7 @@ def train_pbs_code(
     sample = as_sample(probabilities, counts, runner)
     dimension = sample.dimension
     if nrows is None and greedy:
-        regions = 1 if nbytes == 1 else min(sample.size, WIDE_CODE_REGIONS)
-        nrows = core.most_rows(dimension, regions)
+        nrows = core.most_rows(dimension, _default_regions(sample, nbytes))
     nrows = _checked_rows(nrows, dimension, nbytes)
     require_memory(
         sample.size * (48 * dimension + 60)
@@ -67,7 +67,7 @@ def train_pbs_code(
         f"training on {counted(sample.size, 'vector')}",
         "Merge repeated vectors into counts, or train on a sample of them.",
     )
-    can_cover = greedy and nbytes == nrows == 1 and dimension <= PRIOR_DIMENSIONS
+    can_cover = greedy and nbytes == nrows == 1 and dimension <= COVERED_DIMENSIONS
     prior_seed = seed if prior and can_cover else None
     code, steps = core.train(sample, nrows, nbytes, bool(greedy), prior_seed, runner)
     arguments = f"-n {nrows} -b {nbytes}"
@@ -93,10 +93,19 @@ def untrained_pbs_code(dimension: int, *, nrows: int | None = None, nbytes: int 
     return PbsCode(code, arguments=f"--no-train {dimension} -n {nrows} -b {nbytes}")
 
 
+def _default_regions(sample: core.Sample, nbytes: int) -> int:
+    if nbytes == 1:
+        return 1
+    if nbytes == 2 and sample.dimension <= COVERED_DIMENSIONS:
+        # Letters that the data leave over go to the grid, which halves the error on new data.
+        return max(256**2 - 1 - sample.size, WIDE_CODE_REGIONS)
+    return min(sample.size, WIDE_CODE_REGIONS)
+
+
 def _checked_rows(nrows: int | None, dimension: int, nbytes: int) -> int:
     """`nrows` if it fits. The default is PHAST's, but no finer than that of two bytes."""
     if nrows is None:
-        return core.most_rows(dimension, 256 ** min(nbytes, 2) - 2)
+        nrows = core.most_rows(dimension, 256 ** min(nbytes, 2) - 2)
     nrows = whole_number("nrows", nrows, 1)
     most = core.most_rows(dimension, 256**nbytes - 2)
     if nrows > most:
@@ -105,4 +114,10 @@ def _checked_rows(nrows: int | None, dimension: int, nbytes: int) -> int:
             f"{spell('nrows', nrows)} makes too many regions for {counted(nbytes, 'byte')} "
             f"in {dimension} dimensions. Use at most {most}{wider}."
         )
+    regions = math.comb(nrows + dimension - 1, dimension) - math.comb(nrows, dimension)
+    require_memory(
+        regions * dimension * 50,
+        f"a grid of {counted(regions, 'region')}",
+        f"Lower {spell('nrows')}.",
+    )
     return nrows

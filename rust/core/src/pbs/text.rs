@@ -4,6 +4,11 @@ use std::io::Write;
 
 use super::rounding::MILLION;
 
+/// A spreadsheet's failed cells. Taken for comments, they would drop a position from a sequence.
+const CELL_ERRORS: [&str; 7] = [
+    "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
+];
+
 /// What a line holds.
 #[derive(Debug, PartialEq)]
 pub(super) enum Line {
@@ -77,7 +82,9 @@ fn read_unusual_line(line: &str, numbers: &mut Vec<f64>) -> Result<Line, String>
     numbers.clear();
     match fields(line)[..] {
         [] => return Ok(Line::Blank),
-        [first, ..] if first.starts_with('#') => return Ok(Line::Blank),
+        [first, ..] if first.starts_with('#') && !CELL_ERRORS.contains(&first) => {
+            return Ok(Line::Blank);
+        }
         ["-"] => return Ok(Line::Gap),
         ref fields => {
             for field in fields {
@@ -107,6 +114,8 @@ fn not_a_number(field: &str) -> String {
     let shown: String = field.chars().take(30).collect();
     let remedy = if field.contains(',') {
         "Write numbers with a decimal point and no commas."
+    } else if field.starts_with('#') {
+        "Mend the cell."
     } else {
         "Mend it, or start the line with # if it is a heading."
     };

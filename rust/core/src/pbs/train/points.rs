@@ -61,9 +61,13 @@ impl Points {
             entropy: entropy(vectors, &sample.counts, job)? / total,
             ..Self::default()
         };
-        for (mass, &region) in masses.chunks_exact(d).zip(&regions) {
+        let masses = Rows::new(&masses, d)?;
+        // Points that share a cluster should be near each other in memory.
+        let mut order: Vec<(u32, u32)> = masses.iter().map(locality).zip(0..).collect();
+        order.par_sort_unstable();
+        for (_, bin) in order {
             job.check()?;
-            points.push(region, mass);
+            points.push(regions[bin as usize], masses.row(bin as usize));
         }
         Ok(points)
     }
@@ -107,6 +111,16 @@ impl Points {
     pub fn root(&self, point: u32) -> &[f64] {
         &self.roots[point as usize * self.dimension..][..self.dimension]
     }
+}
+
+/// A key that nearby points tend to share: the largest entry, then three entries' leading bits.
+fn locality(mass: &[f64]) -> u32 {
+    let weight: f64 = mass.iter().sum();
+    let largest = (0..mass.len()).max_by(|&a, &b| mass[a].total_cmp(&mass[b]));
+    let largest = largest.expect("a vector has entries");
+    [1, 2, 3].iter().fold(largest as u32, |key, step| {
+        key << 5 | ((mass[(largest + step) % mass.len()] / weight).sqrt() * 31.0) as u32
+    })
 }
 
 /// The bin of each vector, and the region of each bin.
