@@ -33,6 +33,10 @@ from genesift.progress import Progress
 from genesift.result import Result, left_out_table
 from genesift.runner import make_runner
 
+# Reading the memory limit, or building a table, takes as long as a small fit.
+SURE_TO_FIT = 10**6
+_NOTHING_LEFT_OUT = left_out_table()
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class MixtureFit(Result):
@@ -165,12 +169,7 @@ def fit_mixture(
         names = known[1].names if known else ()
         components = whole_number("components", components, max(len(names), 1), MOST_COMPONENTS)
         cells, training, constants, left_out = _cells(test, known)
-        rows, columns = len(cells.samples), len(cells.genes)
-        require_memory(
-            8 * (rows * (2 * columns + 8 + 3 * components) + 16 * components * columns),
-            f"A mixture of {counted(components, 'component')} on {rows:,} × {columns:,} values",
-            "Use fewer genes or components.",
-        )
+        _require_room(len(cells.samples), len(cells.genes), components)
         problem = Problem(cells, training, settings, runner)
         if start is not None:
             found = problem.solve_from(_checked_start(start, components, len(test.genes), cells))
@@ -178,6 +177,7 @@ def fit_mixture(
             found = best
         else:
             raise problem.too_many(components)
+        del problem  # its copy of the samples, before the posteriors are copied
         warn_of_trouble(found, settings)
     weights, means, sds = on_all_genes(found.parameters, cells.genes, constants)
     as_given = np.argsort(cells.samples)
@@ -199,8 +199,18 @@ def fit_mixture(
         used=np.sort(cells.genes),
         parameters={"components": components, **vars(settings), "seed": seed},
         notes=tuple(said),
-        left_out=left_out_table(left_out),
+        left_out=left_out_table(left_out) if left_out else _NOTHING_LEFT_OUT.copy(),
     )
+
+
+def _require_room(samples: int, genes: int, components: int) -> None:
+    needed = 8 * (samples * (2 * genes + 8 + 2 * components) + 16 * components * genes)
+    if needed > SURE_TO_FIT:
+        require_memory(
+            needed,
+            f"A mixture of {counted(components, 'component')} on {samples:,} × {genes:,} values",
+            "Use fewer genes or components.",
+        )
 
 
 def _cells(

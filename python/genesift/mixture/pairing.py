@@ -1,21 +1,13 @@
-"""Making sure that a training table and a test table speak of the same genes, on one scale."""
+"""Making sure that a training table and a test table speak of the same genes."""
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from genesift import notes
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.labels import Classes, Labels, labelled
-from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
-from genesift.preprocess import detect_scale
-
-# With fewer genes, a sample's level and spread say more of its class than of its scale.
-FEWEST_TO_COMPARE = 20
-MOST_TO_COMPARE = 4000
-REFUSED_SHARE = 0.75
+from genesift.matrix import Indices, Matrix, Table, as_matrix, name_order
 
 
 def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Classes] | None:
@@ -71,53 +63,3 @@ def _is_numbered(genes: pd.Index) -> bool:
     """Whether the ids are mere positions, as those of an array or a file of bare numbers are."""
     texts = {str(gene) for gene in genes.tolist()}
     return any(texts == {str(first + i) for i in range(len(genes))} for first in (0, 1))
-
-
-def require_same_kind(train: Matrix, test: Matrix) -> None:
-    """Refuse a logged table beside one that is not."""
-    logged = [detect_scale(table) == "log" for table in (train, test)]
-    if logged[0] != logged[1]:
-        first, second = (train, test) if logged[0] else (test, train)
-        raise DataError(
-            f"{first.source} seems to be on a log scale, but {second.source} does not, so the "
-            "test samples would pass for new classes. Give both tables on one scale, or use "
-            f"{spell('trust_scale', True)} if they are."
-        )
-
-
-def unlike_in_scale(train: Floats, test: Floats) -> NDArray[np.bool_]:
-    """Per test sample, whether its level or spread over all genes is far from the training ones.
-
-    A class changes some genes; another unit, log base or normalisation changes them all.
-    """
-    seen = np.flatnonzero((~np.isnan(train)).sum(axis=0) >= 2)
-    if len(seen) < FEWEST_TO_COMPARE:
-        return np.zeros(len(test), dtype=np.bool_)
-    seen = seen[:: -(-len(seen) // MOST_TO_COMPARE)]
-    known = train[:, seen]
-    profile, gene_sd = np.nanmean(known, axis=0), float(np.median(np.nanstd(known, axis=0)))
-    both = pd.DataFrame(np.vstack([known, test[:, seen]]), copy=False)
-    level = (both - profile).median(axis=1).to_numpy()
-    deviation = both.sub(both.median(axis=1), axis=0).abs()
-    # Where most values sit on a floor, as sparse counts do, the median deviation is 0.
-    typical = deviation.median(axis=1)
-    spread = np.log(np.maximum(typical if typical.all() else deviation.mean(axis=1), 1e-300))
-    far = _far(level, len(train), gene_sd / 2) | _far(spread, len(train), np.log(1.3))
-    return far[len(train) :]
-
-
-def _far(measure: Floats, trained: int, least: float) -> NDArray[np.bool_]:
-    usual = pd.Series(measure[:trained])
-    return np.asarray(np.abs(measure - usual.median()) > max(least, 3 * usual.std()))
-
-
-def require_same_scale(unlike: NDArray[np.bool_], train: str, test: str) -> None:
-    """Refuse a test table most of whose samples are `unlike_in_scale`."""
-    if unlike.mean() >= REFUSED_SHARE:
-        raise DataError(
-            f"{unlike.sum():,} of the {counted(len(unlike), 'sample')} in {test} differ from those "
-            f"in {train} in their level or spread over all genes, as with another log base or "
-            "normalisation, and would pass for new classes. Normalise both tables alike, or use "
-            f"{spell('standardise', True)}. If the difference is real, use "
-            f"{spell('trust_scale', True)}."
-        )

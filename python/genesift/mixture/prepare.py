@@ -12,7 +12,7 @@ from genesift.errors import DataError, counted, listed
 from genesift.labels import Classes
 from genesift.limits import require_memory
 from genesift.matrix import Matrix
-from genesift.mixture import pairing
+from genesift.mixture import pairing, scales
 from genesift.preprocess import PreprocessOptions, fit_preprocessing
 
 
@@ -51,7 +51,7 @@ def prepare(
     )
     train, test = train.take(genes=in_train), test.take(genes=in_test)
     if not trust_scale:
-        pairing.require_same_kind(train, test)
+        scales.require_same_kind(train, test)
     _warn_of_repeats(train, test)
     joined = Matrix(
         np.hstack([train.values.T, test.values.T]).T,
@@ -62,8 +62,9 @@ def prepare(
     )
     steps, matrix = fit_preprocessing(joined, **preprocessing)
     if not trust_scale:
-        unlike = pairing.unlike_in_scale(matrix.values[:trained], matrix.values[trained:])
-        pairing.require_same_scale(unlike, train.source, test.source)
+        unlike, whole = scales.compare_scales(matrix.values[:trained], matrix.values[trained:])
+        if whole:
+            raise scales.another_scale(train, test)
     return Prepared(matrix, unlike, {**left_out, **steps.left_out}, steps.parameters)
 
 

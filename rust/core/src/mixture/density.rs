@@ -50,7 +50,8 @@ fn deviances<S: Simd, const MISSING: bool>(
     rows: &[Lanes],
 ) -> f64x8<S> {
     let width = model.means.width;
-    let rows = [0, 1, 2, 3].map(|row| &rows[row * width..][..width]);
+    let row = |row: usize| &rows[row * width..][..width];
+    let rows = [row(0), row(1), row(2), row(3)];
     let means = &model.means.row(component)[..width];
     let precisions = &model.precisions.row(component)[..width];
     let log_scales = &model.log_scales.row(component)[..width];

@@ -9,6 +9,8 @@ use crate::{Job, Result, ensure};
 
 /// The samples that a pass handles together, so that it finds them in the cache a second time.
 pub const BLOCK: usize = 64;
+/// The [`Lanes`] of each sample that a copy fills at a time.
+const STRIP: usize = 32;
 
 /// Some samples and genes of a borrowed matrix, in a chosen order. NaN is a missing cell.
 #[derive(Debug, Clone, Copy)]
@@ -34,7 +36,7 @@ impl<'a> View<'a> {
                 .max()
                 .map_or(0, |last| last.saturating_mul(step))
         };
-        ensure!(!genes.is_empty(), "the mixture needs a gene");
+        ensure!((1..=1 << 28).contains(&genes.len()), "the mixture takes 1 to 2^28 genes");
         ensure!(
             samples.is_empty()
                 || last(samples, steps.0).saturating_add(last(genes, steps.1)) < values.len(),
@@ -59,11 +61,14 @@ impl<'a> View<'a> {
     /// Fills `rows` with the samples from `first` on, as far as there are any.
     pub(super) fn copy(&self, first: usize, rows: &mut [Lanes]) {
         let width = self.genes().div_ceil(LANES);
-        for (position, genes) in self.genes.chunks(LANES).enumerate() {
+        // Strips keep the reading within the cache, whichever way the matrix lies.
+        for (strip, genes) in self.genes.chunks(STRIP * LANES).enumerate() {
             for (row, sample) in rows.chunks_exact_mut(width).zip(&self.samples[first..]) {
                 let sample = &self.values[sample * self.steps.0..];
-                for (cell, gene) in row[position].0.iter_mut().zip(genes) {
-                    *cell = sample[gene * self.steps.1];
+                for (cells, genes) in row[strip * STRIP..].iter_mut().zip(genes.chunks(LANES)) {
+                    for (cell, gene) in cells.0.iter_mut().zip(genes) {
+                        *cell = sample[gene * self.steps.1];
+                    }
                 }
             }
         }

@@ -21,7 +21,7 @@ pub struct Sums {
 }
 
 /// A row's offset in its block, and its share in a component.
-type Member = (usize, f64);
+type Member = (u32, f64);
 
 impl Sums {
     pub fn zeros(components: usize, genes: usize, has_missing: bool) -> Result<Self> {
@@ -97,6 +97,23 @@ impl Sums {
         Ok(())
     }
 
+    /// Adds the members in strips as wide as the registers allow, which does not alter the sums.
+    #[inline(always)]
+    fn add_rows<S: Simd, const MISSING: bool>(&mut self, simd: S, component: usize, block: &[Lanes], members: &[Member]) {
+        let (width, mut position) = (self.values.width, 0);
+        while S::f64s::LEN == LANES && position + 4 <= width {
+            self.add_genes::<S, 4, MISSING>(simd, component, position, block, members);
+            position += 4;
+        }
+        while position + 2 <= width {
+            self.add_genes::<S, 2, MISSING>(simd, component, position, block, members);
+            position += 2;
+        }
+        if position < width {
+            self.add_genes::<S, 1, MISSING>(simd, component, position, block, members);
+        }
+    }
+
     /// Adds the `N` × 8 genes from `position` on, which stay in registers meanwhile.
     #[inline(always)]
     fn add_genes<S: Simd, const N: usize, const MISSING: bool>(
@@ -110,7 +127,7 @@ impl Sums {
         let [mut values, mut squares, mut present] = [[f64x8::splat(simd, 0.0); N]; 3];
         let block = &block[position..];
         for &(offset, share) in members {
-            let share = f64x8::splat(simd, share);
+            let (offset, share) = (offset as usize, f64x8::splat(simd, share));
             for (at, cells) in block[offset..offset + N].iter().enumerate() {
                 let mut cells = cells.load(simd);
                 if MISSING {
@@ -149,7 +166,7 @@ pub fn add_shares<S: Simd>(
     for (group, shares) in shares.iter().enumerate() {
         size += shares.load(simd);
         for (lane, &share) in shares.0.iter().enumerate() {
-            members[count % BLOCK] = ((group * LANES + lane) * width, share);
+            members[count % BLOCK] = (((group * LANES + lane) * width) as u32, share);
             count += usize::from(share > 0.0);
         }
     }
@@ -158,13 +175,9 @@ pub fn add_shares<S: Simd>(
     if members.is_empty() {
         return;
     }
-    let has_missing = !sums.present.cells.is_empty();
-    for position in (0..width).step_by(2) {
-        match (width - position, has_missing) {
-            (1, false) => sums.add_genes::<S, 1, false>(simd, component, position, block, members),
-            (_, false) => sums.add_genes::<S, 2, false>(simd, component, position, block, members),
-            (1, true) => sums.add_genes::<S, 1, true>(simd, component, position, block, members),
-            (_, true) => sums.add_genes::<S, 2, true>(simd, component, position, block, members),
-        }
+    if sums.present.cells.is_empty() {
+        sums.add_rows::<S, false>(simd, component, block, members);
+    } else {
+        sums.add_rows::<S, true>(simd, component, block, members);
     }
 }
