@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from genesift.errors import DataError, OutputError, counted
-from genesift.io.atomic import write_atomically, writing
+from genesift.io.atomic import stage, writing
 from genesift.io.text import FilePath, open_text
 from genesift.matrix import Floats, Indices
 
@@ -215,12 +215,16 @@ def write_results(
     with ExitStack() as stack:
         for path, line in appended:
             stack.enter_context(_appending(path, line))
+        staged = []
         for path, text in replaced:
             if path.exists() and not path.is_file():  # such as /dev/null
-                with writing(path):
-                    path.write_text(text)
+                stack.enter_context(_appending(path, text))
             else:
-                write_atomically(path.resolve(), text)
+                staged.append((stage(path.resolve(), text), path))
+                stack.callback(staged[-1][0].unlink, missing_ok=True)
+        for ready, path in staged:
+            with writing(path):
+                ready.replace(path.resolve())
 
 
 @contextmanager

@@ -1,0 +1,224 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import genesift as gs
+from genesift.mixture.agreement import adjusted_rand_index, matched_accuracy
+from oracles.mixture import blobs
+from support import CASES, table_of
+
+NEW_CLASS = CASES / "12_test_with_new_class.tsv"
+
+
+@pytest.fixture(scope="module")
+def known():
+    train = gs.read_expression(CASES / "09_train.tsv")
+    labels = gs.read_labels(CASES / "09_train_labels.tsv", samples=train.index)
+    return {"train": train, "labels": labels}
+
+
+@pytest.fixture(scope="module")
+def test():
+    return gs.read_expression(NEW_CLASS)
+
+
+@pytest.fixture(scope="module")
+def expected(test):
+    return gs.read_labels(CASES / "12_truth.tsv", samples=test.index).replace("C", "new1").tolist()
+
+
+def public(shared, table, sheet, column):
+    X = gs.read_expression(shared / "expression" / f"{table}.tsv.gz")
+    sheet = pd.read_csv(shared / "expression" / f"{sheet}.labels.tsv", sep="\t", index_col=0)
+    return X, sheet.loc[X.index, column], sheet.loc[X.index, "split"] == "train"
+
+
+def test_a_class_unseen_in_training_is_found(test, known, expected):
+    result = gs.discover_classes(test, **known)
+    assert result.samples["class"].tolist() == expected
+    assert result.samples["new"].sum() == 8
+    assert result.models["components"].tolist() == [2, 3, 4, 5]
+    assert result.classes["training_samples"].tolist() == [15, 15, 0]
+    assert (result.samples["stability"] > 0.9).all()
+    assert not any(note.is_warning for note in result.notes)
+    assert result.posteriors.idxmax(axis=1).tolist() == expected
+    assert_frame_equal(result.values, test[result.genes["gene"]], check_names=False)
+
+
+def test_a_table_of_the_new_class_alone_is_found_with_a_warning(test, known):
+    with pytest.warns(gs.GenesiftWarning, match="No test sample falls in a known class"):
+        assert set(gs.discover_classes(test[2::3], **known).labels) == {"new1"}
+
+
+def test_a_single_test_sample_is_classified(test, known):
+    assert gs.discover_classes(test[1:2], **known).labels.tolist() == ["B"]
+
+
+def test_a_new_class_never_takes_a_known_name(test, known):
+    labels = known["labels"].replace("A", "new1")
+    result = gs.discover_classes(test, train=known["train"], labels=labels)
+    assert result.classes["class"].tolist() == ["B", "new1", "new2"]
+
+
+def test_order_and_threads_do_not_matter(test, known):
+    first = gs.discover_classes(test, **known, components=4, refits=5, threads=1)
+    mirrored = {"train": known["train"].iloc[::-1], "labels": known["labels"]}
+    second = gs.discover_classes(test.iloc[::-1, ::-1], **mirrored, components=4, refits=5)
+    assert_frame_equal(first.samples, second.samples[::-1].reset_index(drop=True), check_exact=True)
+    assert_frame_equal(first.class_parameters, second.class_parameters, check_exact=True)
+
+
+def test_genes_absent_from_one_table_are_named_and_left_out(test, known, expected):
+    with pytest.warns(gs.GenesiftWarning, match='"P00", "P01"'):
+        result = gs.discover_classes(test.iloc[:, 2:].assign(extra=np.arange(24) / 5), **known)
+    assert result.labels.tolist() == expected
+    assert result.left_out["id"].tolist() == ["P00", "P01", "extra"]
+
+
+def test_other_ids_are_refused_showing_both_sides(test, known):
+    with pytest.raises(gs.DataError, match=r'"xP00".*"P00"'):
+        gs.discover_classes(test.add_prefix("x"), **known)
+    with pytest.raises(gs.DataError, match="too few gene ids"):
+        gs.discover_classes(test.to_numpy(), **known)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [np.exp2, lambda X: X * np.log(2), lambda X: X * np.log10(2), lambda X: X - X.mean()],
+    ids=["unlogged", "ln", "log10", "centred"],
+)
+def test_a_table_on_another_scale_is_refused(change, test, known):
+    with pytest.raises(gs.DataError, match="pass for new classes"):
+        gs.discover_classes(change(test), **known)
+
+
+@pytest.mark.filterwarnings("ignore:No test sample")
+def test_the_remedies_for_another_scale_work(test, known, expected):
+    shrunk = test * np.log10(2)
+    assert gs.discover_classes(shrunk, **known, standardise=True).labels.tolist() == expected
+    assert gs.discover_classes(shrunk, **known, trust_scale=True).samples["new"].all()
+
+
+def test_a_few_samples_on_another_scale_get_a_warning(test, known):
+    mixed = pd.concat([test, (test[:15:3] + 4).add_prefix("late", axis=0)])
+    with pytest.warns(gs.GenesiftWarning, match='"new2" differ .* same scale'):
+        gs.discover_classes(mixed, **known)
+
+
+def test_training_samples_among_the_test_samples_get_a_warning(known):
+    with pytest.warns(gs.GenesiftWarning, match="counts twice"):
+        gs.discover_classes(known["train"], **known, components=2)
+
+
+def test_filters_keep_the_genes_of_a_new_class(test, known):
+    marked = test.assign(P39=test["P39"] + 20 * (np.arange(24) % 3 == 2))
+    assert "P39" in gs.discover_classes(marked, **known, most_variable=5).values
+
+
+def test_missing_cells_are_skipped_but_a_blank_sample_is_refused(test, known, expected):
+    holed = test.mask(np.random.default_rng(0).random(test.shape) < 0.2)
+    assert gs.discover_classes(holed, **known).labels.tolist() == expected
+    holed.loc["n3"] = np.nan
+    with pytest.raises(gs.DataError, match='"n3"'):
+        gs.discover_classes(holed, **known)
+
+
+@pytest.mark.parametrize("genes", [1, 5, 200])
+def test_noise_is_one_class(genes):
+    for seed in range(3):
+        X = np.random.default_rng(seed).normal(size=(60, genes))
+        assert gs.discover_classes(X, starts=20).components == 1
+
+
+def test_classes_forced_on_noise_are_unstable():
+    X = np.random.default_rng(0).normal(size=(60, 200))
+    assert gs.discover_classes(X, components=3).samples["stability"].mean() < 0.65
+
+
+def test_the_default_range_grows_but_a_given_one_does_not():
+    X, classes, _ = blobs(220, 30, 11, apart=15)
+    result = gs.discover_classes(X, truth=classes, starts=20, refits=0)
+    assert result.models["components"].tolist() == list(range(1, 13))
+    assert result.models.loc[result.models["chosen"], "accuracy"].item() == 1
+    with pytest.warns(gs.GenesiftWarning, match="There may be more"):
+        assert gs.discover_classes(X, components="2-4", starts=5, refits=0).components == 4
+
+
+@pytest.mark.filterwarnings("ignore::genesift.GenesiftWarning")
+def test_the_range_stops_at_the_number_of_samples():
+    result = gs.discover_classes(blobs(3, 30, 3)[0])
+    assert result.models["components"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("components", ["2-4", (2, 4), range(2, 5), [4, 3, 2]])
+def test_ways_to_give_a_range(components, test):
+    result = gs.discover_classes(test, components=components, refits=0)
+    assert result.models["components"].tolist() == [2, 3, 4]
+
+
+@pytest.mark.parametrize("components", [1, 0, "5-3", "many", 2.5, "1-999999999"])
+def test_bad_components_are_refused(components, test, known):
+    with pytest.raises(gs.OptionError, match="components"):
+        gs.discover_classes(test, **known, components=components)
+
+
+def test_agreement_measures():
+    metrics = pytest.importorskip("sklearn.metrics")
+    for first, second in np.random.default_rng(0).integers(0, 3, (20, 2, 9)):
+        theirs = metrics.adjusted_rand_score(first, second)
+        assert adjusted_rand_index(first, second) == pytest.approx(theirs)
+    found, truth = np.array([0, 0, 1, 1, 2, 3]), np.array([1, 1, 0, 0, 3, 2])
+    assert matched_accuracy(found, truth) == 1
+    assert matched_accuracy(found, truth, known=2) == pytest.approx(1 / 3)
+
+
+def test_golub_has_three_classes(shared):
+    X, subtype, _ = public(shared, "golub3571", "golub7129", "subtype")
+    result = gs.discover_classes(X, truth=subtype)
+    assert result.components == 3
+    assert result.models.loc[result.models["chosen"], "ari"].item() == pytest.approx(0.937, abs=1e-3)
+
+
+def test_raw_golub_separates_all_from_aml(shared):
+    X, y, _ = public(shared, "golub7129", "golub7129", "class")
+    result = gs.discover_classes(X)
+    assert result.components == 3
+    assert pd.crosstab(result.labels.to_numpy(), y.to_numpy()).min(axis=1).sum() <= 3
+
+
+@pytest.mark.parametrize(
+    "names", [("golub3571", "golub7129", "subtype"), ("khan", "khan", "class")], ids=lambda n: n[0]
+)
+def test_published_splits_are_classified_without_error(names, shared):
+    X, y, train = public(shared, *names)
+    result = gs.discover_classes(X[~train], train=X[train], labels=y[train], components=y.nunique())
+    assert result.labels.tolist() == y[~train].tolist()
+    assert len(result.genes) == 100
+
+
+@pytest.mark.parametrize(("hidden", "recovered"), [("B-ALL", 37), ("T-ALL", 8), ("AML", 24)])
+def test_a_hidden_golub_subtype_is_recovered(hidden, recovered, shared):
+    X, y, train = public(shared, "golub3571", "golub7129", "subtype")
+    train &= y != hidden
+    result = gs.discover_classes(X[~train], train=X[train], labels=y[train], sensitive=True)
+    assert result.components == 3
+    assert (result.labels[y[~train] == hidden] == "new1").sum() == recovered
+
+
+def test_the_command_gives_the_calls_result(cli, tmp_path, test, known):
+    arguments = NEW_CLASS, "--train", CASES / "09_train.tsv"
+    arguments += "--labels", CASES / "09_train_labels.tsv"
+    printed = table_of(cli("discover", *arguments))
+    assert_frame_equal(printed, gs.discover_classes(test, **known).samples, check_dtype=False)
+    done = cli("discover", *arguments, "--truth", CASES / "12_truth.tsv", "-o", "out", "--no-report")
+    assert "accuracy is 100.0%" in done.stderr
+    assert len(pd.read_csv(tmp_path / "out" / "parameters.tsv", sep="\t")) == 3 * 40
+    assert json.loads((tmp_path / "out" / "run.json").read_text())["parameters"]["components"] == 3
+
+
+def test_labels_without_a_training_table_point_to_truth(cli):
+    done = cli("discover", NEW_CLASS, "--labels", CASES / "12_truth.tsv", status=2)
+    assert "--truth" in done.stderr
