@@ -95,7 +95,18 @@ def test_a_table_on_another_scale_is_refused(change, test, known):
         gs.discover_classes(change(test), **known)
 
 
-@pytest.mark.filterwarnings("ignore:No test sample")
+@pytest.mark.parametrize("trained", [4, 12, 100])
+@pytest.mark.parametrize("center_genes", [False, True])
+@pytest.mark.parametrize("levels", [0, 0.3, 2])
+def test_tables_on_one_scale_are_not_refused(trained, center_genes, levels):
+    X, classes, _ = blobs(trained + 20, 2000, 2, apart=10)
+    X += np.random.default_rng(1).normal(size=2000) * levels
+    options = {"train": X[:trained], "labels": classes[:trained], "center_genes": center_genes}
+    result = gs.discover_classes(X[trained:], **options, components=2, refits=0)
+    assert not any(note.is_warning for note in result.notes)
+
+
+@pytest.mark.filterwarnings("ignore::genesift.GenesiftWarning")
 def test_the_remedies_for_another_scale_work(test, known, expected):
     shrunk = test * np.log10(2)
     assert gs.discover_classes(shrunk, **known, standardise=True).labels.tolist() == expected

@@ -25,7 +25,7 @@ def choose_genes(
         classes: The training samples' classes, if there are any.
         top: How many genes to choose.
         discover: Whether half of the genes should serve to find new classes.
-        sensitive: Whether that half goes by excess variance, and not by variance.
+        sensitive: Whether that half goes by excess variance, and not by residual variance.
     """
     trained = len(classes.codes) if classes else 0
     train, test = values[:trained], values[trained:]
@@ -35,15 +35,18 @@ def choose_genes(
     candidates = np.flatnonzero(measured if measured.any() else usable)
     chosen: dict[int, str] = {}
     if classes and len(candidates):
+        codes = classes.codes.astype(np.intp)
         count = (top + 1) // 2 if discover else top
-        markers = best_markers(train, classes.codes.astype(np.intp), candidates, count)
+        markers = best_markers(train, codes, candidates, count)
         chosen = dict.fromkeys(markers.tolist(), "known classes")
         candidates = np.setdiff1d(candidates, markers)
     if discover and len(candidates):
-        if classes and sensitive:
-            name, score = "excess variance", _excess_variance(train, classes, test, markers)
-        else:
+        if classes is None:
             name, score = "variance", _variance(values, np.zeros(len(values), dtype=np.intp))
+        else:
+            name, score = "residual variance", _residual_variance(train, classes, test, markers)
+            if sensitive:
+                name, score = "excess variance", score - _variance(train, codes)
         chosen |= dict.fromkeys(_best(score, candidates, top - len(chosen)).tolist(), name)
     return chosen
 
@@ -64,15 +67,15 @@ def _best(score: Floats, candidates: Indices, count: int) -> Indices:
     return candidates[np.argsort(-score[candidates], kind="stable")[:count]]
 
 
-def _excess_variance(train: Floats, classes: Classes, test: Floats, markers: Indices) -> Floats:
-    """How much farther the test samples lie from their predicted class than its own samples do."""
+def _residual_variance(train: Floats, classes: Classes, test: Floats, markers: Indices) -> Floats:
+    """The test samples' variance about their predicted class: what known classes leave open."""
     model = class_parameters(train[:, markers], classes.codes, len(classes.names))
     predicted = log_posteriors(test[:, markers], *model).argmax(axis=1)
-    codes, excess = classes.codes.astype(np.intp), []
+    codes, variances = classes.codes, []
     for genes in _blocks(train, test):
         means = np.array([_mean(train[codes == k, genes]) for k in range(len(classes.names))])
-        excess.append(_mean((test[:, genes] - means[predicted]) ** 2))
-    return np.concatenate(excess) - _variance(train, codes)
+        variances.append(_mean((test[:, genes] - means[predicted]) ** 2))
+    return np.concatenate(variances)
 
 
 def _variance(values: Floats, codes: Indices) -> Floats:

@@ -47,6 +47,9 @@ def compare_scales(train: Floats, test: Floats) -> tuple[NDArray[np.bool_], bool
     )
     gaps, usual_sd = tested - usual.median(), usual.std().to_numpy()
     least = np.array([gene_sd / 2, LEAST_STRETCH, np.log(LEAST_SCATTER)])
+    # Where genes do not differ in level, as with log ratios, a slope measures only noise.
+    if np.ptp(np.quantile(profile, [0.25, 0.75])) < gene_sd * max(0.5, 4 / np.sqrt(len(train))):
+        least[1] = np.inf
     samples = (gaps.abs() > np.fmax(least, 3 * usual_sd)).any(axis=1)
     # Many samples that lean the same way need not lean as far as a lone one.
     leaning = gaps * np.sign(gaps.median()) > usual_sd * (0.5 + 2.5 / np.sqrt(len(test)))
