@@ -78,6 +78,22 @@ def test_genes_absent_from_one_table_are_named_and_left_out(test, known, expecte
     assert result.left_out["id"].tolist() == ["P00", "P01", "extra"]
 
 
+def test_rows_of_a_repeated_id_are_not_matched_by_guess(test, known):
+    train = known["train"].rename(columns={"P21": "P20~2"})
+    swapped = test.rename(columns={"P20": "P20~2", "P21": "P20"})
+    result = gs.discover_classes(swapped, train=train, labels=known["labels"], refits=0)
+    assert result.left_out["id"].tolist() == ["P20", "P20~2"]
+    assert len(result.genes) == 38
+
+
+def test_one_known_class_is_enough(test, known, expected):
+    controls = known["labels"][known["labels"] == "A"]
+    train = known["train"].loc[controls.index]
+    kept = np.array(expected) != "B"
+    result = gs.discover_classes(test[kept], train=train, labels=controls, sensitive=True)
+    assert result.labels.tolist() == np.array(expected)[kept].tolist()
+
+
 def test_other_ids_are_refused_showing_both_sides(test, known):
     with pytest.raises(gs.DataError, match=r'"xP00".*"P00"'):
         gs.discover_classes(test.add_prefix("x"), **known)
@@ -190,7 +206,9 @@ def test_golub_has_three_classes(shared):
     X, subtype, _ = public(shared, "golub3571", "golub7129", "subtype")
     result = gs.discover_classes(X, truth=subtype)
     assert result.components == 3
-    assert result.models.loc[result.models["chosen"], "ari"].item() == pytest.approx(0.937, abs=1e-3)
+    assert result.models.loc[result.models["chosen"], "ari"].item() == pytest.approx(
+        0.937, abs=1e-3
+    )
 
 
 def test_raw_golub_separates_all_from_aml(shared):
@@ -224,7 +242,9 @@ def test_the_command_gives_the_calls_result(cli, tmp_path, test, known):
     arguments += "--labels", CASES / "09_train_labels.tsv"
     printed = table_of(cli("discover", *arguments))
     assert_frame_equal(printed, gs.discover_classes(test, **known).samples, check_dtype=False)
-    done = cli("discover", *arguments, "--truth", CASES / "12_truth.tsv", "-o", "out", "--no-report")
+    done = cli(
+        "discover", *arguments, "--truth", CASES / "12_truth.tsv", "-o", "out", "--no-report"
+    )
     assert "accuracy is 100.0%" in done.stderr
     assert len(pd.read_csv(tmp_path / "out" / "parameters.tsv", sep="\t")) == 3 * 40
     assert json.loads((tmp_path / "out" / "run.json").read_text())["parameters"]["components"] == 3

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from genesift.labels import Labels, labelled
-from genesift.matrix import Indices, Matrix
+from genesift.errors import DataError, spell
+from genesift.labels import Labels, labels_of
+from genesift.matrix import Indices, Matrix, Table
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,16 @@ class Truth:
     known: int
 
     @classmethod
-    def of(cls, test: Matrix, labels: Labels, known: Sequence[Any]) -> Truth:
-        """Join `labels` to the samples of `test`."""
-        matrix, classes = labelled(test.take(genes=np.array([0])), labels)
-        every = pd.Index([*known, *(name for name in classes.names if name not in known)])
-        codes = np.full(len(test.samples), -1)
-        places = test.samples.get_indexer(matrix.samples)
-        codes[places] = every.get_indexer(pd.Index(classes.names))[classes.codes]
-        return cls([every[code] if code >= 0 else None for code in codes], codes, len(known))
+    def of(cls, X: Table, test: Matrix, labels: Labels, known: Sequence[Any]) -> Truth:
+        """Join `labels` to the samples of `test`, which is `X` past the gate."""
+        names = labels_of(X, test, labels)
+        texts = [str(name) for name in names if name is not None]
+        if not texts:
+            raise DataError(f"{spell('truth')} gives no sample a class. Check it.")
+        every = dict.fromkeys([*map(str, known), *texts])
+        code_of = {text: code for code, text in enumerate(every)}
+        codes = [-1 if name is None else code_of[str(name)] for name in names]
+        return cls(names, np.array(codes), len(known))
 
     def score(self, found: Indices) -> dict[str, float]:
         """The `accuracy` and `ari` of these labels."""

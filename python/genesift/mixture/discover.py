@@ -88,11 +88,8 @@ def discover_classes(
     with notes.collect() as said:
         settings = Settings.checked(prior, starts, init, max_iter, tol)
         refits, runner = whole_number("refits", refits, 0, 10**5), make_runner(threads, progress)
-        key, given, known = (
-            seeds.key(seed, "mixture starts"),
-            as_matrix(X),
-            training_set(train, labels),
-        )
+        key, given = seeds.key(seed, "mixture starts"), as_matrix(X)
+        known = training_set(train, labels)
         classes = known[1] if known else None
         names, trained = (classes.names, len(classes.codes)) if classes else ((), 0)
         wanted = component_range(components, len(names))
@@ -105,7 +102,7 @@ def discover_classes(
         if top is None:
             top = FOR_DISCOVERY if discover else FOR_CLASSIFICATION
         top = whole_number("top", top, 1)
-        true = None if truth is None else Truth.of(given, truth, names)
+        true = None if truth is None else Truth.of(X, given, truth, names)
 
         test = given.in_name_order()
         prepared = prepare(test, known, preprocessing, trust_scale=trust_scale)

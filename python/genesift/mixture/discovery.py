@@ -71,10 +71,8 @@ class Discovery(Result):
             opening = f"The {tested:,} samples form {new} classes"
         else:
             found = counted(new, "new class", "new classes") if new else "no new class"
-            opening = (
-                f"The model of {counted(tested, 'test sample')} has {self.components - new} known "
-                f"classes and {found}"
-            )
+            known = counted(self.components - new, "known class", "known classes")
+            opening = f"The model of {counted(tested, 'test sample')} has {known} and {found}"
         sizes = zip(self.classes["class"], self.classes["test_samples"], strict=True)
         sentences = [f"{opening} ({', '.join(f'{name}: {size:,}' for name, size in sizes)})."]
         if len(tried := self.models["components"]) > 1:

@@ -84,7 +84,9 @@ class MixtureFit(Result):
         """
         matrix = as_matrix(X)
         fitted = Matrix(self.means, pd.RangeIndex(len(self.means)), self.genes, source="the fit")
-        ours, theirs, _ = shared_genes(fitted, matrix)
+        ours = theirs = name_order(self.genes)
+        if not matrix.genes.equals(self.genes):
+            ours, theirs, _ = shared_genes(fitted, matrix)
         used = np.isin(ours, self.used)
         ours, values = ours[used], matrix.values[:, theirs[used]]
         scores = log_posteriors(values, self.weights, self.means[:, ours], self.sds[:, ours])

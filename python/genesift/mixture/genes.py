@@ -37,10 +37,10 @@ def choose_genes(
     if classes and len(candidates):
         codes = classes.codes.astype(np.intp)
         count = (top + 1) // 2 if discover else top
-        markers = best_markers(train, codes, candidates, count)
+        markers = best_markers(train, codes, candidates, count if len(classes.names) > 1 else 0)
         chosen = dict.fromkeys(markers.tolist(), "known classes")
         candidates = np.setdiff1d(candidates, markers)
-    if discover and len(candidates):
+    if len(chosen) < top and len(candidates):
         if classes is None:
             name, score = "variance", _variance(values, np.zeros(len(values), dtype=np.intp))
         else:
@@ -69,8 +69,10 @@ def _best(score: Floats, candidates: Indices, count: int) -> Indices:
 
 def _residual_variance(train: Floats, classes: Classes, test: Floats, markers: Indices) -> Floats:
     """The test samples' variance about their predicted class: what known classes leave open."""
-    model = class_parameters(train[:, markers], classes.codes, len(classes.names))
-    predicted = log_posteriors(test[:, markers], *model).argmax(axis=1)
+    predicted = np.zeros(len(test), dtype=np.intp)
+    if len(markers):
+        model = class_parameters(train[:, markers], classes.codes, len(classes.names))
+        predicted = log_posteriors(test[:, markers], *model).argmax(axis=1)
     codes, variances = classes.codes, []
     for genes in _blocks(train, test):
         means = np.array([_mean(train[codes == k, genes]) for k in range(len(classes.names))])

@@ -1,12 +1,14 @@
 """Making sure that a training table and a test table speak of the same genes."""
 
+import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from genesift import notes
 from genesift.errors import DataError, OptionError, counted, listed, spell
-from genesift.labels import Classes, Labels, labelled
+from genesift.labels import Classes, Labels, labelled, labels_of
 from genesift.matrix import Indices, Matrix, Table, as_matrix, name_order
 
 
@@ -19,26 +21,33 @@ def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Cl
         )
     if train is None:
         return None
-    if isinstance(labels, Classes):
-        return as_matrix(train), labels
-    matrix, classes = labelled(train, labels)
+    matrix = as_matrix(train)
     if matrix.source == "the table":
         matrix = replace(matrix, source="the training table")
-    return matrix, classes
+    if isinstance(labels, Classes):
+        return matrix, labels
+    given = labels_of(train, matrix, labels)
+    if len(set(given)) == 1 and given[0] is not None:
+        # One known class, such as healthy controls, is enough to set new classes against.
+        return matrix.in_name_order(), Classes((given[0],), np.zeros(len(given), dtype=np.uint8))
+    return labelled(matrix, given)
 
 
 def shared_genes(train: Matrix, test: Matrix) -> tuple[Indices, Indices, dict[object, str]]:
     """The shared genes' positions in each table, in name order, and the genes in only one."""
-    numbered = [_is_numbered(table.genes) for table in (train, test)]
-    if all(numbered) and len(train.genes) != len(test.genes):
+    numbers = _numbering(train.genes), _numbering(test.genes)
+    if numbers[0] and numbers[1] and numbers[0] != numbers[1]:
         raise DataError(
-            f"{train.source} has {counted(len(train.genes), 'gene')} and {test.source} has "
-            f"{len(test.genes):,}, with no ids to match them by. Give both tables gene ids."
+            f"The genes of {train.source} are numbered {numbers[0][0]} to {numbers[0][-1]}, and "
+            f"those of {test.source} {numbers[1][0]} to {numbers[1][-1]}, with no ids to match "
+            "them by. Give both tables gene ids."
         )
     order = name_order(test.genes)
     places = train.genes.map(str).get_indexer(test.genes[order].map(str))
     in_train, in_test = places[places >= 0], order[places >= 0]
-    unnamed = [isinstance(table.genes, pd.RangeIndex) for table in (train, test)]
+    unnamed = [
+        not table.has_names or isinstance(table.genes, pd.RangeIndex) for table in (train, test)
+    ]
     too_few = 2 * len(in_test) < min(len(train.genes), len(test.genes))
     if too_few or (any(unnamed) and not train.genes.equals(test.genes)):
         raise DataError(
@@ -56,10 +65,28 @@ def shared_genes(train: Matrix, test: Matrix) -> tuple[Indices, Indices, dict[ob
         if len(alone := alone[name_order(alone)]):
             say(f"Left out {counted(len(alone), 'gene')} not in {other.source}: {listed(alone)}.")
             left_out.update(dict.fromkeys(alone.tolist(), f"not in {other.source}"))
-    return in_train, in_test, left_out
+    repeated = test.genes[in_test].isin(_repeats(train.genes) | _repeats(test.genes))
+    if repeated.any():
+        ids, remedy = test.genes[in_test[repeated]], f"{spell('merge_repeats')} merges such rows."
+        if repeated.all():
+            raise DataError(f"Every shared gene id is repeated, so no row can be matched. {remedy}")
+        notes.note(
+            f"Left out {counted(len(ids), 'row')} with repeated ids ({listed(ids)}), which cannot "
+            f"be matched between two tables. {remedy}"
+        )
+        left_out.update(dict.fromkeys(ids.tolist(), "its id is repeated"))
+    return in_train[~repeated], in_test[~repeated], left_out
 
 
-def _is_numbered(genes: pd.Index) -> bool:
-    """Whether the ids are mere positions, as those of an array or a file of bare numbers are."""
-    texts = {str(gene) for gene in genes.tolist()}
-    return any(texts == {str(first + i) for i in range(len(genes))} for first in (0, 1))
+def _repeats(genes: pd.Index) -> set[str]:
+    """The rows of ids that a file repeated. Read as `id` and `id~2`, they go by their means."""
+    ids = set(map(str, genes.tolist()))
+    copies = [re.fullmatch(r"(.+)~\d+~*", gene) for gene in ids if "~" in gene]
+    return {gene for copy in copies if copy and copy[1] in ids for gene in (copy[0], copy[1])}
+
+
+def _numbering(genes: pd.Index) -> range | None:
+    """The ids, if they are mere positions, as in an array or a file of bare numbers."""
+    texts = set(map(str, genes.tolist()))
+    numbers = range(len(genes)) if "0" in texts else range(1, len(genes) + 1)
+    return numbers if all(str(number) in texts for number in numbers) else None

@@ -1,6 +1,5 @@
 """`genesift discover`: known and new classes, by DNC-MIX."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -23,7 +22,7 @@ from genesift.cli.source import Source, table_options
 @click.option("--top", type=Count(), help="Genes to use.  [default: 200, or 100 to classify only]")
 @click.option("--sensitive", is_flag=True, help="Find more new classes, and more false ones.")
 @click.option("--truth", type=InputFile(), help="TABLE's true classes, to score the result.")
-@click.option("--truth-column", metavar="NAME", help="The column of --truth with the classes.")
+@click.option("--truth-column", metavar="NAME", help="Their column, in --truth or in TABLE.")
 @click.option("--refits", type=Count(), default=50, help="Refits that measure stability.")
 @click.option("--trust-scale", is_flag=True, help="Skip the check that the tables share a scale.")
 @em_options()
@@ -48,15 +47,14 @@ def command(
             "--labels gives the classes of the --train table. To score the classes found in "
             "TABLE against known ones, use --truth."
         )
-    if truth is None and truth_column:
-        raise click.UsageError("--truth-column needs --truth.")
     from genesift.mixture import discover_classes
 
     with run:
-        if truth is None:
+        if truth is None and truth_column is None:
             X = source.read()
         else:
-            scored = replace(source, labels=truth, label_column=truth_column)
+            scoring = {"labels": truth, "label_column": truth_column, "label_sheet": None}
+            scored = Source(source.table, needs_labels=True, **source.options | scoring)
             X, options["truth"] = scored.read_with_labels()
         if train is not None:
             options["train"], options["labels"] = source.read_with_labels(train)

@@ -36,7 +36,10 @@ impl<'a> View<'a> {
                 .max()
                 .map_or(0, |last| last.saturating_mul(step))
         };
-        ensure!((1..=1 << 28).contains(&genes.len()), "the mixture takes 1 to 2^28 genes");
+        ensure!(
+            (1..=1 << 28).contains(&genes.len()),
+            "the mixture takes 1 to 2^28 genes"
+        );
         ensure!(
             samples.is_empty()
                 || last(samples, steps.0).saturating_add(last(genes, steps.1)) < values.len(),

@@ -99,7 +99,13 @@ impl Sums {
 
     /// Adds the members in strips as wide as the registers allow, which does not alter the sums.
     #[inline(always)]
-    fn add_rows<S: Simd, const MISSING: bool>(&mut self, simd: S, component: usize, block: &[Lanes], members: &[Member]) {
+    fn add_rows<S: Simd, const MISSING: bool>(
+        &mut self,
+        simd: S,
+        component: usize,
+        block: &[Lanes],
+        members: &[Member],
+    ) {
         let (width, mut position) = (self.values.width, 0);
         while S::f64s::LEN == LANES && position + 4 <= width {
             self.add_genes::<S, 4, MISSING>(simd, component, position, block, members);
