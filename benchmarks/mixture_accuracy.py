@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import SHARED
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
@@ -23,6 +22,7 @@ from sklearn.preprocessing import StandardScaler
 
 import genesift as gs
 from genesift.estimators import MixtureClassifier
+from harness import SHARED
 
 SETS = {
     "golub3571": ("golub7129", "subtype"),
