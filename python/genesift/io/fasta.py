@@ -39,7 +39,7 @@ def read_fasta(path: FilePath) -> "pd.Series[str]":
         )
     series = pd.Series(sequences, index=pd.Index(names, name="name"), dtype=object, name="sequence")
     series.attrs["source"] = str(path)
-    return cast("pd.Series[str]", series)
+    return series
 
 
 def _records(path: FilePath) -> list[tuple[str, str]]:

@@ -30,14 +30,20 @@ def read_genes(path: FilePath) -> "list[str] | pd.Series[int]":
             if "cluster" in headings:
                 return _clusters(path, body, column, headings.index("cluster"))
             return [cells[column] for _, cells in body if any(cells[column : column + 1])]
-    if len(rows) == 1:
-        return " ".join(rows[0][1]).split()
     if len(rows) > 1 and all(len(cells) == 2 and cells[1].isdecimal() for _, cells in rows[1:]):
         raise DataError(
             f"{path} line {rows[0][0]}: each gene has a number, but no heading says what it is. "
             'For clusters, head the columns "id" and "cluster"; for a list, keep only the ids.'
         )
-    return [next(filter(None, cells)) for _, cells in rows]
+    cells = [cell for _, cells in rows for cell in cells]
+    if len(rows) == 1:
+        return " ".join(cells).split()
+    # Ids have no spaces: a line that does is a title. Rows of ids that differ in length are one
+    # wrapped list, and any others are a table with the ids first.
+    sizes = {len(cells) for _, cells in rows}
+    if len(sizes) == 1 or any(" " in cell for cell in cells):
+        cells = [next(filter(None, cells), "") for _, cells in rows]
+    return [cell for cell in cells if cell and " " not in cell]
 
 
 def _rows(path: FilePath) -> list[_Row]:
@@ -52,8 +58,9 @@ def _rows(path: FilePath) -> list[_Row]:
         raise DataError(f"{path} is empty. Put one gene id on each line.")
     if lines[0][1].startswith(">"):
         raise DataError(f"{path} line {lines[0][0]}: this is FASTA. Give a list of gene ids.")
-    typical = lines[len(lines) // 2][1].strip("\n ")
-    separator = next((each for each in "\t;, " if each in typical), "\t")
+    typical = [line.strip("\n ") for _, line in lines[:20]]
+    in_most = (each for each in "\t;," if 2 * sum(each in line for line in typical) >= len(typical))
+    separator = next(in_most, " " if all(" " in line for line in typical) else "\t")
     rows = []
     for number, line in lines:
         try:
@@ -74,7 +81,7 @@ def _clusters(path: FilePath, rows: list[_Row], ids: int, clusters: int) -> "pd.
             r"\d{1,9}([.,]0+)?", cells[clusters]
         ):
             raise DataError(
-                f"{path} line {number}: expected a gene and its cluster's number, but found {cells}."
+                f"{path} line {number}: give a gene and its cluster's number, not {cells}."
             )
     numbers = [int(re.split("[.,]", cells[clusters])[0]) for _, cells in rows]
     return pd.Series(numbers, index=[cells[ids] for _, cells in rows], name="cluster", dtype=int)

@@ -27,7 +27,8 @@ def meme_text(result: MotifResult) -> str:
         digits = max(6, len(str(sites)) + 1)
         lines += [
             f"MOTIF {name} {motif.pattern}",
-            f"letter-probability matrix: alength= 4 w= {motif.width} nsites= {sites} E= {_e_value(motif)}",
+            f"letter-probability matrix: alength= 4 w= {motif.width} nsites= {sites} "
+            f"E= {_e_value(motif)}",
             *(" ".join(f"{count / sites:.{digits}f}" for count in row) for row in motif.counts),
             "",
         ]

@@ -25,11 +25,7 @@ if TYPE_CHECKING:
 SIGNIFICANT = 3.0
 """The least significant score: odds of 20 to 1."""
 
-SHORT = 50
-"""Under this median length, a sequence's pairs of letters all but spell it, and so motifs arise
-from composition alone. Only shuffles can then say what chance gives."""
-
-DEFAULT_SHUFFLES = 20
+ENOUGH_SHUFFLES = 20
 DEFAULT_WIDTHS = (6, 24)
 BYTES_PER_LETTER = 24
 
@@ -69,7 +65,8 @@ def find_motifs(
             `kmeans_clusters` (the result, its `labels`, or a table with `id` and `cluster`).
         cluster: The cluster to take from `genes`.
         shuffles: How many dinucleotide shuffles a significant motif must outscore. The default
-            is 20 for sequences under 50 letters, and otherwise 0.
+            is 20 for very short sequences, and otherwise 0. With 20 or more they alone set
+            the threshold, which is then usually lower.
         mask_repeats: Whether to skip tandem repeats, and count long exact copies once.
         seed: The seed of every random choice.
         threads: Threads to use; by default all that this job may use.
@@ -92,9 +89,7 @@ def find_motifs(
         chosen = _long_enough(chosen, widths[0], left_out)
         if len(others):
             others = _long_enough(others, widths[0], left_out)
-            notes.note(
-                f"Comparing {counted(len(chosen), 'sequence')} with {counted(len(others), 'control')}."
-            )
+            notes.note(f"Motifs must be rarer in {counted(len(others), 'control sequence')}.")
         model = _model(model, len(chosen))
         both_strands = chosen.alphabet == "ACGT" if both_strands is None else bool(both_strands)
         if chosen.alphabet == "ACGU" and not both_strands:
@@ -119,14 +114,11 @@ def find_motifs(
         _note_masking(findings, chosen)
         if shuffles is None:
             promising = bool(found) and found[0]["score"] >= SIGNIFICANT
-            is_short = median(map(len, chosen.codes)) < SHORT
-            shuffles = DEFAULT_SHUFFLES if promising and is_short else 0
+            shuffles = ENOUGH_SHUFFLES if promising and _is_short(chosen, findings) else 0
         by_chance = finder.shuffled_scores(shuffles, runner) if shuffles else []
         threshold = _threshold(by_chance)
         if shuffles:
-            notes.note(
-                f"After {counted(shuffles, 'shuffle')}, a significant score is {threshold:.1f} or more."
-            )
+            notes.note(f"By {counted(shuffles, 'shuffle')}, scores from {threshold:.1f} count.")
     result = MotifResult(
         motifs=tuple(_motif(each, chosen, threshold, by_chance) for each in found),
         lengths=chosen.lengths.sort_index(),
@@ -157,7 +149,7 @@ def find_motifs(
 def _widths(width: int | None, least: int | None, most: int | None) -> tuple[int, int]:
     if width is not None and (least is not None or most is not None):
         raise OptionError(
-            f"Give {spell('width')}, or {spell('min_width')} and {spell('max_width')}, but not both."
+            f"{spell('width')} fixes the width. Leave out the least and the greatest."
         )
     given = {"width": width, "min_width": least, "max_width": most}
     checked = {
@@ -187,7 +179,8 @@ def _long_enough(sequences: Sequences, width: int, left_out: dict[str, str]) -> 
     short = sorted(sequences.where(not fit for fit in fits).names)
     left_out.update(dict.fromkeys(short, f"under {width} bases in a row"))
     notes.warn(
-        f"Left out {counted(len(short), 'sequence')} with under {width} bases in a row: {listed(short)}."
+        f"Left out {counted(len(short), 'sequence')} with under {width} bases in a row: "
+        f"{listed(short)}."
     )
     return sequences.where(fits)
 
@@ -219,10 +212,22 @@ def _note_masking(findings: "Findings", sequences: Sequences) -> None:
             notes.note(f"{masked:,} of {letters:,} letters {what}.")
 
 
+def _is_short(sequences: Sequences, findings: "Findings") -> bool:
+    """Whether composition alone could pass for a motif, so that shuffles are needed.
+
+    A short sequence is all but spelt by its pairs of letters, of which a small set's background
+    knows little.
+    """
+    return median(map(len, sequences.codes)) < (20 if findings["order"] == 2 else 50)
+
+
 def _threshold(by_chance: list[float]) -> float:
-    """The least significant score: it clears the best shuffle as far as that clears the median."""
-    scores = [max(score, 0.0) for score in by_chance] or [0.0]
-    return SIGNIFICANT + 2 * max(scores) - median(scores)
+    """The least significant score: past the best shuffle by as much as that is past the median."""
+    scores = [score for score in by_chance if math.isfinite(score)]
+    if not scores:
+        return SIGNIFICANT
+    threshold = SIGNIFICANT + 2 * max(scores) - median(scores)
+    return threshold if len(by_chance) >= ENOUGH_SHUFFLES else max(threshold, SIGNIFICANT)
 
 
 def _motif(found: "Found", sequences: Sequences, threshold: float, by_chance: list[float]) -> Motif:

@@ -47,7 +47,8 @@ def split_promoters(
     if absent:
         say = notes.warn if len(absent) > len(wanted) / 10 else notes.note
         say(
-            f"No promoter was found for {len(absent):,} of {counted(len(wanted), 'gene')}: {listed(absent)}."
+            f"No promoter was found for {len(absent):,} of {counted(len(wanted), 'gene')}: "
+            f"{listed(absent)}."
         )
     inside = [position in chosen for position in range(len(promoters))]
     others = promoters.where(not flag for flag in inside)

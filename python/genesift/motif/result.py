@@ -70,7 +70,7 @@ class Motif:
 def aligned(
     sequences: Sequences, places: NDArray[np.int64], width: int
 ) -> tuple[NDArray[np.int64], pd.DataFrame, NDArray[np.uint8]]:
-    """The counts, table (less its scores) and codes of sites given as (sequence, start, reverse)."""
+    """The counts, unscored table and codes of sites given as rows (sequence, start, reverse)."""
     windows = b"".join(sequences.codes[row][at : at + width] for row, at, _ in places.tolist())
     codes = np.frombuffer(windows, np.uint8).reshape(-1, width)
     codes = np.where(places[:, 2:], 3 - codes[:, ::-1], codes)
@@ -138,7 +138,8 @@ class MotifResult(Result):
         if not best.significant:
             return (
                 f"No significant motif was found in {searched}. "
-                f"The best, {best.pattern}, scores {best.score:.1f}, as chance could."
+                f"The best, {best.pattern}, scores {best.score:.1f}, which chance could give."
+                + ("" if self.parameters["shuffles"] else " A shuffle test is more sensitive.")
             )
         found = counted(sum(bool(motif.significant) for motif in self.motifs), "significant motif")
         holders = counted(best.sites["sequence"].nunique(), "sequence")

@@ -112,7 +112,7 @@ fn align<S: Simd>(simd: S, em: &Em, width: usize, order: &[Range<usize>]) -> Vec
     let columns = |line: &&Line| {
         line.counts[..width]
             .iter()
-            .map(|counts| Some(counts.map(f64::from)))
+            .map(|counts| Some(em.prior.smoothed(counts.map(f64::from))))
             .collect()
     };
     kept.iter().map(columns).collect()

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::em::{Candidate, Em};
 use super::matrix::Matrix;
+use super::prior::log_beta;
 use super::sites::Occurrence;
-use super::tally::log_beta;
 use super::text::Text;
 use crate::{Job, Result};
 

@@ -1,30 +1,29 @@
 //! Expectation maximisation, and the one score that sets a motif's rank, width and significance.
 //!
 //! The score is a variational lower bound on the log Bayes factor of "a motif" against "background
-//! alone". Each column is a spacer or has letter preferences of its own, with even prior odds, so
-//! that a gap of any length costs little and a motif ends at its last informative column.
+//! alone". It is the worth of the columns, the entropy of where the sites lie less the cost of
+//! naming those places, and the prior of that many sites.
 
-use std::f64::consts::LN_2;
 use std::ops::{Range, RangeInclusive};
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use super::columns::Columns;
 use super::matrix::{Column, Hit, Matrix};
+use super::prior::Prior;
 use super::sites::{Census, Occurrence};
-use super::tally::{Frames, Prior, Tally};
+use super::tally::{Frames, Tally};
 use super::text::{FLANK, Text};
 use crate::{Job, Result};
-
-/// With thousands of sites the faintest bias is certain. An end column must also give this many
-/// nats per site.
-const FAINT: f64 = 0.05;
 
 /// A motif under refinement.
 #[derive(Debug, Clone)]
 pub struct Candidate {
     pub columns: Vec<Column>,
+    /// Whether it is held equal to its reverse complement, which halves what must be learnt.
+    pub palindromic: bool,
     pub rate: f64,
     pub score: f64,
     /// The middles of its likely sites in the text, in order.
@@ -35,6 +34,7 @@ impl Candidate {
     pub fn seed(columns: Vec<Column>, rate: f64) -> Self {
         Self {
             columns,
+            palindromic: false,
             rate,
             score: f64::NEG_INFINITY,
             middles: Vec::new(),
@@ -50,6 +50,8 @@ pub enum Shape {
     Resize,
     /// Takes in the flanks and treats no column as a spacer, to let weak columns gather sites.
     Widen,
+    /// Makes it a palindrome, or drops it if it is far from one.
+    Fold,
 }
 
 /// The leading sequences of a text, and the model to fit to them.
@@ -64,6 +66,14 @@ pub struct Em<'a> {
     pub job: &'a Job,
 }
 
+/// Where a finished motif lies.
+pub struct Called {
+    /// The sites to report, each with its sequence.
+    pub sites: Vec<(usize, Hit)>,
+    /// These and other strong matches, to be hidden from later motifs.
+    pub spent: Vec<Range<usize>>,
+}
+
 /// The sums of an E-step.
 struct Expectation {
     tallies: Vec<Tally>,
@@ -74,7 +84,7 @@ struct Expectation {
 
 impl Em<'_> {
     pub fn matrix(&self, candidate: &Candidate) -> Matrix {
-        Matrix::new(&candidate.columns, self.prior.shares, self.both_strands)
+        Matrix::new(&candidate.columns, self.both_strands)
     }
 
     /// One step. The score is that of the old width. A candidate with too few sites is dropped.
@@ -88,61 +98,21 @@ impl Em<'_> {
         if census.sites < 1.5 {
             return Ok(None);
         }
-        let evidence: Vec<f64> = tallies
-            .iter()
-            .map(|tally| self.prior.evidence(tally))
-            .collect();
-        let core = FLANK..tallies.len() - FLANK;
-        let columns: f64 = evidence[core.clone()].iter().map(|&each| worth(each)).sum();
-        let score = columns + placement + self.occurrence.log_prior(census);
-        let covered = |at: &usize| tallies[*at].cover() >= census.sites / 2.0;
-        let open = (0..core.start).find(covered).unwrap_or(core.start)
-            ..(core.end..tallies.len())
-                .rfind(covered)
-                .map_or(core.end, |at| at + 1);
-        let kept = match shape {
-            Shape::Keep => core,
-            Shape::Resize => {
-                let lost = |at: usize| score.max(0.0) * (1.0 - tallies[at].cover() / census.sites);
-                self.best_run(&evidence, open, FAINT * census.sites, lost)
-                    .unwrap_or(core)
-            }
-            Shape::Widen => {
-                let spare = self.widths.end().saturating_sub(core.len());
-                open.start.max(core.start.saturating_sub(spare / 2))
-                    ..open.end.min(core.end + spare.div_ceil(2))
-            }
+        let judged = Columns::new(tallies, census.sites, candidate.palindromic, self.prior);
+        let score = judged.score() + placement + self.occurrence.log_prior(census);
+        let columns = match shape {
+            Shape::Keep => Some(judged.shares(judged.core(), true)),
+            Shape::Resize => Some(judged.shares(judged.best_run(&self.widths, score), true)),
+            Shape::Widen => Some(judged.shares(judged.widest_run(*self.widths.end()), false)),
+            Shape::Fold => judged.folded(&self.widths),
         };
-        let column =
-            |at: usize| (shape == Shape::Widen || evidence[at] > 0.0).then_some(tallies[at].counts);
-        Ok(Some(Candidate {
-            columns: kept.map(column).collect(),
+        Ok(columns.map(|columns| Candidate {
+            columns,
+            palindromic: candidate.palindromic || shape == Shape::Fold,
             rate: self.occurrence.rate(census),
             score,
             middles,
         }))
-    }
-
-    /// The best run of columns within `open`. Ending at a column forfeits the evidence `lost`
-    /// with the sites that do not reach it, and `faint`.
-    fn best_run(
-        &self,
-        evidence: &[f64],
-        open: Range<usize>,
-        faint: f64,
-        lost: impl Fn(usize) -> f64,
-    ) -> Option<Range<usize>> {
-        let mut best = (f64::NEG_INFINITY, None);
-        for first in open.clone() {
-            let mut total = -lost(first);
-            for last in first..open.end {
-                total += worth(evidence[last] - faint);
-                if self.widths.contains(&(last + 1 - first)) && total - lost(last) > best.0 {
-                    best = (total - lost(last), Some(first..last + 1));
-                }
-            }
-        }
-        best.1
     }
 
     fn expect(&self, candidate: &Candidate) -> Result<Expectation> {
@@ -175,8 +145,7 @@ impl Em<'_> {
         Ok(all)
     }
 
-    /// The sites to report, each with its sequence, and every window to hide from later motifs.
-    pub fn sites(&self, candidate: &Candidate) -> Result<(Vec<(usize, Hit)>, Vec<Range<usize>>)> {
+    pub fn sites(&self, candidate: &Candidate) -> Result<Called> {
         let (matrix, rate) = (self.matrix(candidate), candidate.rate);
         let (mut sites, mut spent, mut hits) = (Vec::new(), Vec::new(), Vec::new());
         let window = |hit: &Hit| hit.start..hit.start + matrix.width;
@@ -199,13 +168,8 @@ impl Em<'_> {
                 sites.push((sequence, hit));
             }
         }
-        Ok((sites, spent))
+        Ok(Called { sites, spent })
     }
-}
-
-/// What a column adds to the score, as a spacer or not, whichever is likelier.
-fn worth(evidence: f64) -> f64 {
-    evidence.max(0.0) - LN_2
 }
 
 impl Expectation {

@@ -1,15 +1,15 @@
 //! The default finder: prepares the text, then finds and hides one motif after another.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use rayon::prelude::*;
 
 use super::background::Background;
-use super::em::Em;
+use super::em::{Called, Em};
+use super::prior::Prior;
 use super::search::{Judged, STAGES, best_motif};
 use super::shuffle::shuffled;
 use super::sites::Occurrence;
-use super::tally::Prior;
 use super::text::Text;
 use super::{MAX_WIDTH, Site, VOID, complement, mask};
 use crate::random::{Key, Stream};
@@ -218,9 +218,9 @@ fn first_with_sites(
     em: &Em,
     finalists: &[Judged],
     records: &[Record],
-) -> Result<Option<(Motif, Vec<std::ops::Range<usize>>)>> {
+) -> Result<Option<(Motif, Vec<Range<usize>>)>> {
     for judged in finalists {
-        let (hits, spent) = em.sites(&judged.candidate)?;
+        let Called { sites: hits, spent } = em.sites(&judged.candidate)?;
         if hits.len() < 2 {
             continue;
         }

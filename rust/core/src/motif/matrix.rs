@@ -1,6 +1,5 @@
 //! A motif's probabilities, ready to scan with.
 
-use std::array::from_fn;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -10,7 +9,7 @@ use super::MAX_WIDTH;
 use super::screen::{HARSHEST, Screen, UNITS};
 use super::text::Text;
 
-/// The letter counts of a column, or nothing for a spacer, which follows the background.
+/// The letter shares of a column, or nothing for a spacer, which follows the background.
 pub type Column = Option<[f64; 4]>;
 
 /// A window that may be a site.
@@ -40,16 +39,10 @@ struct Strand {
 }
 
 impl Matrix {
-    /// The matrix of these counts, with one pseudocount split by `shares`.
-    pub fn new(columns: &[Column], shares: [f64; 4], both_strands: bool) -> Self {
+    pub fn new(columns: &[Column], both_strands: bool) -> Self {
         let width = columns.len();
         let logs = |(position, column): (usize, &Column)| {
-            let counts = (*column)?;
-            let total = counts.iter().sum::<f64>() + 1.0;
-            Some((
-                position,
-                from_fn(|b| logf(((counts[b] + shares[b]) / total) as f32)),
-            ))
+            Some((position, (*column)?.map(|share| logf(share as f32))))
         };
         let forward: Vec<(usize, [f32; 4])> = columns.iter().enumerate().filter_map(logs).collect();
         let best = forward

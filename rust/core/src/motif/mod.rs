@@ -9,12 +9,14 @@
 
 mod background;
 mod beam;
+mod columns;
 mod consensus;
 mod contrast;
 mod em;
 mod finder;
 mod mask;
 mod matrix;
+mod prior;
 mod screen;
 mod search;
 mod shuffle;

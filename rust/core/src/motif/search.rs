@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::background::Background;
 use super::contrast::{Contrast, contrast};
-use super::em::Shape::{Keep, Resize, Widen};
+use super::em::Shape::{Fold, Keep, Resize, Widen};
 use super::em::{Candidate, Em, Shape};
 use super::sites::{Census, Occurrence};
 use super::text::Text;
@@ -22,9 +22,18 @@ const WORD_LETTERS: usize = 1_000_000;
 /// With one site per sequence, a sample needs this many sequences however long they are.
 const FEWEST_SEQUENCES: usize = 24;
 
-const REFINED: usize = 16;
+const PROMISING: usize = 16;
 const FINALISTS: usize = 3;
 const MOST_ROUNDS: usize = 25;
+
+const TRIAL: &[Shape] = &[Resize, Resize, Keep];
+
+/// The ways to refine a promising seed: as it is, through its flanks, and as a palindrome.
+const PLANS: [&[Shape]; 3] = [
+    &[Resize, Keep, Resize, Resize, Keep],
+    &[Widen, Widen, Widen, Resize, Resize, Resize, Keep],
+    &[Fold, Resize, Resize, Resize, Keep],
+];
 
 /// The steps that [`best_motif`] reports to the job.
 pub const STAGES: u64 = 4;
@@ -51,21 +60,31 @@ pub fn best_motif(
     controls: Option<&Text>,
     stream: &mut Stream,
 ) -> Result<Vec<Judged>> {
-    let seeds = seeds(em, background, controls, stream)?;
+    let mut seeds = seeds(em, background, controls, stream)?;
     em.job.advance(1)?;
 
-    let trial = sample(em, TRIAL_LETTERS);
-    let tried = seeds
-        .into_par_iter()
-        .map(|seed| run(&trial, seed, &[Resize, Resize, Keep]));
-    let promising = best_distinct(&trial, controls, tried.collect::<Result<_>>()?, REFINED)?;
+    let (trial, refining) = (sample(em, TRIAL_LETTERS), sample(em, REFINING_LETTERS));
+    // A rare motif may have no sites in the trial, though its words stand out in the whole.
+    let is_exempt = |seed: &mut Seed| seed.leads && trial.sequences < em.sequences;
+    let exempt: Vec<_> = seeds.extract_if(.., is_exempt).collect();
+    let mut promising = Vec::new();
+    for (em, seeds, count) in [
+        (&trial, seeds, PROMISING),
+        (&refining, exempt, PROMISING / 4),
+    ] {
+        let tried = seeds
+            .into_par_iter()
+            .map(|seed| run(em, seed.candidate, TRIAL));
+        promising.extend(best_distinct(
+            em,
+            controls,
+            tried.collect::<Result<_>>()?,
+            count,
+        )?);
+    }
     em.job.advance(1)?;
 
-    let refining = sample(em, REFINING_LETTERS);
-    let plans = [
-        [Resize, Keep, Resize, Keep, Resize, Keep, Resize, Keep],
-        [Widen, Widen, Widen, Resize, Resize, Keep, Resize, Keep],
-    ];
+    let plans = &PLANS[..2 + usize::from(em.both_strands)];
     let refined = promising.par_iter().flat_map(|judged| {
         plans
             .par_iter()
@@ -99,12 +118,18 @@ fn sample<'a>(em: &Em<'a>, letters: usize) -> Em<'a> {
     }
 }
 
+struct Seed {
+    candidate: Candidate,
+    /// Whether it is one of the two best words of its kind.
+    leads: bool,
+}
+
 fn seeds(
     em: &Em,
     background: &Background,
     controls: Option<&Text>,
     stream: &mut Stream,
-) -> Result<Vec<Candidate>> {
+) -> Result<Vec<Seed>> {
     // Seeding takes one site from each piece, and aligning is quadratic in a piece's length.
     let longest = if em.occurrence == Occurrence::Any {
         500
@@ -117,40 +142,40 @@ fn seeds(
     let controls = controls
         .zip(control_ranges.as_deref())
         .map(|(text, ranges)| Pieces { text, ranges });
-    let long = ranges.len() > 2 * sequences;
+    let own = Pieces {
+        text: em.text,
+        ranges,
+    };
     let (aligned, words) = rayon::join(
         || beam::seeds(em, ranges, stream),
-        || {
-            words::seeds(
-                em,
-                background,
-                Pieces {
-                    text: em.text,
-                    ranges,
-                },
-                controls,
-                long,
-            )
-        },
+        || words::seeds(em, background, own, controls),
     );
-    let letters: usize = ranges.iter().map(|piece| piece.len()).sum();
-    let units = if em.occurrence == Occurrence::Any {
-        ranges.len()
-    } else {
-        sequences
-    } as f64;
-    let rate = em.occurrence.rate(Census {
-        sites: units / 2.0,
-        sequences: units,
-        places: (letters << usize::from(em.both_strands)) as f64,
-    });
-    let seed = |mut columns: Vec<_>| {
+    let seed = |mut columns: Vec<_>, share: f64, leads| {
         let lacking = em.widths.start().saturating_sub(columns.len());
         columns.resize(columns.len() + lacking, None);
         columns.rotate_right(lacking / 2);
-        Candidate::seed(columns, rate)
+        let units = match em.occurrence {
+            Occurrence::AtMostOne => sequences,
+            Occurrence::Any => ranges.len(),
+        } as f64;
+        let rate = em.occurrence.rate(Census {
+            sites: (share * ranges.len() as f64).min(units / 2.0),
+            sequences: units,
+            places: (own.letters() << usize::from(em.both_strands)) as f64,
+        });
+        Seed {
+            candidate: Candidate::seed(columns, rate),
+            leads,
+        }
     };
-    Ok(aligned?.into_iter().chain(words?).map(seed).collect())
+    let aligned = aligned?
+        .into_iter()
+        .map(|columns| seed(columns, 0.5, false));
+    // About half of a motif's sites hold its best word.
+    let words = words?
+        .into_iter()
+        .map(|word| seed(word.columns, 2.0 * word.excess, word.rank < 2));
+    Ok(aligned.chain(words).collect())
 }
 
 fn run(em: &Em, mut candidate: Candidate, plan: &[Shape]) -> Result<Option<Candidate>> {
@@ -189,15 +214,11 @@ fn best_distinct(
     candidates: Vec<Option<Candidate>>,
     count: usize,
 ) -> Result<Vec<Judged>> {
+    // Controls many times the size of the sample would add time but no power.
+    let letters = WORD_LETTERS.max(10 * em.text.spans[em.sequences - 1].end);
     let judge = |candidate| {
-        let against = |controls: &Text| {
-            let letters = if count == REFINED {
-                WORD_LETTERS
-            } else {
-                usize::MAX
-            };
-            contrast(em, &candidate, controls, controls.sample(letters))
-        };
+        let against =
+            |controls: &Text| contrast(em, &candidate, controls, controls.sample(letters));
         let contrast = controls.map(against).transpose()?;
         Ok(Judged {
             candidate,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use libm::{exp, expf, lgamma, log, log1p};
+use libm::{exp, expf, lgamma, log};
 
 use super::matrix::Hit;
-use super::tally::log_beta;
+use super::prior::{log_beta, log_sum};
 
 /// Hits less likely than this are dropped. That keeps the work sparse, and the score a bound.
 const NEGLIGIBLE: f64 = 0.005;
@@ -168,8 +168,4 @@ fn weigh_chains(hits: &mut [Hit], width: usize, log_even: f64) -> f64 {
         log_total += total;
     }
     log_total
-}
-
-fn log_sum(a: f64, b: f64) -> f64 {
-    a.max(b) + log1p(exp(-(a - b).abs()))
 }

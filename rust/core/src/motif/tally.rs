@@ -1,8 +1,6 @@
-//! The letters under a motif's weighted sites, and the evidence that each column gives.
+//! The letters under a motif's weighted sites.
 
 use std::ops::AddAssign;
-
-use libm::lgamma;
 
 use super::MAX_WIDTH;
 use super::matrix::Hit;
@@ -20,7 +18,8 @@ pub struct Frames {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tally {
     pub counts: [f64; 4],
-    surprise: f64,
+    /// The weighted sum of the letters' surprise under the background.
+    pub surprise: f64,
 }
 
 impl Frames {
@@ -74,6 +73,20 @@ impl Tally {
     pub fn cover(&self) -> f64 {
         self.counts.iter().sum()
     }
+
+    /// The column as the other strand sees it.
+    pub fn mirrored(&self) -> Self {
+        let [a, c, g, t] = self.counts;
+        Self {
+            counts: [t, g, c, a],
+            ..*self
+        }
+    }
+
+    pub fn halve(&mut self) {
+        self.counts = self.counts.map(|count| count / 2.0);
+        self.surprise /= 2.0;
+    }
 }
 
 impl AddAssign for Tally {
@@ -83,31 +96,4 @@ impl AddAssign for Tally {
         }
         self.surprise += other.surprise;
     }
-}
-
-/// The Dirichlet prior of a column: one pseudocount, split by the background's shares.
-#[derive(Debug, Clone, Copy)]
-pub struct Prior {
-    pub shares: [f64; 4],
-    log_norm: f64,
-}
-
-impl Prior {
-    pub fn new(shares: [f64; 4]) -> Self {
-        let log_norm = shares.map(lgamma).iter().sum();
-        Self { shares, log_norm }
-    }
-
-    /// The log Bayes factor of a column with letter preferences of its own against the background.
-    pub fn evidence(&self, tally: &Tally) -> f64 {
-        let letters: f64 = (0..4)
-            .map(|b| lgamma(tally.counts[b] + self.shares[b]))
-            .sum();
-        letters - self.log_norm - lgamma(tally.cover() + 1.0) + tally.surprise
-    }
-}
-
-/// ln B(a, b).
-pub fn log_beta(a: f64, b: f64) -> f64 {
-    lgamma(a) + lgamma(b) - lgamma(a + b)
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::background::Background;
 use super::em::Em;
 use super::matrix::Column;
+use super::prior::Prior;
 use super::text::Text;
 use crate::{Job, Result};
 
@@ -24,6 +25,23 @@ pub struct Pieces<'a> {
     pub ranges: &'a [Range<usize>],
 }
 
+impl Pieces<'_> {
+    pub fn letters(&self) -> usize {
+        self.ranges.last().map_or(0, |piece| piece.end)
+    }
+}
+
+/// A word that is in more pieces than expected.
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub columns: Vec<Column>,
+    /// The share of pieces that hold it, less the share expected.
+    pub excess: f64,
+    /// Its place among the words of its kind, from 0.
+    pub rank: usize,
+    divergence: f64,
+}
+
 /// Two halves of `half` letters, `gap` apart.
 #[derive(Debug, Clone, Copy)]
 struct Pattern {
@@ -38,31 +56,31 @@ struct Holders {
     places: f64,
 }
 
-/// The best 6-mers, 8-mers and dyads; and 10-mers where sequences are so `long` that they hold
-/// shorter words by chance.
+/// The best 6-mers, 8-mers and dyads; and 10-mers, if the text holds most 8-mers by chance.
 pub fn seeds(
     em: &Em,
     background: &Background,
     pieces: Pieces,
     controls: Option<Pieces>,
-    long: bool,
-) -> Result<Vec<Vec<Column>>> {
+) -> Result<Vec<Word>> {
     let widest = *em.widths.end();
     let plain = |half| vec![Pattern { half, gap: 0 }];
     let dyads = (1..=LONGEST_GAP)
         .map(|gap| Pattern { half: 3, gap })
         .collect();
     let mut kinds = vec![plain(3.min(widest / 2)), plain(4), dyads];
-    kinds.extend(long.then(|| plain(5)));
+    kinds.extend((pieces.letters() > 1 << 16).then(|| plain(5)));
     let best_of_kind = |patterns: &Vec<Pattern>| {
         let fitting = patterns
             .par_iter()
             .filter(|pattern| pattern.width() <= widest);
         let scored = fitting.map(|pattern| pattern.best_words(em, background, pieces, controls));
         let mut words = scored.collect::<Result<Vec<_>>>()?.concat();
-        words.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = words.into_iter().take(SEEDS_PER_KIND);
-        Ok(best.map(|(_, columns)| columns).collect::<Vec<_>>())
+        words.sort_by(|a, b| b.divergence.total_cmp(&a.divergence));
+        let best = words.into_iter().take(SEEDS_PER_KIND).enumerate();
+        Ok(best
+            .map(|(rank, word)| Word { rank, ..word })
+            .collect::<Vec<_>>())
     };
     Ok(kinds
         .par_iter()
@@ -82,12 +100,12 @@ impl Pattern {
         background: &Background,
         pieces: Pieces,
         controls: Option<Pieces>,
-    ) -> Result<Vec<(f64, Vec<Column>)>> {
+    ) -> Result<Vec<Word>> {
         let own = self.count(pieces, em.both_strands, em.job)?;
         let others = controls
             .map(|pieces| self.count(pieces, em.both_strands, em.job))
             .transpose()?;
-        let mut scored: Vec<(f64, usize)> = Vec::with_capacity(SEEDS_PER_KIND + 1);
+        let mut scored: Vec<Word> = Vec::with_capacity(SEEDS_PER_KIND + 1);
         for (word, &count) in own
             .counts
             .iter()
@@ -106,22 +124,28 @@ impl Pattern {
                 chance = chance.max(-log(1.0 - share) / others.places);
             }
             let (seen, expected) = (f64::from(count) / own.pieces, -expm1(-chance * own.places));
-            let to_beat = scored.get(SEEDS_PER_KIND - 1).map_or(0.0, |worst| worst.0);
+            let to_beat = scored
+                .get(SEEDS_PER_KIND - 1)
+                .map_or(0.0, |worst| worst.divergence);
             // χ² bounds the divergence from above, and needs no logarithm.
             let bound = (seen - expected) * (seen - expected) / (expected * (1.0 - expected));
-            if seen > expected && bound > to_beat {
-                let score = divergence(seen, expected);
+            if seen > expected && bound > to_beat && divergence(seen, expected) > to_beat {
+                let divergence = divergence(seen, expected);
+                let columns = self.columns(word, &em.prior);
+                let place = scored.partition_point(|other| other.divergence >= divergence);
                 scored.insert(
-                    scored.partition_point(|other| other.0 >= score),
-                    (score, word),
+                    place,
+                    Word {
+                        columns,
+                        excess: seen - expected,
+                        rank: 0,
+                        divergence,
+                    },
                 );
                 scored.truncate(SEEDS_PER_KIND);
             }
         }
-        Ok(scored
-            .into_iter()
-            .map(|(score, word)| (score, self.columns(word)))
-            .collect())
+        Ok(scored)
     }
 
     /// Counts a word and its reverse complement as one when both strands are searched.
@@ -186,12 +210,12 @@ impl Pattern {
         parts.map(|part| background.probability(part)).product()
     }
 
-    fn columns(self, word: usize) -> Vec<Column> {
+    fn columns(self, word: usize, prior: &Prior) -> Vec<Column> {
         let mut columns = vec![None; self.width()];
         for position in 0..2 * self.half {
             let mut counts = [0.0; 4];
             counts[self.letter(word, position)] = TRUST;
-            columns[position + position / self.half * self.gap] = Some(counts);
+            columns[position + position / self.half * self.gap] = Some(prior.smoothed(counts));
         }
         columns
     }
