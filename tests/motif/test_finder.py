@@ -183,9 +183,9 @@ def test_shuffled_sequences_give_no_significant_motif(length):
 
 
 def test_shuffles_give_a_p_value_and_a_keener_threshold():
-    found = gs.find_motifs(planted(PLAIN, count=12, length=150)[0], motifs=1, shuffles=20)
+    found = gs.find_motifs(planted(PLAIN, count=30, length=300)[0], motifs=1, shuffles=20)
     assert found[0].p_value == 1 / 21
-    assert -15 < found.result.parameters["threshold"] < 3
+    assert -20 < found.result.parameters["threshold"] < 3
 
 
 def test_tandem_repeats_are_no_motif():

@@ -139,7 +139,7 @@ class MotifResult(Result):
             return (
                 f"No significant motif was found in {searched}. "
                 f"The best, {best.pattern}, scores {best.score:.1f}, which chance could give."
-                + ("" if self.parameters["shuffles"] else " A shuffle test is more sensitive.")
+                + ("" if self.parameters["shuffles"] else " A shuffle test may be keener.")
             )
         found = counted(sum(bool(motif.significant) for motif in self.motifs), "significant motif")
         holders = counted(best.sites["sequence"].nunique(), "sequence")
