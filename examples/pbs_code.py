@@ -19,6 +19,7 @@ print(f"{code.size} letters lose {code.training_error:.6f} bits per position.")
 code.save("small_hmrc.code")
 code = gs.load_pbs_code("small_hmrc.code")
 
+np.set_printoptions(precision=4, suppress=True, floatmode="fixed")
 indices = code.encode(probabilities[:5])
 for vector, index, letter in zip(probabilities[:5], indices, code.decode(indices), strict=True):
-    print(f"{vector.round(4)} -> byte {index:3d} -> {letter.round(4)}")
+    print(f"{vector} -> byte {index:3d} -> {letter}")
