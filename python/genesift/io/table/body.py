@@ -167,14 +167,9 @@ class _Reader:
                 nameless and 1 < len(codes) <= len(cells) / 2 and all(map(str.isdigit, codes))
             )
         if is_facts or key in self.other_rows or (is_text and vocabulary.names_a_class(name)):
-            self.layout.column_facts[name or self._unused_name()] = cells
+            self.layout.column_facts[name or f"row {line.number}"] = cells
             return True
         return False
-
-    def _unused_name(self) -> str:
-        """A name for a row of facts that has none."""
-        count = len(self.layout.column_facts)
-        return f"unnamed {count + 1}" if count else "unnamed"
 
     def _bad_cell(self, bad: BadCellError, first_row: int) -> DataError:
         row, place = divmod(bad.position, len(self.layout.numbers))

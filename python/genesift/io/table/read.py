@@ -49,7 +49,9 @@ def read_table(
     parts = _by_row if layout.samples_in_rows else _by_column
     genes, annotations = parts(lines, layout, body)
     aside = [*layout.set_aside, *columns_set_aside(lines, layout, body)]
-    if rows := body.other_rows + list(layout.column_facts if layout.has_other_rows else ()):
+    if layout.has_other_rows and layout.column_facts:
+        aside.append(f"the sample annotation in {listed(layout.column_facts, 12)}")
+    if rows := body.other_rows:
         aside.append(f"the row{'s' * (len(rows) > 1)} {listed(rows, 12)}")
     is_htseq = any(name.startswith("__") for name in body.other_rows)
     kind = "HTSeq counts" if is_htseq else layout.format
