@@ -59,6 +59,9 @@ def test_a_model_survives_an_editor_or_a_json_formatter(tmp_path):
         (lambda text: text.replace('"sharpness": ', '"sharpness": 1'), "content has changed"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "version 2 .* Upgrade"),
         (lambda text: text.replace('"checksum"', '"sum"'), 'lacks "checksum"'),
+        (lambda text: text.replace("g0", "\udcff"), "damaged: its JSON"),
+        (lambda text: "PK\x03\x04\udcff", "not a genesift model"),
+        (lambda text: "[]", "not a genesift model"),
         (lambda text: "", "not a genesift model"),
         (lambda text: "gene\ts1\nA\t1\n", "not a genesift model"),
         (lambda text: '{"command": "train"}', "not a genesift model"),
@@ -66,7 +69,7 @@ def test_a_model_survives_an_editor_or_a_json_formatter(tmp_path):
     ],
 )
 def test_a_bad_file_gets_a_clear_error(tmp_path, damage, message):
-    (tmp_path / "m.json").write_text(damage(SAVED.read_text()))
+    (tmp_path / "m.json").write_text(damage(SAVED.read_text()), errors="surrogateescape")
     with pytest.raises(gs.DataError, match=rf"m\.json .*{message}"):
         gs.load_classifier(tmp_path / "m.json")
 

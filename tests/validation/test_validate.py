@@ -9,6 +9,7 @@ from sklearn import metrics
 
 import genesift as gs
 from genesift.classify.rules import RULES
+from genesift.cli import held_out
 from genesift.selection import METHODS
 from genesift.validation import turns
 from genesift.validation.metrics import Calls, area_under, roc_curve
@@ -209,3 +210,9 @@ def test_the_command_writes_pythons_tables(cli, tmp_path):
         pd.testing.assert_frame_equal(written, expected.mask(expected == ""), check_dtype=False)
     done = cli("validate", table, "--labels", labels, "--folds", 3, "--turns", 3, status=2)
     assert "--turns and --folds do not go together" in done.stderr
+
+
+def test_the_commands_offer_what_python_does(weak):
+    assert tuple(held_out.METHOD.choices) == METHODS
+    assert tuple(held_out.CLASSIFIER.choices) == tuple(RULES)
+    assert tuple(f"{name}.tsv" for name in weak[2].tables()) == held_out.TABLES

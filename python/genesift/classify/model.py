@@ -107,10 +107,7 @@ class Model(Result):
         return {"genes": self.signature, **(self.validation.tables() if self.validation else {})}
 
     def finding(self) -> str:
-        built = (
-            f"The model tells {listed(self.classes)} apart with {self.parameters['classifier']} on "
-            f"{counted(len(self.genes), 'gene')} chosen by {self.parameters['method']}."
-        )
+        built = f"The model calls {listed(self.classes)} from {counted(len(self.genes), 'gene')}."
         if self.validation:
             return f"{built} {self.validation.finding()}"
         return (

@@ -17,13 +17,13 @@ from genesift.checks import one_of, real_number, whole_number
 from genesift.classify.model import Model
 from genesift.classify.rules import RULES, CellVote, Dlda, Rule
 from genesift.errors import DataError
-from genesift.io.text import FilePath, open_text
+from genesift.io.text import FilePath, open_bytes
 from genesift.preprocess import Preprocessing
 
 FORMAT = "genesift classifier"
 VERSION = 1
 FILE_NAME = "model.json"
-MOST_CHARACTERS = 2**28
+MOST_BYTES = 2**28
 
 AnyRule = TypeVar("AnyRule", bound=Rule)
 
@@ -85,22 +85,19 @@ def _plain_number(text: str) -> float:
 
 
 def _parsed(path: FilePath) -> dict[str, Any]:
-    with open_text(path) as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    foreign = DataError(
-        f"{path} is not a genesift model. Give the {FILE_NAME} that `genesift train` wrote."
-    )
-    if len(text) > MOST_CHARACTERS or not text.lstrip().startswith("{"):
-        raise foreign
+    with open_bytes(path) as file:
+        content = file.read(MOST_BYTES + 1)
     try:
-        saved: dict[str, Any] = json.loads(text)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise _damaged(path, f"its JSON breaks off or goes wrong at {place}") from None
-    except (ValueError, RecursionError):
-        raise foreign from None
-    if saved.get("format") != FORMAT:
-        raise foreign
+        saved = json.loads(content) if len(content) <= MOST_BYTES else None
+    except (ValueError, RecursionError) as error:
+        if FORMAT.encode() in content:
+            line = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise _damaged(path, f"its JSON breaks off or goes wrong{line}") from None
+        saved = None
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise DataError(
+            f"{path} is not a genesift model. Give the {FILE_NAME} that `genesift train` wrote."
+        )
     return saved
 
 

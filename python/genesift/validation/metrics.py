@@ -80,7 +80,7 @@ class Calls:
 
 def roc_curve(margins: Floats, positive: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """The false and true positive rates at the corners of the curve, from (0, 0) to (1, 1)."""
-    order = np.argsort(-margins, kind="stable")
+    order = np.argsort(-margins)
     last_of_tie = np.flatnonzero(np.diff(margins[order], append=-np.inf))
     true = np.concatenate([[0], np.cumsum(positive[order])[last_of_tie]])
     false = np.concatenate([[0], last_of_tie + 1]) - true

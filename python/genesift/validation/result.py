@@ -58,12 +58,13 @@ class Validation(Result):
         return _any_wins(self.summary["p_chance"])
 
     def finding(self) -> str:
-        if not self.shows_signal:
-            verdicts = [
-                "There is no evidence of signal: no method beats chance by more than luck would."
-            ]
-            return " ".join([*verdicts, self._best(), *self._against_yardsticks()])
-        return " ".join([self._best(), *self._against_yardsticks(), *self._against_t()])
+        verdict = (
+            "There is evidence of signal."
+            if self.shows_signal
+            else "There is no evidence of signal: every method is at chance, as far as these "
+            "samples can tell."
+        )
+        return " ".join([verdict, self._best(), *self._against_yardsticks(), *self._against_t()])
 
     def _best(self) -> str:
         best = self.summary.sort_values("error", kind="stable").iloc[0]
@@ -72,7 +73,7 @@ class Validation(Result):
             f"Over {turns}, {_named(best)} erred on {best['error']:.1%} of held-out samples "
             f"(95% interval {best['error_low']:.1%} to {best['error_high']:.1%})"
             + (
-                f", the least of {rows} combinations and so a little hopeful. "
+                f", the least of {rows} combinations and so somewhat optimistic. "
                 if rows > 1
                 else ". "
             )

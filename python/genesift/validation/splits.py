@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import sub
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -158,12 +159,11 @@ def _quotas(sizes: Indices, train_share: float) -> Indices:
 def _draw(members: Indices, strata: Indices, quotas: Indices, order: Indices) -> Mask:
     """Hold out the first units of each stratum, passing over any that training cannot spare."""
     held_out = np.zeros(len(members), bool)
-    spare, wanted = members.sum(axis=0) - LEAST_TRAINING, quotas.tolist()
+    spare, wanted = (members.sum(axis=0) - LEAST_TRAINING).tolist(), quotas.tolist()
     for unit, stratum in zip(order.tolist(), strata[order].tolist(), strict=True):
-        if wanted[stratum] and (members[unit] <= spare).all():
-            held_out[unit] = True
+        if wanted[stratum] and min(left := list(map(sub, spare, members[unit].tolist()))) >= 0:
+            held_out[unit], spare = True, left
             wanted[stratum] -= 1
-            spare -= members[unit]
     return held_out
 
 
