@@ -85,7 +85,9 @@ def test_sets() -> Rows:
             "Study": name,
             "Errors": f"{wrong.sum()} of {len(wrong)}",
             "Errors that the confidences foretell": f"{(1 - calls['confidence']).sum():.1f}",
-            "Highest confidence in an error": f"{calls['confidence'][wrong].max():.2f}",
+            "Highest confidence in an error": f"{calls['confidence'][wrong].max():.2f}".replace(
+                "nan", ""
+            ),
             "Flags": (calls["flag"] != "").sum(),
         }
 
