@@ -136,16 +136,19 @@ def test_random_starts_end_at_a_fixed_point_with_no_empty_cluster(name):
     assert (np.diff(result.distortions) <= 0).all()
 
 
-def test_a_random_centre_that_loses_its_members_is_moved():
-    # Rows with few values in common make empty clusters likely.
-    rng = np.random.default_rng(0)
-    for seed in range(150):
-        rows = np.where(rng.random((14, 3)) < 0.55, np.nan, rng.normal(size=(14, 3)))
-        rows[np.arange(14), np.arange(14) % 3] = rng.normal(size=14)
-        result = cluster(rows, 7, starts=1, seed=seed, threads=1)
-        distances = squared_distances(rows, result.centroids.to_numpy())
-        assert result.labels.tolist() == (distances.argmin(axis=1) + 1).tolist()
-        assert result.labels.nunique() == 7 or result.distortion == 0
+@pytest.mark.parametrize("table", [5318, 11665, 28353, 35154])
+def test_a_random_centre_that_loses_its_members_is_moved(table):
+    # It is rare: these are tables on which a cluster would otherwise end empty.
+    rng = np.random.default_rng(table)
+    rows = rng.normal(size=(40, 3))
+    rows[rng.random((40, 3)) < 0.5] = np.nan
+    rows[np.arange(40), np.arange(40) % 3] = rng.normal(size=40)
+    result = cluster(rows, 12, starts=1)
+    distances = squared_distances(rows, result.centroids.to_numpy())
+    assert result.labels.tolist() == (distances.argmin(axis=1) + 1).tolist()
+    assert result.labels.nunique() == 12
+    start = cluster(rows, 12, starts=1, max_iter=0)
+    assert result.distortions[0] == pytest.approx(start.distortion)
 
 
 def test_seeds_fall_one_in_each_distant_group():
