@@ -76,7 +76,7 @@ def test_a_file_that_unpacks_past_the_memory_limit_is_refused(tmp_path, monkeypa
         b"A1,NA,\n007\n",
         b"A1 NA 007\n",
         b'# picked\n"A1"\n"NA"\n"007"\n',
-        b"My favourite genes\nA1\nNA\n007\n",
+        b"My favourite genes\nid\nA1\nNA\n007\n",
         b"rank\tgene\tscore\n1\tA1\t3\n2\tNA\t2\n3\t007\t1\n",
         b"A1\tthe first, best\nNA\tthe second\n007\tthe third\n",
     ],

@@ -202,6 +202,15 @@ def test_copies_of_a_sequence_are_no_motif():
     assert best(sequences, mask_repeats=False).significant
 
 
+def test_a_family_of_repeats_does_not_hide_a_motif():
+    element = planted("N", count=1, length=150, seed=9)[0][0]
+    sequences, _ = planted(PLAIN, count=100, length=200, share=0.5)
+    repeats, _ = planted(element, count=100, length=200, share=0.3, noise=0.12, seed=1)
+    sequences = list(map(str.__add__, sequences, repeats[::-1]))
+    assert not matches(best(sequences, mask_repeats=False), PLAIN)
+    assert matches(best(sequences), PLAIN)
+
+
 def test_a_copy_still_gets_its_sites():
     sequences, _ = planted(PLAIN, count=20, length=200, noise=0)
     assert len(best([*sequences, sequences[0], reverse_complement(sequences[1])]).sites) == 22

@@ -24,6 +24,7 @@ class Findings(TypedDict):
     order: int
     tandem_letters: int
     copied_letters: int
+    families: int
 
 @final
 class Finder:

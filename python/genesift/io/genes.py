@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 
+from genesift import notes
 from genesift.errors import DataError
 from genesift.io.text import FilePath, open_text
 from genesift.io.tsv import original_text
@@ -38,12 +39,12 @@ def read_genes(path: FilePath) -> "list[str] | pd.Series[int]":
     cells = [cell for _, cells in rows for cell in cells]
     if len(rows) == 1:
         return " ".join(cells).split()
-    # Ids have no spaces: a line that does is a title. Rows of ids that differ in length are one
-    # wrapped list, and any others are a table with the ids first.
+    # Rows of ids that differ in length are one wrapped list. Any others are a table.
     sizes = {len(cells) for _, cells in rows}
-    if len(sizes) == 1 or any(" " in cell for cell in cells):
+    if max(sizes) > 1 and (len(sizes) == 1 or any(" " in cell for cell in cells)):
+        notes.note(f"{path} has no heading that names its ids, so they are its first column.")
         cells = [next(filter(None, cells), "") for _, cells in rows]
-    return [cell for cell in cells if cell and " " not in cell]
+    return [cell for cell in cells if cell]
 
 
 def _rows(path: FilePath) -> list[_Row]:

@@ -67,7 +67,8 @@ def find_motifs(
         shuffles: How many dinucleotide shuffles a significant motif must outscore. The default
             is 20 for very short sequences, and otherwise 0. With 20 or more they alone set
             the threshold, which is then usually lower.
-        mask_repeats: Whether to skip tandem repeats, and count long exact copies once.
+        mask_repeats: Whether to skip tandem repeats and repeat families such as Alu, and to
+            count long exact copies once.
         seed: The seed of every random choice.
         threads: Threads to use; by default all that this job may use.
         progress: True for a bar, or a function of (done, total).
@@ -200,6 +201,9 @@ def _model(model: Literal["zoops", "any"] | None, sequences: int) -> Literal["zo
 
 
 def _note_masking(findings: "Findings", sequences: Sequences) -> None:
+    if findings["families"]:
+        passed = counted(findings["families"], "motif")
+        notes.note(f"Passed over {passed} whose sites stay alike for 50 letters, as repeats do.")
     letters = sum(map(len, sequences.codes))
     for masked, what in (
         (findings["tandem_letters"], "are tandem repeats, and were skipped"),

@@ -74,6 +74,7 @@ impl Finder {
         fields.set_item("order", found.order)?;
         fields.set_item("tandem_letters", found.tandem_letters)?;
         fields.set_item("copied_letters", found.copied_letters)?;
+        fields.set_item("families", found.families)?;
         Ok(fields)
     }
 

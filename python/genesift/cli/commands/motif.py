@@ -69,7 +69,7 @@ def _shares(
 @click.option(
     "--mask-repeats/--no-mask-repeats",
     default=None,
-    help="Skip tandem repeats, and count long exact copies once.  [default: mask]",
+    help="Skip tandem repeats and repeat families; count exact copies once.  [default: mask]",
 )
 @click.option("--beam", type=Count(), help="simple-consensus: alignments to keep.  [default: T]")
 @click.option(

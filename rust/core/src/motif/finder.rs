@@ -1,6 +1,6 @@
 //! The default finder: prepares the text, then finds and hides one motif after another.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
 
@@ -15,6 +15,9 @@ use super::{MAX_WIDTH, Site, VOID, complement, mask};
 use crate::random::{Key, Stream};
 use crate::{Job, Result, ensure};
 
+/// Each family of repeats that is hidden costs another search.
+const MOST_FAMILIES: usize = 10;
+
 /// What to look for.
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -24,7 +27,7 @@ pub struct Settings {
     pub both_strands: bool,
     /// How many sites a sequence may hold.
     pub occurrence: Occurrence,
-    /// Whether to hide tandem repeats, and count long exact copies once.
+    /// Whether to hide tandem repeats and families of repeats, and count long exact copies once.
     pub mask_repeats: bool,
     /// The key of every random choice.
     pub key: Key,
@@ -58,6 +61,8 @@ pub struct Findings {
     pub tandem_letters: usize,
     /// Letters that copy earlier ones, and so gave no evidence.
     pub copied_letters: usize,
+    /// Motifs passed over as pieces of a longer repeat.
+    pub families: usize,
 }
 
 /// Finds up to `count` motifs. Neither the order of the sequences nor, when both strands are
@@ -178,7 +183,7 @@ fn search(
         background.annotate(text, job)?;
     }
 
-    let mut motifs = Vec::new();
+    let (mut motifs, mut families) = (Vec::new(), 0);
     while motifs.len() < count {
         let em = Em {
             text: &corpus.text,
@@ -194,11 +199,19 @@ fn search(
             text: corpus.with_copies.as_ref().unwrap_or(em.text),
             ..em
         };
-        let Some((motif, spent)) = first_with_sites(&everywhere, &finalists, records)? else {
+        let Some((judged, called)) = first_with_sites(&everywhere, &finalists)? else {
             break;
         };
-        motifs.push(motif);
+        let width = judged.candidate.columns.len();
+        let family = (settings.mask_repeats && families < MOST_FAMILIES)
+            .then(|| mask::family(em.text, &called.sites, width, background.shares()))
+            .flatten();
+        families += usize::from(family.is_some());
+        if family.is_none() {
+            motifs.push(motif(judged, &called, em.text, records));
+        }
         if motifs.len() < count {
+            let spent = family.unwrap_or(called.spent);
             for text in corpus.texts() {
                 text.hide(&spent, job)?;
             }
@@ -210,43 +223,43 @@ fn search(
         order: background.order,
         tandem_letters: corpus.tandem_letters,
         copied_letters: corpus.copied_letters,
+        families,
     })
 }
 
-/// The best finalist with two sites or more, and the windows that it uses up.
-fn first_with_sites(
-    em: &Em,
-    finalists: &[Judged],
-    records: &[Record],
-) -> Result<Option<(Motif, Vec<Range<usize>>)>> {
+/// The best finalist with two sites or more.
+fn first_with_sites<'a>(em: &Em, finalists: &'a [Judged]) -> Result<Option<(&'a Judged, Called)>> {
     for judged in finalists {
-        let Called { sites: hits, spent } = em.sites(&judged.candidate)?;
-        if hits.len() < 2 {
-            continue;
+        let called = em.sites(&judged.candidate)?;
+        if called.sites.len() >= 2 {
+            return Ok(Some((judged, called)));
         }
-        let width = judged.candidate.columns.len();
-        let sites = hits.iter().map(|(sequence, hit)| {
-            let (record, span) = (&records[*sequence], &em.text.spans[*sequence]);
-            Site {
-                sequence: record.position,
-                start: if record.flipped {
-                    span.end - hit.start - width
-                } else {
-                    hit.start - span.start
-                },
-                reverse: hit.reverse != record.flipped,
-            }
-        });
-        let motif = Motif {
-            width,
-            score: judged.score(),
-            enrichment: judged.contrast.map(|each| each.enrichment),
-            sites: sites.collect(),
-            site_scores: hits.iter().map(|(_, hit)| hit.log_ratio).collect(),
-        };
-        return Ok(Some((motif, spent)));
     }
     Ok(None)
+}
+
+/// A motif with its sites on the sequences as they were given.
+fn motif(judged: &Judged, called: &Called, text: &Text, records: &[Record]) -> Motif {
+    let width = judged.candidate.columns.len();
+    let sites = called.sites.iter().map(|(sequence, hit)| {
+        let (record, span) = (&records[*sequence], &text.spans[*sequence]);
+        Site {
+            sequence: record.position,
+            start: if record.flipped {
+                span.end - hit.start - width
+            } else {
+                hit.start - span.start
+            },
+            reverse: hit.reverse != record.flipped,
+        }
+    });
+    Motif {
+        width,
+        score: judged.score(),
+        enrichment: judged.contrast.map(|each| each.enrichment),
+        sites: sites.collect(),
+        site_scores: called.sites.iter().map(|(_, hit)| hit.log_ratio).collect(),
+    }
 }
 
 /// The text that gives evidence and, if it lacks copied stretches, the text that gives sites.

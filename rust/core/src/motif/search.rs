@@ -225,23 +225,20 @@ fn best_distinct(
             contrast,
         })
     };
-    let mut ranked: Vec<_> = candidates
-        .into_par_iter()
-        .flatten()
-        .map(judge)
-        .collect::<Result<_>>()?;
-    ranked.sort_by(|a, b| b.score().total_cmp(&a.score()));
-    let mut kept: Vec<Judged> = Vec::new();
-    for judged in ranked {
-        if kept.len() < count
-            && !kept
-                .iter()
-                .any(|other| same_sites(&other.candidate, &judged.candidate))
-        {
-            kept.push(judged);
+    let mut ranked: Vec<_> = candidates.into_iter().flatten().collect();
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut distinct: Vec<Candidate> = Vec::new();
+    for candidate in ranked {
+        // Only the controls can still change the order.
+        let has_a_chance = distinct.len() < count || controls.is_some();
+        if has_a_chance && !distinct.iter().any(|other| same_sites(other, &candidate)) {
+            distinct.push(candidate);
         }
     }
-    Ok(kept)
+    let mut judged: Vec<_> = distinct.into_par_iter().map(judge).collect::<Result<_>>()?;
+    judged.sort_by(|a, b| b.score().total_cmp(&a.score()));
+    judged.truncate(count);
+    Ok(judged)
 }
 
 fn same_sites(a: &Candidate, b: &Candidate) -> bool {
