@@ -61,7 +61,7 @@ impl Measure {
             complete(simd, a, b)
         } else if self.kind == Kind::Spearman {
             let (a, b) = (a.values, b.values);
-            pearson(simd, &reranked(a, b), &reranked(b, a))?
+            pearson(simd, &reranked(simd, a, b), &reranked(simd, b, a))?
         } else {
             pearson(simd, a.values, b.values)?
         };
@@ -173,14 +173,17 @@ fn is_constant(row: &[f64], other: &[f64]) -> bool {
 
 /// The ranks of a row among the columns that `other` has too, up to a constant.
 #[inline(always)]
-fn reranked(ranks: &[f64], other: &[f64]) -> Vec<f64> {
+fn reranked<S: Simd>(simd: S, ranks: &[f64], other: &[f64]) -> Vec<f64> {
     /// With more values to drop than this, sorting again is quicker than a pass for each.
-    const FEW: usize = 64;
-    let mut dropped = [0.0; FEW + 1];
+    const FEW: usize = 128;
+    let mut dropped = [0.0; FEW + LANES];
     let mut count = 0;
-    for (&rank, partner) in ranks.iter().zip(other) {
-        dropped[count.min(FEW)] = rank;
-        count += usize::from(partner.is_nan() & !rank.is_nan());
+    for (x, y) in chunks(ranks, other) {
+        let x = f64x8::from_slice(simd, x);
+        let lost = f64x8::from_slice(simd, y).is_nan() & !x.is_nan();
+        x.compress(lost)
+            .store_slice(&mut dropped[count.min(FEW)..][..LANES]);
+        count += lost.to_bitmask().count_ones() as usize;
     }
     let mut shared = ranks.to_vec();
     if count > FEW {
@@ -188,12 +191,16 @@ fn reranked(ranks: &[f64], other: &[f64]) -> Vec<f64> {
             *rank += partner * 0.0;
         }
         replace_by_ranks(&mut shared);
-        return shared;
-    }
-    for gone in &dropped[..count] {
-        for (new, old) in shared.iter_mut().zip(ranks) {
-            // Distinct ranks differ by at least 1, so this is the sign of the difference, halved.
-            *new -= (old - gone).clamp(-0.5, 0.5);
+    } else if count > 0 {
+        for chunk in shared.as_chunks_mut::<LANES>().0 {
+            let old = f64x8::from_slice(simd, chunk);
+            let mut new = old;
+            for &gone in &dropped[..count] {
+                // Distinct ranks differ by at least 1, so a rank above `gone` falls by 1 more
+                // than one below it, and a tie by half.
+                new -= (old - gone).max(-0.5).min(0.5);
+            }
+            new.store_slice(chunk);
         }
     }
     shared

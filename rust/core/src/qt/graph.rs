@@ -64,7 +64,7 @@ impl Neighbours {
     fn add(&mut self, index: usize, word: u64, words: usize) -> Result<()> {
         match self {
             Self::Many(set) => set.0[index] |= word,
-            Self::Few(list) if list.len() + word.count_ones() as usize <= words / 2 => {
+            Self::Few(list) if list.len() + word.count_ones() as usize <= words / 8 => {
                 ones(word).for_each(|bit| list.push((index * 64 + bit) as u32));
             }
             Self::Few(list) => {
