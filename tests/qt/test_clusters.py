@@ -101,7 +101,7 @@ def test_tables_full_of_ties_equal_the_oracle(
 
 
 @pytest.mark.parametrize("similarity", ["pearson", "spearman"])
-@pytest.mark.parametrize(("width", "missing"), [(6, 0), (300, 0), (12, 0.3), (400, 0.45)])
+@pytest.mark.parametrize(("width", "missing"), [(6, 0), (300, 0), (12, 0.3), (700, 0.45)])
 def test_a_pair_joins_at_its_own_score_and_not_a_billionth_above(
     width, missing, similarity, simd_level
 ):
@@ -117,6 +117,12 @@ def test_a_pair_joins_at_its_own_score_and_not_a_billionth_above(
         s = oracle.score(*pair, **options)
         assert len(cluster(pair, s / 1e9, **options).summary) == 1
         assert s == 10**9 or cluster(pair, (s + 1) / 1e9, **options).summary.empty
+
+
+def test_rows_with_few_and_with_many_neighbours_mix_correctly():
+    table = np.random.default_rng(3).normal(size=(1100, 11))
+    s = np.round(np.corrcoef(table) * 1e9)
+    assert_matches_oracle(table, s, 0.82, "radius", min_size=5)
 
 
 @pytest.mark.parametrize("rule", RULES)

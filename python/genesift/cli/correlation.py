@@ -7,7 +7,7 @@ import click
 from genesift.cli.params import Count, Decorator, bundle
 
 
-class Threshold(click.ParamType):
+class Threshold(click.types.StringParamType):
     """A correlation, or the name of a rule that chooses one."""
 
     name = "threshold"

@@ -29,10 +29,8 @@ def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
         return spellings[text][0]
 
     message = f'{table.source} has no {of[:-1]} "{wanted}".'
-    if wanted in names_of(table, other_axis(of)):
-        raise DataError(
-            f"{message} One of its {other_axis(of)} has that name: use {spell('of', other_axis(of))}."
-        )
+    if wanted in names_of(table, other := other_axis(of)):
+        raise DataError(f"{message} One of its {other} has that name: use {spell('of', other)}.")
     if of == "genes" and text:
         word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)", re.IGNORECASE)
         if described := [gene for gene, about in table.descriptions.items() if word.search(about)]:

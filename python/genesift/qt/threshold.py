@@ -91,11 +91,12 @@ class Request:
         chance = np.nan_to_num(null.shuffled, nan=-1.0)
         level = np.quantile(chance, QUANTILES[self.rule], method="inverted_cdf")
         step = max(math.floor(round(level * STEPS, 6)) + 1, 0)
-        if step > STEPS:
+        if step >= STEPS:
             warn(
                 "Shuffled data reach a perfect correlation too, so no threshold can tell "
                 "structure from chance, and it is set to 1. There are too few samples, or many "
-                f"genes vary in only a few: filter those out, or give {spell('threshold')}."
+                f"genes vary in only a few: drop those, as with {spell('most_variable', 5000)}, "
+                f"or give {spell('threshold')}."
             )
         return min(step, STEPS) / STEPS
 

@@ -12,7 +12,7 @@ from genesift.cli.run import Run, analysis_options
 from genesift.cli.source import Source, table_options
 
 
-class Numbers(click.ParamType):
+class Numbers(click.types.StringParamType):
     """Numbers parted by commas, semicolons or spaces. NA, or nothing, leaves one out."""
 
     name = "numbers"

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+import genesift as gs
+from genesift.qt import find_neighbors
+
+
+@pytest.mark.parametrize("missing", [0, 0.15])
+def test_without_structure_one_gene_in_twenty_has_a_neighbour(missing):
+    rng = np.random.default_rng(0)
+    X = rng.standard_t(5, size=(30, 4000))
+    X[rng.random(X.shape) < missing] = np.nan
+    result = gs.qt_clusters(X, of="genes", transform="none")
+    assert result.null.shuffled.shape == (10, 4000)
+    assert 0.048 < result.null.chance_share(result.threshold) <= 0.05
+    assert np.mean(result.null.real >= result.threshold) == pytest.approx(0.05, abs=0.015)
+
+
+def test_golub_has_its_reference_thresholds_and_they_can_be_typed_in(golub):
+    X, _ = golub
+    auto = gs.qt_clusters(X, of="genes")
+    assert auto.threshold == pytest.approx(0.67, abs=0.01)
+    assert "noise floor" in auto.finding()
+    typed = gs.qt_clusters(X, of="genes", threshold=float(f"{auto.threshold:g}"))
+    assert typed.clusters.equals(auto.clusters)
+    assert typed.null is None
+    butte = gs.qt_clusters(X, of="genes", threshold="butte")
+    assert 0 < butte.threshold - butte.null.shuffled.max() <= 1e-4
+    other = gs.qt_clusters(X, of="genes", seed=1)
+    assert not np.array_equal(other.null.shuffled, auto.null.shuffled)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("eisen", 0.46), ("spellman", 0.55)])
+def test_yeast_tables_have_their_reference_thresholds(shared, name, expected):
+    X = gs.read_expression(shared / "expression" / f"{name}.tsv.gz")
+    assert gs.qt_clusters(X, of="genes").threshold == pytest.approx(expected, abs=0.01)
+
+
+def test_a_class_vector_has_its_reference_threshold(golub):
+    X, y = golub
+    found = find_neighbors(X, of="genes", labels=y, permutations=5000)
+    assert found.threshold == pytest.approx(0.632, abs=0.01)
+    assert len(found.neighbors) == pytest.approx(54, abs=6)
+    mixed = find_neighbors(X.iloc[::-1, ::-1], of="genes", labels=y, permutations=5000, threads=1)
+    np.testing.assert_array_equal(mixed.null.shuffled, found.null.shuffled)
+
+
+def test_each_shuffled_target_scores_the_best_of_some_arrangement(simd_level):
+    X = np.random.default_rng(0).normal(size=(6, 150))
+    found = find_neighbors(X, np.eye(6)[0], of="genes", threshold=0.5, permutations=100)
+    best = np.corrcoef(np.eye(6), X.T)[:6, 6:].max(axis=1)
+    np.testing.assert_allclose(np.unique(found.null.shuffled), np.sort(best), atol=1e-9)
+
+
+def test_too_few_samples_for_a_noise_floor_give_a_warning():
+    X = np.random.default_rng(0).normal(size=(3, 500))
+    with pytest.warns(gs.GenesiftWarning, match="too few samples"):
+        assert gs.qt_clusters(X, of="genes").threshold == 1
