@@ -122,15 +122,15 @@ impl Hopefuls {
             .extend(span.clone().zip(live.0[span].iter().copied()));
         for step in &mut candidate.0 {
             let member = &links.rows[step.place as usize];
-            let (mut kept, mut count) = (0, 0);
-            for at in 0..self.words.len() {
-                let (index, word) = self.words[at];
-                let word = word & member.word(index);
-                self.words[kept] = (index, word);
-                kept += usize::from(word != 0);
+            let (mut empty, mut count) = (0, 0);
+            for (index, word) in &mut self.words {
+                *word &= member.word(*index);
+                empty += usize::from(*word == 0);
                 count += word.count_ones();
             }
-            self.words.truncate(kept);
+            if worth_compacting(empty, self.words.len()) {
+                self.words.retain(|&(_, word)| word != 0);
+            }
             step.hopefuls = count;
         }
     }
@@ -157,20 +157,30 @@ impl Hopefuls {
     #[inline(always)]
     fn admit<S: Simd>(&mut self, simd: S, member: &Linked) -> (Weight, u32) {
         let mut best = i32x16::splat(simd, 0);
-        let (mut kept, mut count) = (0, 0);
-        let starts = &mut self.starts[..];
-        let blocks = &mut self.weights[..starts.len()];
-        for at in 0..starts.len() {
-            let start = starts[at];
-            let weights = i32x16::load_array(simd, blocks[at].0).min(member.block(simd, start));
+        let (mut empty, mut count) = (0, 0);
+        for (&start, block) in self.starts.iter().zip(&mut self.weights) {
+            let weights = i32x16::load_array(simd, block.0).min(member.block(simd, start));
             let left = weights.simd_gt(0).to_bitmask();
             best = best.max(weights);
-            (starts[kept], blocks[kept]) = (start, Block(weights.to_array()));
-            kept += usize::from(left != 0);
+            block.0 = weights.to_array();
+            empty += usize::from(left == 0);
             count += left.count_ones();
         }
-        self.starts.truncate(kept);
+        if worth_compacting(empty, self.starts.len()) {
+            self.drop_empty_blocks(simd);
+        }
         (best.reduce_max(), count)
+    }
+
+    #[inline(always)]
+    fn drop_empty_blocks<S: Simd>(&mut self, simd: S) {
+        let mut kept = 0;
+        for at in 0..self.starts.len() {
+            let block = self.weights[at];
+            (self.starts[kept], self.weights[kept]) = (self.starts[at], block);
+            kept += usize::from(i32x16::load_array(simd, block.0).simd_gt(0).any_true());
+        }
+        self.starts.truncate(kept);
     }
 
     /// The place of least rank among the hopefuls with this weight.
@@ -188,4 +198,10 @@ impl Hopefuls {
         }
         first.1
     }
+}
+
+/// Compacting in the main loops would make each store wait for the lookup before it.
+#[inline(always)]
+fn worth_compacting(empty: usize, all: usize) -> bool {
+    4 * empty > all
 }

@@ -15,6 +15,9 @@ use crate::{Job, Result};
 
 const UNKNOWN: i64 = i64::MAX;
 
+/// Screened pairs that cost as much as one exact score.
+const SCREEN_GAIN: usize = 16;
+
 /// The fields are in the order in which they decide.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
@@ -91,14 +94,37 @@ fn with_exact_sum(of: Candidate, graph: &Graph, live: &RowSet, job: &Job) -> Res
 ///
 /// In a tight group of k rows all k candidates tie, and their exact sums would cost k²
 /// correlations. A screen of the group rules out nearly all of them.
-fn bound_sums(tied: &mut [Candidate], graph: &Graph, live: &RowSet, job: &Job) -> Result<()> {
-    /// Screened pairs that cost as much as one exact score.
-    const SCREEN_GAIN: usize = 16;
+fn bound_sums(tied: &mut Vec<Candidate>, graph: &Graph, live: &RowSet, job: &Job) -> Result<()> {
     let size = tied[0].size;
     for candidate in &mut *tied {
         candidate.sum = i64::from(PERFECT) * size as i64;
     }
-    if tied.len().min(size) < SIDE / 4 {
+    if tied.len().min(size) < SCREEN_GAIN {
+        return Ok(());
+    }
+    let mut waiting = RowSet::none(graph.len());
+    tied.iter()
+        .for_each(|candidate| waiting.insert(candidate.centre.0));
+    for first in std::mem::take(tied) {
+        if waiting.contains(first.centre.0) {
+            job.check()?;
+            let start = tied.len();
+            for centre in graph.ball(first.centre.0, &waiting) {
+                waiting.remove(centre);
+                tied.push(Candidate {
+                    centre: Reverse(centre),
+                    ..first
+                });
+            }
+            screen_sums(&mut tied[start..], graph, live, job)?;
+        }
+    }
+    Ok(())
+}
+
+/// Tightens the bounds of tied candidates that lie close together, if that is the cheaper way.
+fn screen_sums(tied: &mut [Candidate], graph: &Graph, live: &RowSet, job: &Job) -> Result<()> {
+    if tied.len() < SCREEN_GAIN {
         return Ok(());
     }
     let mut others = RowSet::none(graph.len());
@@ -110,7 +136,7 @@ fn bound_sums(tied: &mut [Candidate], graph: &Graph, live: &RowSet, job: &Job) -
     let ranks: Vec<usize> = centres
         .chain(others.iter().filter(|&row| live.contains(row)))
         .collect();
-    if ranks.len() > SCREEN_GAIN * size {
+    if ranks.len() > SCREEN_GAIN * tied[0].size {
         return Ok(());
     }
 
