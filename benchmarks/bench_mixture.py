@@ -67,7 +67,7 @@ def same_start(samples: int, genes: int, components: int, iterations: int, targe
         max_iter=iterations,
         tol=0,
     )
-    repeats = 20 if samples < 1000 else 3
+    repeats = max(3, min(100, 20_000 // samples))
     times = seconds(ours, repeats), seconds(partial(theirs.fit, X), repeats)
     np.testing.assert_allclose(ours().log_likelihood, theirs.score(X) * samples, rtol=1e-8)
     job = f"mixture EM, {samples:,} × {genes}, {iterations} iterations"

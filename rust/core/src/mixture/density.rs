@@ -22,21 +22,26 @@ pub fn score<S: Simd>(
     has_missing: bool,
     scores: &mut Grid,
 ) {
-    for (group, rows) in block.chunks_exact(LANES * model.means.width).enumerate() {
-        let (first, second) = rows.split_at(rows.len() / 2);
+    // Four rows at a time meet every component, so that they stay in the nearest cache.
+    for (half, rows) in block
+        .chunks_exact(LANES / 2 * model.means.width)
+        .enumerate()
+    {
         for component in 0..model.components() {
-            let deviances = if has_missing {
-                add_neighbours(
-                    deviances::<S, true>(simd, model, component, first),
-                    deviances::<S, true>(simd, model, component, second),
-                )
+            let (mut sums, log_volume) = if has_missing {
+                (deviances::<S, true>(simd, model, component, rows), 0.0)
             } else {
-                add_neighbours(
-                    deviances::<S, false>(simd, model, component, first),
-                    deviances::<S, false>(simd, model, component, second),
-                ) + model.log_volumes[component]
+                (
+                    deviances::<S, false>(simd, model, component, rows),
+                    model.log_volumes[component],
+                )
             };
-            scores.row_mut(component)[group].store(deviances * -0.5 + model.log_weights[component]);
+            let cell = &mut scores.row_mut(component)[half / 2];
+            if half % 2 == 1 {
+                let deviances = add_neighbours(cell.load(simd), sums) + log_volume;
+                sums = deviances * -0.5 + model.log_weights[component];
+            }
+            cell.store(sums);
         }
     }
 }

@@ -104,7 +104,8 @@ pub fn iterate(
     loop {
         pass.run(samples, &model, 0..samples.tested, job)?;
         let (trained, prior) = dispatch!(job.level(), simd => {
-            (training_log_likelihood(simd, &model, samples), log_prior(simd, &model, samples))
+            let prior = if settings.prior { log_prior(simd, &model, samples) } else { 0.0 };
+            (training_log_likelihood(simd, &model, samples), prior)
         });
         let log_likelihood = trained + pass.sums.log_likelihood;
         ensure!(
@@ -114,7 +115,7 @@ pub fn iterate(
         emptied |= pass.sums.sizes[samples.classes()..]
             .iter()
             .any(|&size| size < EMPTY);
-        let objective = log_likelihood + if settings.prior { prior } else { 0.0 };
+        let objective = log_likelihood + prior;
         let converged = (objective - previous).abs() < least_change;
         if converged || iterations == settings.max_iterations {
             let parameters = model.parameters(samples);
@@ -175,14 +176,11 @@ impl Pass {
         self.sums.clear();
         for first in rows.clone().step_by(BLOCK) {
             let count = BLOCK.min(rows.end - first);
-            let groups = count.div_ceil(LANES);
-            let block = samples.test.rows(first, groups * LANES);
+            let block = samples.test.rows(first, count.next_multiple_of(LANES));
             dispatch!(job.level(), simd => {
                 score(simd, model, block, samples.has_missing, &mut self.shares);
                 self.sums.log_likelihood += share_out(simd, &mut self.shares, count);
-                for component in 0..components {
-                    add_shares(simd, &mut self.sums, component, block, &self.shares.row(component)[..groups]);
-                }
+                add_shares(simd, &mut self.sums, block, &self.shares);
             });
             job.check()?;
         }

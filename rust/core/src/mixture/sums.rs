@@ -18,10 +18,18 @@ pub struct Sums {
     present: Grid,
     /// Of the test samples.
     pub log_likelihood: f64,
+    /// Room for each component's members in one block.
+    members: Vec<Members>,
 }
 
 /// A row's offset in its block, and its share in a component.
 type Member = (u32, f64);
+
+#[derive(Debug, Clone)]
+struct Members {
+    rows: [Member; BLOCK],
+    count: usize,
+}
 
 impl Sums {
     pub fn zeros(components: usize, genes: usize, has_missing: bool) -> Result<Self> {
@@ -31,6 +39,13 @@ impl Sums {
             squares: Grid::zeros(components, genes)?,
             present: Grid::zeros(if has_missing { components } else { 0 }, genes)?,
             log_likelihood: 0.0,
+            members: vec![
+                Members {
+                    rows: [(0, 0.0); BLOCK],
+                    count: 0
+                };
+                components
+            ],
         })
     }
 
@@ -77,46 +92,44 @@ impl Sums {
         labels: &[usize],
         job: &Job,
     ) -> Result<()> {
+        let mut shares = Grid::zeros(self.sizes.len(), BLOCK)?;
         for (block, labels) in labels.chunks(BLOCK).enumerate() {
-            for component in 0..self.sizes.len() {
-                let mut shares = [Lanes::default(); BLOCK / LANES];
-                for (row, &label) in labels.iter().enumerate() {
-                    shares[row / LANES].0[row % LANES] = f64::from(label == component);
-                }
-                let shares = &shares[..labels.len().div_ceil(LANES)];
-                add_shares(
-                    simd,
-                    self,
-                    component,
-                    rows.rows(block * BLOCK, labels.len()),
-                    shares,
-                );
+            shares.cells.fill(Lanes::default());
+            for (row, &label) in labels.iter().enumerate() {
+                shares.set(label, row, 1.0);
             }
+            add_shares(simd, self, rows.rows(block * BLOCK, labels.len()), &shares);
             job.check()?;
         }
         Ok(())
     }
 
     /// Adds the members in strips as wide as the registers allow, which does not alter the sums.
+    /// Every component takes a strip in turn, while it is in the nearest cache.
     #[inline(always)]
     fn add_rows<S: Simd, const MISSING: bool>(
         &mut self,
         simd: S,
-        component: usize,
         block: &[Lanes],
-        members: &[Member],
+        members: &[Members],
     ) {
         let (width, mut position) = (self.values.width, 0);
-        while S::f64s::LEN == LANES && position + 4 <= width {
-            self.add_genes::<S, 4, MISSING>(simd, component, position, block, members);
-            position += 4;
-        }
-        while position + 2 <= width {
-            self.add_genes::<S, 2, MISSING>(simd, component, position, block, members);
-            position += 2;
-        }
-        if position < width {
-            self.add_genes::<S, 1, MISSING>(simd, component, position, block, members);
+        while position < width {
+            let strip = match width - position {
+                4.. if S::f64s::LEN == LANES => 4,
+                2.. => 2,
+                _ => 1,
+            };
+            for (component, members) in members.iter().enumerate() {
+                let members = &members.rows[..members.count];
+                match strip {
+                    _ if members.is_empty() => {}
+                    4 => self.add_genes::<S, 4, MISSING>(simd, component, position, block, members),
+                    2 => self.add_genes::<S, 2, MISSING>(simd, component, position, block, members),
+                    _ => self.add_genes::<S, 1, MISSING>(simd, component, position, block, members),
+                }
+            }
+            position += strip;
         }
     }
 
@@ -156,34 +169,29 @@ impl Sums {
     }
 }
 
-/// Adds a block of rows to a component, each with its share.
+/// Adds a block of rows, each with its `shares` (components × [`BLOCK`]).
 #[simd]
-pub fn add_shares<S: Simd>(
-    simd: S,
-    sums: &mut Sums,
-    component: usize,
-    block: &[Lanes],
-    shares: &[Lanes],
-) {
-    // With many genes a sample has a share in one component only, and the others skip it.
-    let (mut members, mut count) = ([(0, 0.0); BLOCK], 0);
+pub fn add_shares<S: Simd>(simd: S, sums: &mut Sums, block: &[Lanes], shares: &Grid) {
     let width = sums.values.width;
-    let mut size = f64x8::splat(simd, 0.0);
-    for (group, shares) in shares.iter().enumerate() {
-        size += shares.load(simd);
-        for (lane, &share) in shares.0.iter().enumerate() {
-            members[count % BLOCK] = (((group * LANES + lane) * width) as u32, share);
-            count += usize::from(share > 0.0);
+    let groups = (block.len() / width).div_ceil(LANES);
+    let mut all_members = std::mem::take(&mut sums.members);
+    // With many genes a sample has a share in one component only, and the others skip it.
+    for (component, members) in all_members.iter_mut().enumerate() {
+        let (mut size, mut count) = (f64x8::splat(simd, 0.0), 0);
+        for (group, shares) in shares.row(component)[..groups].iter().enumerate() {
+            size += shares.load(simd);
+            for (lane, &share) in shares.0.iter().enumerate() {
+                members.rows[count % BLOCK] = (((group * LANES + lane) * width) as u32, share);
+                count += usize::from(share > 0.0);
+            }
         }
-    }
-    sums.sizes[component] += size.reduce_sum();
-    let members = &members[..count];
-    if members.is_empty() {
-        return;
+        sums.sizes[component] += size.reduce_sum();
+        members.count = count;
     }
     if sums.present.cells.is_empty() {
-        sums.add_rows::<S, false>(simd, component, block, members);
+        sums.add_rows::<S, false>(simd, block, &all_members);
     } else {
-        sums.add_rows::<S, true>(simd, component, block, members);
+        sums.add_rows::<S, true>(simd, block, &all_members);
     }
+    sums.members = all_members;
 }
