@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import genesift as gs
-from genesift.io import numbers
 from genesift.io.table import body
 from support import CASES
 
@@ -100,14 +99,6 @@ SAME_TABLE = {
 }
 
 
-@pytest.fixture(params=["as a small table", "as a large table"])
-def either_parser(request, monkeypatch):
-    if "large" in request.param:
-        floats = numbers._floats
-        monkeypatch.setattr(numbers, "_floats", lambda text, _: floats(text, False))
-
-
-@pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize("form", SAME_TABLE)
 def test_every_way_of_saving_gives_the_same_table(saved, form):
     genes, samples, values = parts(gs.read_expression(saved(SAME_TABLE[form])))
@@ -198,7 +189,6 @@ BAD = {
 }
 
 
-@pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize("fault", BAD)
 def test_a_fault_is_an_error_that_names_its_place(saved, fault):
     content, message = BAD[fault]

@@ -147,7 +147,7 @@ def read_profiles(lines: Lines) -> dict[str, Floats]:
         if not cells:
             raise lines.fault(title.number, f'the profile "{name}" has no numbers. Add them.')
         try:
-            profiles[name] = NumberParser(None).parse("\t".join(cells), exactly=True)
+            profiles[name] = NumberParser(None).parse("\t".join(cells))
         except BadCellError as bad:
             raise lines.fault(title.number, f'in the profile "{name}", {bad.problem}') from None
     if not profiles:

@@ -1,14 +1,11 @@
 """Cells of text as numbers: missing values, decimal commas and thousands separators."""
 
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+
+from genesift._core.numbers import parse_cells
 
 _MISSING_WORDS = ("", "?", ".", "na", "n/a", "<na>", "nan", "-nan", "null", "none")
 _EXCEL_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#NV")
@@ -16,6 +13,7 @@ _MISSING = frozenset(
     {"NaN", *_EXCEL_ERRORS}
     | {spelt for word in _MISSING_WORDS for spelt in (word, word.upper(), word.title())}
 )
+_BY_LENGTH = sorted(_MISSING, key=len)
 _LOCAL_EXCEL_ERROR = re.compile(r"#[¡¿]?[^\W\d]+(/0)?[!?]|#N/\w")
 
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -35,7 +33,6 @@ _SURELY_DECIMAL = {
     )
     for mark, other in (".,", ",.")
 }
-_PIECE = 1 << 16
 _WHOLE_CELL = re.compile(r"(?:^|\t)-?[1-9]\d{1,2}(?:\t|$)")
 
 
@@ -69,19 +66,16 @@ class NumberParser:
         self.separator = separator
         self.decimal: str | None = None
 
-    def parse(self, text: str, *, exactly: bool) -> NDArray[np.float64]:
-        """The numbers of tab-separated cells.
-
-        `exactly` gives the nearest float to each, at twice the time. Without it they come out
-        as from `pandas.read_csv`, which can miss the last digits of a number of over 15.
-        """
+    def parse(self, text: str) -> NDArray[np.float64]:
+        """The numbers of tab-separated cells, each as the nearest float."""
         self.decimal = self.decimal or self._decimal_mark(text)
-        values = None if self.decimal else _whole_numbers(text)
-        if values is None and (self.decimal != "," or "." not in text):
-            with suppress(ValueError):
-                values = _floats(text.replace(",", ".") if self.decimal == "," else text, exactly)
+        values = None
+        if self.decimal != "," or "." not in text:
+            values = parse_cells(
+                text.replace(",", ".") if self.decimal == "," else text, _BY_LENGTH
+            )
         if values is None:
-            values = _floats("\t".join(map(self._plain, *_numbered(text))), exactly)
+            values = np.array([float(cell or "nan") for cell in map(self._plain, *_numbered(text))])
         if np.isinf(values).any():
             position = int(np.isinf(values).argmax())
             raise _infinite(position, text.split("\t")[position])
@@ -117,7 +111,7 @@ class NumberParser:
         if decimal == ",":
             plain = plain.translate({ord(","): ".", ord("."): ","})
         if _PLAIN.fullmatch(plain):
-            return plain if np.isfinite(float(plain)) else "inf"
+            return plain
         if plain.lower().lstrip("+-") in ("inf", "infinity", "∞"):
             raise _infinite(position, cell)
         if is_number(cell):
@@ -139,46 +133,3 @@ def _infinite(position: int, cell: str) -> BadCellError:
         f'"{cell.strip()[:40]}" is infinite, as the log of 0 is. Give the values before the log, '
         "or leave the cell empty.",
     )
-
-
-def _whole_numbers(text: str) -> NDArray[np.float64] | None:
-    """Counts, which NumPy parses fastest; None if any cell is something else."""
-    # An older NumPy only warns that it has cut a float short.
-    with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
-        return np.loadtxt([text], np.int64, comments=None, delimiter="\t", ndmin=1).astype(float)
-    return None
-
-
-class _Pieces:
-    """The cells as a file for pandas, without the copies that `io.StringIO` would make."""
-
-    def __init__(self, text: str) -> None:
-        pieces = (text[at : at + _PIECE] for at in range(0, len(text), _PIECE))
-        # pandas takes a column's width and kind from its first cell, so that is a plain number.
-        self._pieces = chain(["0\t"], pieces, ["\t"])
-
-    def __iter__(self) -> Iterator[str]:
-        return self._pieces
-
-    def read(self, _size: int) -> str:
-        return next(self._pieces, "")
-
-
-def _floats(text: str, exactly: bool) -> NDArray[np.float64]:
-    if exactly:
-        cells = "\t".join(["nan" if cell in _MISSING else cell for cell in text.split("\t")])
-        return np.loadtxt([cells], np.float64, comments=None, delimiter="\t", ndmin=1)
-    # As one long column, because pandas pays for each column and a table may have thousands.
-    column = pd.read_csv(
-        _Pieces(text),  # type: ignore[call-overload]
-        sep="\0",
-        lineterminator="\t",
-        header=None,
-        quoting=3,
-        dtype=np.float64,
-        na_values=sorted(_MISSING),
-        keep_default_na=False,
-        skip_blank_lines=False,
-    )
-    values: NDArray[np.float64] = column.to_numpy()[1:, 0]
-    return values

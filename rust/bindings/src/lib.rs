@@ -8,6 +8,7 @@ mod gpas;
 mod kmeans;
 mod mixture;
 mod motif;
+mod numbers;
 mod pairs;
 mod pbs;
 mod qt;
@@ -17,12 +18,13 @@ mod states;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
-const SUBMODULES: [(&str, Register); 10] = [
+const SUBMODULES: [(&str, Register); 11] = [
     ("comparators", comparators::register),
     ("gpas", gpas::register),
     ("kmeans", kmeans::register),
     ("mixture", mixture::register),
     ("motif", motif::register),
+    ("numbers", numbers::register),
     ("pairs", pairs::register),
     ("pbs", pbs::register),
     ("qt", qt::register),

@@ -10,6 +10,7 @@ pub mod gpas;
 pub mod kmeans;
 pub mod mixture;
 pub mod motif;
+pub mod numbers;
 pub mod pairs;
 pub mod pbs;
 pub mod qt;

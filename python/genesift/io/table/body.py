@@ -16,7 +16,6 @@ from genesift.limits import require_memory, require_table
 from genesift.matrix import Floats
 
 _BLOCK_CHARACTERS = 1 << 22
-"""A table of one block gets the slower, exact parser; a larger one never does, in any order."""
 _BLOCKS_BEFORE_FORECAST = 4
 _BYTES_PER_TEXT = 80
 _OTHER_ROWS = (
@@ -67,7 +66,7 @@ class _Reader:
         for count, (block, is_last) in enumerate(self._blocks(), 1):
             first = len(body.line_numbers) - len(block)
             try:
-                values = parser.parse("\t".join(block), exactly=is_last and count == 1)
+                values = parser.parse("\t".join(block))
             except BadCellError as bad:
                 raise self._bad_cell(bad, first) from None
             store += np.ascontiguousarray(values).data
