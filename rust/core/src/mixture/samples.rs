@@ -1,9 +1,11 @@
 //! The samples of a fit, copied once with each gene centred.
 
-use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f64x8};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::lanes::{Grid, LANES, Lanes};
+use super::lanes::{Grid, LANES, Lanes, where_present};
 use super::sums::Sums;
 use crate::{Job, Result, ensure};
 
@@ -64,6 +66,17 @@ impl<'a> View<'a> {
     /// Fills `rows` with the samples from `first` on, as far as there are any.
     pub(super) fn copy(&self, first: usize, rows: &mut [Lanes]) {
         let width = self.genes().div_ceil(LANES);
+        if self.steps.1 == 1 && self.genes.is_sorted_by(|a, b| a + 1 == *b) {
+            for (row, sample) in rows.chunks_exact_mut(width).zip(&self.samples[first..]) {
+                let values = &self.values[sample * self.steps.0 + self.genes[0]..][..self.genes()];
+                let (whole, rest) = values.as_chunks();
+                for (cells, values) in row.iter_mut().zip(whole) {
+                    cells.0 = *values;
+                }
+                row[width - 1].0[..rest.len()].copy_from_slice(rest);
+            }
+            return;
+        }
         // Strips keep the reading within the cache, whichever way the matrix lies.
         for (strip, genes) in self.genes.chunks(STRIP * LANES).enumerate() {
             for (row, sample) in rows.chunks_exact_mut(width).zip(&self.samples[first..]) {
@@ -143,14 +156,8 @@ impl Samples {
             (train.to_grid(job)?, train.samples()),
             (test.to_grid(job)?, test.samples()),
         ];
-        let (centre, has_missing) = gene_means(&grids, genes, |value| value, job)?;
-        for (grid, samples) in &mut grids {
-            for row in 0..*samples {
-                subtract(grid.row_mut(row), centre.row(0));
-                job.check()?;
-            }
-        }
-        let (spread, _) = gene_means(&grids, genes, |value| value * value, job)?;
+        let (centre, spread, has_missing) =
+            dispatch!(job.level(), simd => centre_genes(simd, &mut grids, genes, job))?;
         ensure!(
             (0..genes).all(|gene| (1e-200..1e200).contains(&spread.get(0, gene))),
             "A gene's standard deviation is outside 1e-100 to 1e100; rescale the values."
@@ -176,39 +183,49 @@ impl Samples {
     }
 }
 
-fn subtract(row: &mut [Lanes], centre: &[Lanes]) {
-    for (values, centres) in row.iter_mut().zip(centre) {
-        for (value, centre) in values.0.iter_mut().zip(centres.0) {
-            *value -= centre;
-        }
-    }
-}
-
-/// Each gene's mean of `term` over its cells, and whether any cell is missing.
-fn gene_means(
-    grids: &[(Grid, usize)],
+/// Subtracts each gene's mean from so many rows of each grid.
+/// Returns the means, the variances, and whether any cell is missing.
+#[simd]
+fn centre_genes<S: Simd>(
+    simd: S,
+    grids: &mut [(Grid, usize)],
     genes: usize,
-    term: impl Fn(f64) -> f64,
     job: &Job,
-) -> Result<(Grid, bool)> {
-    let (mut sums, mut counts) = (Grid::zeros(1, genes)?, Grid::zeros(1, genes)?);
-    let mut rows = 0.0;
-    for row in grids
-        .iter()
-        .flat_map(|(grid, samples)| (0..*samples).map(|row| grid.row(row)))
-    {
-        for ((values, sum), count) in row.iter().zip(&mut sums.cells).zip(&mut counts.cells) {
-            for lane in 0..LANES {
-                let missing = values.0[lane].is_nan();
-                sum.0[lane] += if missing { 0.0 } else { term(values.0[lane]) };
-                count.0[lane] += if missing { 0.0 } else { 1.0 };
+) -> Result<(Grid, Grid, bool)> {
+    let (mut means, mut counts) = (Grid::zeros(1, genes)?, Grid::zeros(1, genes)?);
+    let (mut variances, mut rows) = (Grid::zeros(1, genes)?, 0.0);
+    for (grid, samples) in grids.iter() {
+        for row in 0..*samples {
+            let totals = means.cells.iter_mut().zip(&mut counts.cells);
+            for (cells, (sum, count)) in grid.row(row).iter().zip(totals) {
+                let cells = cells.load(simd);
+                sum.add(where_present(cells, cells));
+                count.add(where_present(cells, f64x8::splat(simd, 1.0)));
             }
+            job.check()?;
         }
-        rows += 1.0;
-        job.check()?;
+        rows += *samples as f64;
     }
-    for gene in 0..genes {
-        sums.set(0, gene, sums.get(0, gene) / counts.get(0, gene));
+    for (sum, count) in means.cells.iter_mut().zip(&counts.cells) {
+        sum.store(sum.load(simd) / count.load(simd));
     }
-    Ok((sums, (0..genes).any(|gene| counts.get(0, gene) < rows)))
+    for (grid, samples) in grids.iter_mut() {
+        for row in 0..*samples {
+            let totals = means.cells.iter().zip(&mut variances.cells);
+            for (cells, (mean, squares)) in grid.row_mut(row).iter_mut().zip(totals) {
+                let centred = cells.load(simd) - mean.load(simd);
+                cells.store(centred);
+                squares.add(where_present(centred, centred * centred));
+            }
+            job.check()?;
+        }
+    }
+    for (squares, count) in variances.cells.iter_mut().zip(&counts.cells) {
+        squares.store(squares.load(simd) / count.load(simd));
+    }
+    Ok((
+        means,
+        variances,
+        (0..genes).any(|gene| counts.get(0, gene) < rows),
+    ))
 }
