@@ -1,7 +1,6 @@
 """The `genesift` command: arguments in, one clear message out when something is wrong."""
 
 import os
-import pkgutil
 import signal
 import sys
 from importlib import import_module
@@ -10,21 +9,66 @@ from typing import NoReturn
 
 import click
 
-from genesift.cli import commands
+from genesift.cli.params import option_sections
 from genesift.errors import GenesiftError, OptionError, on_command_line
+
+COMMANDS = {
+    "Check a table": ("inspect",),
+    "Find the genes that matter": ("select", "merge", "pairs"),
+    "Classify samples": ("validate", "train", "predict", "discover", "dncmix"),
+    "Cluster genes or samples": ("qt", "neighbors", "kmeans"),
+    "Analyse sequences": ("motif", "pbs"),
+}
+"""The modules of `genesift.cli.commands`, under their headings in `--help`."""
+
+
+class _Sectioned(click.Command):
+    """A command whose help sets its own options apart from the shared ones."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, options in option_sections(ctx).items():
+            with formatter.section(heading):
+                formatter.write_dl(list(filter(None, (o.get_help_record(ctx) for o in options))))
+
+
+def _with_clear_help(command: click.Command) -> click.Command:
+    """Left alone, click cuts a summary short and puts all options in one list."""
+    if isinstance(command, click.Group):
+        command.commands = {name: _with_clear_help(sub) for name, sub in command.commands.items()}
+    else:
+        command = _Sectioned(
+            command.name, callback=command.callback, params=command.params, help=command.help
+        )
+    command.short_help = (command.help or "").partition("\n")[0]
+    return command
+
+
+def _load(name: str) -> click.Command:
+    return _with_clear_help(import_module(f"genesift.cli.commands.{name}").command)
 
 
 class _Commands(click.Group):
     """Each module of `genesift.cli.commands` holds one `command`, loaded when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        return [name for names in COMMANDS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
+        if cmd_name in self.list_commands(ctx):
+            return _load(cmd_name)
+        from difflib import get_close_matches
+
+        close = get_close_matches(cmd_name.lower(), self.list_commands(ctx), 1)
+        if close and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for heading, names in COMMANDS.items():
+            rows = [(name.ljust(width), _load(name).get_short_help_str()) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> None:
         """A closed pipe is no failure: its reader has all that it wanted."""
@@ -47,6 +91,7 @@ def _show_version(context: click.Context, _option: click.Parameter, asked: bool)
 
 @click.group(
     cls=_Commands,
+    epilog="`genesift COMMAND --help` lists a command's options.",
     context_settings={
         "help_option_names": ["-h", "--help"],
         "show_default": True,

@@ -13,6 +13,13 @@ import click
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
 
+HEADINGS = {
+    "source": "Input options",
+    "preprocessing": "Transform and filter options",
+    "run": "Output and run options",
+}
+"""The bundles that nearly every command takes, with their headings in `--help`."""
+
 
 def bundle(name: str, build: Callable[..., object], *parameters: Decorator) -> Decorator:
     """Add `parameters` to a command, which gets them as one argument: `name=build(**values)`."""
@@ -29,12 +36,28 @@ def bundle(name: str, build: Callable[..., object], *parameters: Decorator) -> D
             built = build(**{key: values.pop(key) for key in keys})
             return command(**values, **{name: built})
 
+        vars(bundled)["bundles"] = _bundles(command) | dict.fromkeys(keys, name)
         decorated: Command = bundled
         for parameter in reversed(parameters):
             decorated = parameter(decorated)
         return decorated
 
     return decorate
+
+
+def _bundles(command: Command | None) -> dict[str | None, str]:
+    """The bundle of each parameter that is in one."""
+    return getattr(command, "bundles", {})
+
+
+def option_sections(context: click.Context) -> dict[str, list[click.Option]]:
+    """A command's visible options by heading: its own first, then the shared ones."""
+    bundles = _bundles(context.command.callback)
+    sections: dict[str, list[click.Option]] = {name: [] for name in ("Options", *HEADINGS.values())}
+    for option in context.command.get_params(context):
+        if isinstance(option, click.Option) and not option.hidden:
+            sections[HEADINGS.get(bundles.get(option.name, ""), "Options")].append(option)
+    return {heading: options for heading, options in sections.items() if options}
 
 
 @dataclass(frozen=True)
@@ -74,6 +97,9 @@ class InputFile(click.Path):
 
 class Count(click.types.IntParamType):
     """A whole number, also as people type large ones: 500000, 500,000, 500_000 or 5e5."""
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return "N"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         import re
