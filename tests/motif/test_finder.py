@@ -3,6 +3,8 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import genesift as gs
 from oracles.motifs import dinucleotide_shuffle, frequencies, planted, reverse_complement
@@ -214,6 +216,23 @@ def test_a_family_of_repeats_does_not_hide_a_motif():
 def test_a_copy_still_gets_its_sites():
     sequences, _ = planted(PLAIN, count=20, length=200, noise=0)
     assert len(best([*sequences, sequences[0], reverse_complement(sequences[1])]).sites) == 22
+
+
+@pytest.mark.filterwarnings("ignore::genesift.GenesiftWarning")
+@given(
+    sequences=st.lists(st.text("AACGTN", max_size=70), max_size=6),
+    model=st.sampled_from(["zoops", "any"]),
+    width=st.sampled_from([None, 4, 9, 32]),
+    controlled=st.booleans(),
+    mask_repeats=st.booleans(),
+)
+def test_odd_little_sets_give_sound_motifs(sequences, controlled, **options):
+    sequences += ["ACGGTCATTGCAGGATCCATTAGCATCAGGCTAAC"] * 2
+    controls = sequences[::2] if controlled else None
+    for motif in gs.find_motifs(sequences, controls=controls, shuffles=1, **options):
+        assert math.isfinite(motif.score)
+        assert set(motif.counts.sum(axis=1)) == {len(motif.sites)}
+        assert motif.width == (options["width"] or motif.width)
 
 
 def test_nothing_to_find_gives_empty_tables():

@@ -82,8 +82,8 @@ impl Columns {
         let mut best = (f64::NEG_INFINITY, self.core());
         for first in open.clone() {
             let mut total = -lost(first);
-            for last in first..open.end {
-                total += worths[last];
+            for (last, worth) in (first..open.end).zip(&worths[first..]) {
+                total += worth;
                 let allowed = widths.contains(&(last + 1 - first))
                     && (!self.palindromic || first + last + 1 == len);
                 if allowed && total - lost(last) > best.0 {

@@ -79,7 +79,7 @@ impl Matrix {
         hits.clear();
         let starts = span.start..(span.end + 1).saturating_sub(self.width);
         // Two units make up for the screen's rounding.
-        let limit = ((self.best - floor) * UNITS) as i32 + 2;
+        let limit = i32::from(((self.best - floor) * UNITS) as i16) + 2;
         for (strand, reverse) in self.strands.iter().zip([false, true]) {
             strand
                 .screen
