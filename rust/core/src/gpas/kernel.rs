@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use super::elimination::Draw;
 use super::neighbour_table::{GroupedStates, NeighbourTable};
-use super::pair_bits::PairBits;
+use super::pair_bits::{self, PairBits};
 use super::study::Study;
 use crate::{Job, Result};
 
@@ -29,15 +29,16 @@ impl Kernel {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Level::Avx512(_) => 0.5,
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Level::Avx2(_) => 2.5,
+            Level::Avx2(_) => 2.2,
             _ => 5.0,
         };
-        let past_cache = if in_all > 24 << 20 { 0.4 } else { 0.0 };
-        let bits = 300.0 + (per_byte + past_cache) * per_gene as f64;
+        let past_cache = if in_all > 16 << 20 { 0.4 } else { 0.0 };
+        let bits = 250.0 + (per_byte + past_cache) * per_gene as f64;
         let planes = study.classes.len().div_ceil(2) as f64;
-        let table = 1000.0 + (4.0 + 6.0 * planes) * study.order.len() as f64;
+        let table = planes * (2000.0 + 11.0 * study.order.len() as f64);
         let steps = (draw_size as f64 / 10.0).powi(2);
-        if bits < table && in_all <= MOST_PAIR_BYTES && study.order.len() <= 1000 {
+        if bits < table && in_all <= MOST_PAIR_BYTES && study.order.len() <= pair_bits::MOST_SAMPLES
+        {
             (Self::PairBits, bits * steps)
         } else {
             (Self::NeighbourTable, table * steps)

@@ -11,7 +11,7 @@ use super::study::Study;
 use crate::{Job, Result, ensure, memory};
 
 /// Sums of weights, shifted to hold a position, stay inside i64 up to here.
-const MOST_SAMPLES: usize = 3000;
+pub const MOST_SAMPLES: usize = 3000;
 const POSITION_BITS: u32 = 4;
 const WORDS: usize = 8;
 /// A group of draws has about this many lines per position, and so fits the first-level cache.
