@@ -5,11 +5,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from genesift.notes import Note
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from matplotlib.figure import Figure
 
 
 def left_out_table(reasons: Mapping[Any, str] | None = None) -> pd.DataFrame:
@@ -38,6 +43,41 @@ class Result(ABC):
     @abstractmethod
     def finding(self) -> str:
         """The outcome in a few plain sentences."""
+
+    @property
+    def figures(self) -> tuple[str, ...]:
+        """The names that `plot` takes, the main figure first."""
+        from genesift.report.commands import has_report, report_of
+
+        return report_of(self).names if has_report(self) else ()
+
+    def plot(self, name: str | None = None, number: int | None = None) -> Figure:
+        """Draw a figure. A notebook shows it, and its `savefig` writes SVG, PDF or PNG.
+
+        Args:
+            name: One of `figures`; by default, the main one.
+            number: For "cluster", "pair" and "logo": which one, from 1.
+        """
+        from genesift.report.commands import report_of
+
+        return report_of(self).plot(name, number)
+
+    def save_report(self, path: str | PathLike[str]) -> None:
+        """Write the report as one self-contained HTML page.
+
+        Args:
+            path: The file, which is replaced whole or not at all.
+        """
+        from genesift.io.atomic import write_atomically
+        from genesift.report import PAGE
+        from genesift.report.page import report_files
+
+        write_atomically(path, report_files(self)[PAGE])
+
+    def _repr_html_(self) -> str:
+        from genesift.report.page import notebook_view
+
+        return notebook_view(self)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.finding()}>"

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
-from genesift import notes
+from genesift import notes, report
 from genesift.cli.params import Decorator, bundle
+from genesift.cli.reporting import add_report
 from genesift.io import CHECKPOINT
 from genesift.progress import Display, log
 
@@ -82,8 +83,9 @@ class Run:
         self.resumes = False
         """Whether a checkpoint in the folder is this run's to check, continue and keep."""
         self.folder: Folder | None = None
-        self._writes = (*writes, LEFT_OUT)
         self._context = click.get_current_context()
+        self._report = () if no_report else report.file_names(str(self._context.command.name))
+        self._writes = (*writes, LEFT_OUT, *self._report)
         self.progress = None if quiet else Display(str(self._context.info_name))
         self._resources = ExitStack()
 
@@ -152,10 +154,18 @@ class Run:
                 tables[LEFT_OUT] = result.left_out
             writers = {name: functools.partial(write_tsv, table) for name, table in tables.items()}
             self.folder.write({**writers, **(files or {})}, kept=[CHECKPOINT] * self.resumes)
-            said = [note._asdict() for note in self._notes]
-            seed = result.parameters.get("seed", self.seed)
-            self.folder.finish({"seed": seed, "parameters": dict(result.parameters), "notes": said})
+            self._complete(self.folder, result)
         if not self.quiet and (self.folder or stdout is None):
             log(result.finding())
             if self.folder:
                 log(f"Results are in {self.output}")
+
+    def _complete(self, folder: Folder, result: Result) -> None:
+        """Add the report, and then the record, whatever becomes of the report."""
+        try:
+            if self._report:
+                add_report(folder, result, self._notes)
+        finally:
+            said = [note._asdict() for note in self._notes]
+            seed = result.parameters.get("seed", self.seed)
+            folder.finish({"seed": seed, "parameters": dict(result.parameters), "notes": said})

@@ -66,7 +66,10 @@ class Folder:
             )
 
     def write(self, files: Mapping[str, Content], kept: Collection[str] = ()) -> None:
-        """Put files in place once all are safely on disk. `kept` names others that the run made."""
+        """Put files in place once all are safely on disk. `kept` names others that the run made.
+
+        What is left of an earlier run goes, so that no old figure stands beside new tables.
+        """
         staged: dict[Path, Path] = {}
         try:
             for name, content in files.items():
@@ -78,20 +81,24 @@ class Folder:
             for target, source in staged.items():
                 with writing(target):
                     source.replace(target)
+            self._remove_earlier()
         finally:
             for source in staged.values():
                 source.unlink(missing_ok=True)
 
     def finish(self, details: Mapping[str, Any]) -> None:
-        """Remove what is left of an earlier run, then mark this one complete."""
-        inputs = {Path(entry["path"]).resolve() for entry in self.record["inputs"].values()}
+        """Mark the run complete."""
         self.record.update(details)
-        self._write_pending(self._written)
+        self._write_pending([name for name in self._written if (self.path / name).exists()])
+        with writing(self.path):
+            (self.path / PENDING).replace(self.path / RECORD)
+
+    def _remove_earlier(self) -> None:
+        inputs = {Path(entry["path"]).resolve() for entry in self.record["inputs"].values()}
         with writing(self.path):
             for name in set(self._earlier_files()) - set(self._written):
                 if (self.path / name).resolve() not in inputs:
                     (self.path / name).unlink(missing_ok=True)
-            (self.path / PENDING).replace(self.path / RECORD)
 
     def _earlier_files(self) -> list[str]:
         names = self.earlier["files"] if self.earlier else []

@@ -1,0 +1,49 @@
+"""A command's last step: drawing its report beside tables that are already safe."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from genesift import notes
+
+if TYPE_CHECKING:
+    from genesift.io.folder import Folder
+    from genesift.result import Result
+
+_NO_EFFECT = ("output", "overwrite", "threads", "quiet", "scheduler", "checkpoint_every")
+"""Left out of the page's command, so that the same analysis gives the same page."""
+
+
+def add_report(folder: Folder, result: Result, said: Sequence[notes.Note]) -> None:
+    """Put the page and figures in the folder. A failure is a warning; an interrupt goes on up."""
+    try:
+        from genesift.report.commands import has_report
+
+        if has_report(result):
+            from genesift.report.page import report_files
+
+            command = shlex.join(["genesift", *_telling_words(click.get_current_context())])
+            folder.write(report_files(result, {**folder.record, "command_line": command}, said))
+    except Exception as error:
+        cause = str(error) or type(error).__name__
+        notes.warn(f"The tables in {folder.path} are complete, but the report failed: {cause}")
+    except BaseException:
+        notes.warn(f"The tables in {folder.path} are complete, but the report was interrupted.")
+        raise
+
+
+def _telling_words(context: click.Context) -> Iterator[str]:
+    options = [each for each in context.command.params if isinstance(each, click.Option)]
+    known = {flag: option for option in options for flag in option.opts}
+    words = iter(sys.argv[1:])
+    for word in words:
+        flag = word.partition("=")[0] if word.startswith("--") else word[:2]
+        option = known.get(flag)
+        value = [next(words, "")] if option and not option.is_flag and word == flag else []
+        if option is None or option.name not in _NO_EFFECT:
+            yield from (word, *value)

@@ -1,0 +1,229 @@
+"""The report of `select` and `merge`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.errors import counted
+from genesift.report import methods
+from genesift.report.content import Chart, Report, Table
+from genesift.report.plotting import network
+from genesift.report.plotting.curves import PANEL, rank_axis
+from genesift.report.plotting.heatmap import Groups, genes_by_class
+from genesift.report.plotting.labels import callouts, key, label
+from genesift.report.plotting.samples import DENSE
+from genesift.report.plotting.sheet import BLUE, GREY, INK, PALE, RED, Sheet
+from genesift.selection.result import Q_LEVEL, TOP_GENES_KEPT
+
+if TYPE_CHECKING:
+    from genesift.selection.result import Selection
+
+_MOST_CLASSES = 9
+_SAM_FDR = 0.1
+_TITLES = {
+    "genes": "Genes",
+    "sets": "Best sets of genes",
+    "modules": "Pairs that return together",
+    "sam_delta": "SAM's Δ table",
+}
+
+
+def report(result: Selection) -> Report:
+    """The figures that suit the method."""
+    tables = result.tables()
+    return Report(
+        title="Gene selection",
+        charts=list(_charts(result)),
+        tables=[
+            Table(name, title, tables[name]) for name, title in _TITLES.items() if name in tables
+        ],
+        methods=_methods(result),
+    )
+
+
+def _charts(result: Selection) -> Iterator[Chart]:
+    yield Chart(
+        "heatmap",
+        f"The top {counted(result.top_values.shape[1], 'gene')}",
+        "Each gene is scaled to mean 0 and SD 1, and grouped by the class in which it is highest. "
+        "The genes were chosen on these samples, so some contrast appears even by chance.",
+        partial(genes_by_class, values=result.top_values, classes=Groups.of(result.labels)),
+    )
+    shuffles = result.parameters["permutations"]
+    yield Chart(
+        "null",
+        "Scores against chance" if shuffles else "Scores by rank",
+        f"Each rank's score, beside that of the same rank in {counted(shuffles, 'shuffle')} of the "
+        "labels. Scores above the grey band are higher than chance gives."
+        if shuffles
+        else "No permutations were made, so it is not known what chance would give.",
+        partial(_null, result),
+    )
+    if result.parameters["method"] == "gpas":
+        yield _versus_t_chart(result)
+    if len(result.modules):
+        yield Chart(
+            "modules",
+            "Genes that return together",
+            "An arc joins two genes, and is wider the more often a draw with both returned both. "
+            "Only coloured arcs are significant (family-wise p ≤ 0.05) and form modules.",
+            partial(network.arcs, pairs=result.modules),
+        )
+    if "sam_delta" in result.details:
+        yield Chart(
+            "sam",
+            "SAM plot",
+            "Each gene's d against its expected value under shuffled labels. The dashed lines are "
+            f"at the smallest Δ, if any, whose median false discovery rate is at most {_SAM_FDR}.",
+            partial(_sam, result),
+        )
+    if len(result.details.get("neighbourhood", ())):
+        yield Chart(
+            "neighbourhood",
+            "Neighbourhood analysis",
+            "The signal-to-noise of each class's best markers, beside the levels that 1%, 5% and "
+            "50% of shuffled labels reach.",
+            partial(_neighbourhood, result.details["neighbourhood"]),
+        )
+
+
+def _score_name(result: Selection) -> str:
+    known = {"gpas": "GPAS return rate", "pairs": "Best pair score"}
+    name = known.get(result.parameters["method"]) or result.parameters["statistic"]
+    name = name.partition(" of each")[0]
+    return str(name[0].upper() + name[1:]) + ", absolute" * bool((result.genes["score"] < 0).any())
+
+
+def _null(result: Selection, sheet: Sheet) -> None:
+    axes, null = sheet.panel(*PANEL), result.details.get("null")
+    if null is None or not result.parameters["permutations"]:
+        scores = result.genes["score"]
+        scores = scores if result.parameters["method"] == "pairs" else scores.abs()
+        observed, chance = scores.sort_values(ascending=False).to_numpy()[:1000], {}
+    else:
+        observed, ranks = null["observed"].to_numpy(), null["rank"]
+        band = axes.fill_between(ranks, null["median"], null["upper"], color=PALE, linewidth=0)
+        median = axes.plot(ranks, null["median"], color=GREY, linewidth=0.9)[0]
+        chance = {"Shuffled: median": median, "Up to 95th percentile": band}
+    line = axes.plot(np.arange(len(observed)) + 1, observed, color=BLUE, marker="o", markevery=[0])
+    rank_axis(axes, len(observed))
+    axes.set_ylabel(_score_name(result))
+    key(axes, {"Observed": line[0], **chance})
+
+
+def _versus_t_chart(result: Selection) -> Chart:
+    genes, strength = result.genes, result.t_scores.abs().to_numpy()
+    if result.parameters["permutations"]:
+        joined = result.modules.query("module > 0")[["gene_a", "gene_b"]].to_numpy().ravel()
+        found = ((genes["q_value"] <= Q_LEVEL) | genes["gene"].isin(joined)).to_numpy()
+        rule = f"has q ≤ {Q_LEVEL} or is in a module"
+    else:
+        leaders = min(TOP_GENES_KEPT, max(len(genes) // 10, 1))
+        found, rule = np.arange(len(genes)) < leaders, f"is among its top {leaders}"
+    depth = max(int(found.sum()), min(TOP_GENES_KEPT, len(genes) // 10))
+    by_t = np.zeros(len(genes), bool)
+    by_t[np.argsort(-strength, kind="stable")[:depth]] = True
+    test = "t" if result.labels.nunique() == 2 else "F"
+
+    def draw(sheet: Sheet) -> None:
+        axes, score = sheet.panel(2.9, 2.6), genes["score"].to_numpy()
+        # A gene with no spread inside the classes has a token t, far beyond all the others.
+        ordinary = strength[strength < 1e6]
+        height = np.minimum(strength, 1.1 * ordinary.max(initial=1))
+        kinds = {
+            "Neither": (~found & ~by_t, PALE, "o", 2),
+            f"{test}-test only": (~found & by_t, GREY, "s", 2.6),
+            "Both": (found & by_t, BLUE, "o", 3.4),
+            "GPAS only": (found & ~by_t, RED, "D", 3.4),
+        }
+        entries = {
+            f"{name} ({kept.sum():,})": _dots(axes, score[kept], height[kept], *look)
+            for name, (kept, *look) in kinds.items()
+        }
+        axes.set(xlabel="GPAS return rate", ylabel="Welch's t, absolute" if test == "t" else "F")
+        key(axes, list(entries.items())[::-1])
+        named = np.flatnonzero(found & ~by_t)[:12]
+        callouts(axes, score[named], height[named], genes["gene"].iloc[named].tolist())
+
+    caption = (
+        f"A gene counts for GPAS if it {rule}, and for the {test}-test if it is among that test's "
+        f"top {depth:,}. The best of those that only GPAS finds are named."
+    )
+    return Chart("versus_t", f"GPAS against the {test}-test", caption, draw)
+
+
+def _dots(axes: Any, x: Any, y: Any, colour: str, marker: str = "o", size: float = 2.5) -> Any:
+    style = {"color": colour, "markersize": size, "mew": 0, "rasterized": len(x) > DENSE}
+    return axes.plot(x, y, marker, **style)[0]
+
+
+def _sam(result: Selection, sheet: Sheet) -> None:
+    axes = sheet.panel(2.9, 2.6)
+    d, expected = result.genes["score"], result.genes["expected"]
+    ends = np.array([expected.min(), expected.max()])
+    axes.plot(ends, ends, color=INK, linewidth=0.6)
+    safe = result.details["sam_delta"].query(f"fdr <= {_SAM_FDR}").head(1)
+    called, entries = pd.Series(False, d.index), {}
+    for row in safe.to_dict("records"):
+        for shift in (row["delta"], -row["delta"]):
+            line = axes.plot(ends, ends + shift, "--", color=INK, linewidth=0.6)[0]
+        for side, paint in ((d >= row["cut_upper"], RED), (d <= row["cut_lower"], BLUE)):
+            if side.any():
+                name = f"Called, d {'>' if paint == RED else '<'} 0 ({side.sum():,})"
+                entries[name] = _dots(axes, expected[side], d[side], paint)
+            called |= side
+        entries[f"Δ = {row['delta']:.2g}, FDR {row['fdr']:.1%}"] = line
+    rest = _dots(axes, expected[~called], d[~called], GREY)
+    axes.set(xlabel="Expected d", ylabel="Observed d")
+    key(axes, {"Not called": rest, **entries})
+
+
+def _neighbourhood(table: pd.DataFrame, sheet: Sheet) -> None:
+    classes = list(table.groupby("class", sort=False))[:_MOST_CLASSES]
+    panels = sheet.grid(len(classes), (1.8, 1.5), (0.55, 0.7))
+    looks = {
+        "observed": ("Observed", BLUE, "-"),
+        "level_1": ("1% level", INK, ":"),
+        "level_5": ("5% level", INK, "--"),
+        "level_50": ("50% level", GREY, "-"),
+    }
+    for axes, (name, rows) in zip(panels, classes, strict=True):
+        entries = {
+            wording: axes.plot(rows["rank"], rows[column], dashes, color=paint, linewidth=1)[0]
+            for column, (wording, paint, dashes) in looks.items()
+        }
+        rank_axis(axes, len(rows))
+        axes.set_title(f"High in {label(name, 1.3)}")
+        axes.locator_params("y", nbins=5)
+        if axes.get_position().x0 == 0:
+            axes.set_ylabel("Signal-to-noise")
+    key(panels[0], entries, width=4, above=0.28)
+
+
+def _methods(result: Selection) -> str:
+    used = result.parameters
+    sizes = result.labels.value_counts().sort_index().to_dict()
+    shuffles = counted(used["permutations"], "permutation")
+    is_gpas = used["method"] == "gpas"
+    return methods.paragraph(
+        methods.preprocessing(used),
+        f"In {methods.class_sizes(sizes)}, {counted(len(result.genes), 'gene was', 'genes were')} "
+        f"ranked by {methods.SELECTORS[used['method']]}.",
+        f"Each gene was cut into {methods.STATES[used['states']]}." if "states" in used else None,
+        f"Each of {used['draws']:,} random sets of {used['draw_size']} genes was reduced by "
+        "backward elimination, and a gene's score is the share of its sets that returned it. "
+        f"Pairs that return together were sought in {used['module_draws']:,} further draws among "
+        "the leading genes."
+        if is_gpas
+        else None,
+        f"SAM's s₀ was {used['s0']:.4g}." if "s0" in used else None,
+        f"False discovery rates (q-values){' and family-wise p-values' * is_gpas} came from "
+        f"{shuffles} of the class labels."
+        if used["permutations"]
+        else "Significance was not tested.",
+    )

@@ -1,0 +1,227 @@
+"""The report of `validate`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.errors import counted
+from genesift.report import methods
+from genesift.report.content import Chart, Report, Table
+from genesift.report.plotting.heatmap import Scale, colour_key
+from genesift.report.plotting.labels import LINE, key, label, name_axis, width_of
+from genesift.report.plotting.sheet import GREY, INK, PALE, SMALL, Sheet, colour, marker
+
+if TYPE_CHECKING:
+    from genesift.validation import Validation
+
+_NAMES = {
+    "gpas": "GPAS",
+    "t": "t-test",
+    "s2n": "Signal-to-noise",
+    "sam": "SAM",
+    "correlation": "Correlation",
+    "pairs": "Pairs",
+    "random": "Random genes",
+    "dlda": "DLDA",
+    "golub": "Weighted voting",
+    "cells": "Cell vote",
+    "mixture": "Mixture",
+}
+_MOST_CURVES = 6
+_STABLE_GENES = 15
+_MOST_WRITTEN = 12
+"""The most classes whose confusion matrix has room for its counts."""
+
+
+def report(result: Validation) -> Report:
+    """Errors, and then the best row in detail."""
+    used = result.parameters
+    return Report(
+        title="Validation",
+        charts=charts(result),
+        tables=tables(result),
+        methods=describe(used, used["methods"], used["classifiers"], used["top"]),
+    )
+
+
+def charts(result: Validation) -> list[Chart]:
+    """The four figures, which a model's report shows too."""
+    [best] = result.summary.sort_values("error", kind="stable").head(1).to_dict("records")
+    setting = f"{_name(best['classifier'])} on {counted(best['genes'], 'gene')}"
+    turns = counted(result.parameters["turns"], "turn")
+    return [
+        Chart(
+            "error",
+            "Error on held-out samples",
+            f"The mean of {turns}, with 95% intervals. A useful method errs less than both "
+            "yardsticks: as many random genes, and always calling the largest class.",
+            partial(_errors, result),
+        ),
+        Chart(
+            "roc",
+            "ROC curves",
+            f"{setting}, with the held-out calls of all turns pooled. Each panel sets one class "
+            "against the rest.",
+            partial(_roc, result, best),
+        ),
+        Chart(
+            "confusion",
+            "Confusion matrix",
+            f"{setting} (chosen by {_name(best['method'])}). Numbers are held-out calls over all "
+            "turns, so a sample may count more than once.",
+            partial(_confusion, result, best),
+        ),
+        Chart(
+            "stability",
+            "Gene stability",
+            f"The genes most often among the top {best['genes']:,}, in {turns}.",
+            partial(_stability, result, best),
+        ),
+    ]
+
+
+def tables(result: Validation) -> list[Table]:
+    """The tables worth reading on a page."""
+    return [
+        Table("summary", "Errors", result.summary),
+        Table("yardsticks", "Yardsticks", result.yardsticks),
+        Table("stability", "Gene stability", result.stability),
+    ]
+
+
+def _name(option: str) -> str:
+    return _NAMES.get(option, option)
+
+
+def _look(result: Validation, method: str) -> dict[str, Any]:
+    if method == "random":
+        return {"color": GREY, "marker": "o", "mfc": "white"}
+    number = result.parameters["methods"].index(method)
+    return {"color": colour(number), "marker": marker(number)}
+
+
+def _like(table: pd.DataFrame, row: Mapping[Any, Any], *columns: str) -> pd.DataFrame:
+    return table[np.logical_and.reduce([table[name] == row[name] for name in columns])]
+
+
+def _errors(result: Validation, sheet: Sheet) -> None:
+    rows = pd.concat([result.summary, result.yardsticks.query("method == 'random'")])
+    majority = 100 * result.summary["majority_error"].iloc[0]
+    tops, chosen_by = np.unique(rows["genes"]), rows["method"].unique()
+    by_classifier = list(rows.groupby("classifier", sort=False))
+    width = np.clip(0.16 * len(tops) * (len(chosen_by) + 1), 2.8 / len(by_classifier) ** 0.6, 5)
+    panels = sheet.grid(len(by_classifier), (width, 2.2), (0.45, 0.75), across=int(6.3 // width))
+    ceiling = min(1.08 * max(100 * rows["error_high"].max(), majority), 102)
+    shifts = (np.arange(len(chosen_by)) - (len(chosen_by) - 1) / 2) * 0.7 / len(chosen_by)
+    entries: dict[str, Any] = {}
+    for axes, (classifier, own) in zip(panels, by_classifier, strict=True):
+        for method, shift in zip(chosen_by, shifts, strict=True):
+            errors, look = own[own["method"] == method], _look(result, method)
+            x = np.searchsorted(tops, errors["genes"]) + shift
+            low, high = 100 * errors["error_low"], 100 * errors["error_high"]
+            axes.vlines(x, low, high, look["color"], linewidth=1)
+            marks = axes.plot(x, 100 * errors["error"], linestyle="", clip_on=False, **look)
+            entries[_name(method)] = marks[0]
+        entries["Largest class"] = axes.axhline(majority, color=INK, linestyle="--", linewidth=0.8)
+        axes.set(xlim=(-0.5, len(tops) - 0.5), ylim=(0, ceiling), title=_name(str(classifier)))
+        name_axis(axes, "bottom", [f"{top:,}" for top in tops])
+        axes.set_xlabel("Number of genes")
+        if axes.get_position().x0 == 0:
+            axes.set_ylabel("Held-out error (%)")
+    key(panels[0], entries, width=max(axes.get_position().x1 for axes in panels), above=0.28)
+
+
+def _roc(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
+    corners = _like(result.roc, best, "classifier", "genes")
+    classes = list(corners.groupby("class", sort=False))[:_MOST_CURVES]
+    side = 2.4 if len(classes) == 1 else 1.5
+    panels = sheet.grid(len(classes), (side, side), (0.5, 0.7))
+    areas = _like(pd.concat([result.summary, result.yardsticks]), best, "classifier", "genes")
+    auc = dict(zip(areas["method"], areas["auc"], strict=True))
+    entries = {}
+    for axes, (name, curves) in zip(panels, classes, strict=True):
+        axes.plot([0, 1], [0, 1], color=PALE, linewidth=0.6)
+        for method, curve in curves.groupby("method", sort=False):
+            wording = f"{_name(str(method))} ({'mean ' * (len(classes) > 1)}AUC {auc[method]:.2f})"
+            entries[wording] = axes.plot(
+                curve["false_positive_rate"],
+                curve["true_positive_rate"],
+                "--" if method == "random" else "-",
+                color=_look(result, str(method))["color"],
+            )[0]
+        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        axes.set(title=label(name, side - 0.2), xlabel="False positive rate")
+        if axes.get_position().x0 == 0:
+            axes.set_ylabel("True positive rate")
+    key(panels[0], entries, width=max(axes.get_position().x1 for axes in panels), above=0.28)
+
+
+def _confusion(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
+    cells = _like(result.confusion, best, "method", "classifier", "genes")
+    names = cells["class"].unique().tolist()
+    counts = cells["calls"].to_numpy().reshape(len(names), -1)
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    side, scale = np.clip(0.42 * len(names), 1.5, 4.4), Scale("% of true class", 0, 100, "Blues")
+    axes = sheet.panel(side, side)
+    axes.imshow(scale.paint(shares), aspect="auto", interpolation="nearest")
+    axes.spines[:].set(visible=True, color=GREY, linewidth=0.4)
+    if len(names) <= _MOST_WRITTEN:
+        for (row, column), count in np.ndenumerate(counts):
+            ink = "white" if shares[row, column] > 55 else INK
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=ink, size=SMALL)
+    name_axis(axes, "left", names, widest=1.4)
+    name_axis(axes, "bottom", names, widest=1.4)
+    axes.set(xlabel="Class called", ylabel="True class")
+    colour_key(sheet, scale, side + 0.15, 0, missing=False)
+
+
+def _stability(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
+    lists = _like(result.stability, best, "genes").groupby("method", sort=False).head(_STABLE_GENES)
+    by_method = list(lists.groupby("method", sort=False))
+    names = max(width_of(label(gene, 1.5)) for gene in lists["gene"])
+    depth = max(len(genes) for _, genes in by_method)
+    size = 1.3 if len(by_method) > 1 else 2.2, max(depth * LINE * 1.1, 0.4)
+    panels = sheet.grid(len(by_method), size, (names + 0.3, 0.75), across=2 + (names < 0.9))
+    for axes, (method, genes) in zip(panels, by_method, strict=True):
+        paint = _look(result, str(method))["color"]
+        axes.hlines(range(len(genes)), 0, 100 * genes["share"], paint, linewidth=6)
+        axes.set(xlim=(0, 100), ylim=(depth - 0.4, -0.6), xticks=[0, 50, 100])
+        axes.set(title=_name(str(method)), xlabel="Turns chosen (%)")
+        name_axis(axes, "left", genes["gene"], widest=1.5)
+
+
+def describe(
+    used: Mapping[str, Any], selectors: list[str], classifiers: list[str], tops: list[int]
+) -> str:
+    """The methods paragraph of a validation."""
+    if used["scheme"] == "k-fold":
+        scheme = f"{used['folds']}-fold cross-validation, run {counted(used['repeats'], 'time')}"
+    elif used["scheme"] == "random":
+        trained = (
+            f"{used['train_share']:.0%} of each class"
+            if "train_share" in used
+            else methods.class_sizes(used["train_sizes"])
+        )
+        scheme = f"{counted(used['turns'], 'random split')}, each training on {trained}"
+    else:
+        scheme = "leave-one-out cross-validation"
+    return methods.paragraph(
+        methods.preprocessing(used),
+        f"Errors in {methods.class_sizes(used['classes'])} were estimated by {scheme}.",
+        f"The samples of each of {used['groups']:,} groups were kept on one side of every split."
+        if "groups" in used
+        else None,
+        "In every turn, preprocessing, gene selection and fitting used the training samples alone.",
+        f"The top {methods.series(tops)} genes were chosen by "
+        f"{methods.series(methods.SELECTORS[name] for name in selectors)}, and samples were called "
+        f"by {methods.series(methods.CLASSIFIERS.get(name, name) for name in classifiers)}.",
+        f"GPAS made {used['draws']:,} draws in each turn." if used.get("draws") else None,
+        f"The yardsticks were {used['random_sets']} sets of random genes in each turn, and always "
+        "calling the largest class. Intervals and tests allow for the samples that turns share "
+        f"({methods.NADEAU}).",
+    )

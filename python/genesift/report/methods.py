@@ -1,0 +1,82 @@
+"""The wording that methods paragraphs share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from genesift.preprocess.filters import FILTERS
+
+ALEXANDRIDIS = "Alexandridis, Lin and Irwin 2004, Bioinformatics 20:2545"
+ARTHUR = "Arthur and Vassilvitskii 2007, Proc ACM-SIAM Symp Discrete Algorithms, 1027"
+BAILEY = "Bailey and Elkan 1994, Proc Int Conf Intell Syst Mol Biol 2:28"
+DUDOIT = "Dudoit, Fridlyand and Speed 2002, J Am Stat Assoc 97:77"
+GOLUB = "Golub et al. 1999, Science 286:531"
+HEYER = "Heyer, Kruglyak and Yooseph 1999, Genome Res 9:1106"
+LLOYD = "Lloyd 1982, IEEE Trans Inf Theory 28:129"
+NADEAU = "Nadeau and Bengio 2003, Mach Learn 52:239"
+SCHNEIDER = "Schneider and Stephens 1990, Nucleic Acids Res 18:6097"
+TUSHER = "Tusher, Tibshirani and Chu 2001, Proc Natl Acad Sci USA 98:5116"
+YAN = "Yan and Zheng 2008, BMC Genomics 9(S2):S14"
+
+SELECTORS = {
+    "gpas": f"the gene profile association score (GPAS; {YAN})",
+    "pairs": "each gene's best score in a scan of all pairs",
+    "s2n": f"the signal-to-noise ratio ({GOLUB})",
+    "t": "Welch's t (F for more than two classes)",
+    "correlation": "correlation with the classes",
+    "sam": f"significance analysis of microarrays (SAM; {TUSHER})",
+}
+CLASSIFIERS = {
+    "dlda": f"diagonal linear discriminant analysis (DLDA; {DUDOIT})",
+    "golub": f"weighted voting ({GOLUB})",
+    "cells": "a vote of gene pairs by their discrete states",
+    "mixture": f"a mixture of diagonal normals ({ALEXANDRIDIS})",
+}
+STATES = {
+    "kmeans": "three states by k-means",
+    "tertiles": "three states at its tertiles",
+    "median": "two states at its median",
+    "given": "the states given in the table",
+}
+_TRANSFORMS = {
+    "log2": "Values were log2-transformed",
+    "log-cpm": "Counts were converted to log2(counts per million + 1)",
+    "none": "No transform was applied",
+}
+
+
+def paragraph(*sentences: str | None) -> str:
+    """The sentences that apply, joined."""
+    return " ".join(filter(None, sentences))
+
+
+def series(items: Iterable[object]) -> str:
+    """`a, b and c`."""
+    *most, last = map(str, items)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def class_sizes(sizes: Mapping[Any, int]) -> str:
+    """`38 samples (ALL, 27; AML, 11)`."""
+    each = "; ".join(f"{name}, {size:,}" for name, size in sizes.items())
+    return f"{sum(sizes.values()):,} samples ({each})"
+
+
+def preprocessing(used: Mapping[str, Any]) -> str:
+    """The transform, the filters and the centring, from a result's parameters."""
+    limits = [f"a {name} of {used[name]:g}" for name in ("floor", "ceiling") if name in used]
+    floor = f", after raising those below {used['log_floor']:.4g}" if "log_floor" in used else ""
+    dropped = used.get("genes_dropped", {})
+    reasons = [
+        wording.format(used[name]) + (f" ({dropped[name]:,})" if name in dropped else "")
+        for name, wording in FILTERS.items()
+        if name in used
+    ]
+    standardised = used.get("standardise")
+    return paragraph(
+        f"Values were clipped to {series(limits)}." if limits else None,
+        f"{_TRANSFORMS.get(used.get('transform', 'none'), 'The transform was automatic')}{floor}.",
+        f"Genes were removed for these reasons: {'; '.join(reasons)}." if reasons else None,
+        "Each sample was scaled to mean 0 and SD 1." if standardised else None,
+        "Each sample was centred." if used.get("center_samples") and not standardised else None,
+        "Each gene was centred." if used.get("center_genes") else None,
+    )

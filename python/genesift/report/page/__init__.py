@@ -1,0 +1,124 @@
+"""One self-contained page for any result, and its short form for a notebook."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from genesift import __version__, notes
+from genesift.report import PAGE
+from genesift.report.commands import has_report, report_of
+from genesift.report.content import Chart, drawn
+from genesift.report.page.browser import MOST_CLUSTERS
+from genesift.report.page.tables import shown
+
+if TYPE_CHECKING:
+    from genesift.motif.result import Motif
+    from genesift.result import Result
+
+_NOTEBOOK_ROWS = 10
+
+
+class Picture(NamedTuple):
+    """A chart that has been drawn."""
+
+    chart: Chart
+    svg: str
+    inches: float
+
+    @classmethod
+    def of(cls, chart: Chart) -> Picture:
+        """Draw it."""
+        sheet = drawn(chart.draw)
+        return cls(chart, sheet.svg(), sheet.get_figwidth())
+
+    @property
+    def inline(self) -> Markup:
+        """The SVG as part of a page, where its ids must not be those of another figure."""
+        svg = self.svg[self.svg.index("<svg") :]
+        # matplotlib escapes < and > in text, so only its own tags can match.
+        tags = functools.partial(re.sub, r'( id="|href="#|url\(#)', rf"\1{self.chart.name}-")
+        return Markup(re.sub(r"<[^>]*>", lambda tag: tags(tag[0]), svg))
+
+    @property
+    def address(self) -> str:
+        """The SVG as an image, which notebooks show even where they strip markup."""
+        return f"data:image/svg+xml;charset=utf-8,{quote(self.svg)}"
+
+
+def report_files(
+    result: Result, run: Mapping[str, Any] | None = None, said: Iterable[notes.Note] | None = None
+) -> dict[str, str]:
+    """The page and its figures, by file name. A figure that fails is left out, with a warning.
+
+    Args:
+        result: What to report.
+        run: The `command_line`, `seed` and `inputs` of the command that made it.
+        said: That command's notes; by default, those of the result.
+    """
+    report, pictures = report_of(result), []
+    with notes.collect() as failures:
+        for chart in report.charts:
+            try:
+                pictures.append(Picture.of(chart))
+            except Exception as error:
+                notes.warn(f'The figure "{chart.name}" could not be drawn ({error!r}).')
+    browser, left_out = report.browser, result.left_out
+    page = _template().render(
+        title=report.title,
+        finding=result.finding(),
+        notes=list(dict.fromkeys([*(result.notes if said is None else said), *failures])),
+        pictures=pictures,
+        index=browser and shown("summary", "Clusters", browser.index, MOST_CLUSTERS),
+        clusters=browser and browser.data(),
+        tables=[shown(*table) for table in report.tables if len(table.rows)],
+        methods=report.methods,
+        parameters=result.parameters,
+        reasons=left_out["reason"].value_counts().head(12).to_dict(),
+        left_out=shown("left_out", "Left out", left_out),
+        run=run,
+        seed=result.parameters.get("seed", run and run["seed"]),
+        version=__version__,
+    )
+    return {PAGE: page, **{f"{picture.chart.name}.svg": picture.svg for picture in pictures}}
+
+
+def notebook_view(result: Result) -> str:
+    """The finding, any warnings, the main figure and the head of the main table."""
+    charts = report_of(result).charts if has_report(result) else []
+    main = list(result.tables().items())[:1]
+    return _template().render(
+        in_notebook=True,
+        finding=result.finding(),
+        notes=result.notes,
+        pictures=[Picture.of(chart) for chart in charts[:1]],
+        others=[chart.name for chart in charts[1:]],
+        tables=[shown(name, name, table, _NOTEBOOK_ROWS) for name, table in main if len(table)],
+    )
+
+
+def motif_view(motif: Motif) -> str:
+    """One motif's logo."""
+    from genesift.report.commands.motif import logo_chart
+
+    return _template().render(
+        in_notebook=True, finding=motif.pattern, pictures=[Picture.of(logo_chart(motif))]
+    )
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    return environment.get_template("report.html.jinja")

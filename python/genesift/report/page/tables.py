@@ -1,0 +1,46 @@
+"""Tables as a page shows them: the first rows, with numbers rounded for reading."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+MOST_ROWS = 1000
+_MOST_LETTERS = 250_000
+_LONGEST_CELL = 500
+
+
+class Shown(NamedTuple):
+    """A table as text. `numeric` says which columns sort as numbers."""
+
+    name: str
+    title: str
+    columns: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    total: int
+
+
+def shown(name: str, title: str, table: pd.DataFrame, most: int = MOST_ROWS) -> Shown:
+    """Up to `most` rows, and fewer if they are very wide."""
+    columns = [column for _, column in table.head(most).items()]
+    rows, letters = [], 0
+    for row in zip(*([_text(cell) for cell in column.tolist()] for column in columns), strict=True):
+        rows.append(row)
+        letters += sum(map(len, row)) + 4 * len(row)
+        if letters > _MOST_LETTERS * max(most / MOST_ROWS, 1):
+            break
+    numeric = [column.dtype.kind in "iuf" for column in columns]
+    return Shown(name, title, [str(column) for column in table.columns], numeric, rows, len(table))
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if cell is None or cell is pd.NA or cell != cell:
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.1f}" if 1000 <= abs(cell) < 1e9 else f"{cell:.4g}"
+    text = str(cell)
+    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
