@@ -39,9 +39,38 @@ def applied(frozen, X):
 
 def test_intensities_are_floored_logged_and_centred():
     X = intensities()
-    logs = np.log2(X.clip(lower=-np.median(X.to_numpy()[X < 0])))
-    assert_frame_equal(fitted(X)[1], logs.sub(logs.mean(axis=1), axis=0), atol=1e-12)
+    floor = -np.median(X.to_numpy()[X < 0])
+    logs = np.log2(X.clip(lower=floor))
+    level = np.log2(floor) - logs.to_numpy().mean()
+    expected = logs.sub(logs.mean(axis=1), axis=0).clip(lower=level).where(X > floor, level)
+    assert_frame_equal(fitted(X)[1], expected, atol=1e-11)
     assert_frame_equal(fitted(X, center_samples=False)[1], logs, atol=1e-12)
+
+
+def test_silent_genes_are_neither_markers_nor_a_cluster():
+    X = intensities(genes=400).clip(lower=0)
+    X.iloc[12:, :100] *= 8  # which lifts those samples' means
+    X.iloc[:, 300:] = 0.0
+    for at in range(50):
+        X.iloc[at % 24, 300 + at] = 1.5 + at // 24
+    silent = X.columns[300:]
+    genes = gs.select_genes(X, [0] * 12 + [1] * 12, method="t", permutations=20).genes
+    assert not genes.loc[genes["q_value"] <= 0.1, "gene"].isin(silent).any()
+    labels = gs.qt_clusters(X, of="genes", threshold=0.9).labels[silent]
+    assert labels[labels > 0].value_counts().max() <= 3
+    assert not labels.iloc[50:].any()
+
+
+@pytest.mark.parametrize(
+    "recipe", [{}, {"transform": "log-cpm"}, {"transform": "none", "standardise": True}]
+)
+def test_a_constant_gene_stays_constant(recipe):
+    X = intensities().clip(lower=0).assign(g5=500.0)
+    X.loc["s3", "g5"] = np.nan
+    frozen, done = fitted(X, **recipe)
+    assert (done["g5"].nunique(), done["g5"].count()) == (1, 23)
+    restored = Preprocessing.from_json(json.loads(json.dumps(frozen.to_json())))
+    assert_frame_equal(applied(restored, X), done)
 
 
 @pytest.mark.parametrize(

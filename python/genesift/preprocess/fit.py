@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genesift.errors import DataError, counted, listed, spell
 from genesift.matrix import Floats, Matrix, name_order
@@ -43,10 +44,11 @@ def fit_preprocessing(
         work = Workspace(matrix, order, np.arange(len(order)), name_order(matrix.samples))
         work.clip(settings)
         passes = judge_raw(work.values, settings, matrix.source)
+        constant = steps.are_constant(work.values)
         floor = _transform(work, settings, profiles)
         dropped_by = sift(work.values, passes, settings, matrix.source)
         work.keep(dropped_by < 0)
-        _normalise(work, settings, profiles)
+        _normalise(work, settings, profiles, constant[dropped_by < 0])
         result = work.to_matrix()
 
     level = guard_level(scale, least, greatest, floor)
@@ -94,13 +96,22 @@ def _transform(
     work.take_logs(floor, profiles)
     if settings["center_samples"]:
         profiles["levels"] = steps.gene_levels(work.values)
+        # Standardising moves every cell of a sample anyway, as it does in published tables.
+        if floor is not None and not settings["standardise"]:
+            floors = steps.floor_levels(work.values, floor)
+            profiles |= {} if floors is None else {"floors": floors}
         note("Subtracted each sample's mean.")
     work.center_samples(profiles)
     return floor
 
 
-def _normalise(work: Workspace, settings: dict[str, Any], profiles: dict[str, Floats]) -> None:
-    """Standardise the samples and centre the genes, over the genes kept."""
+def _normalise(
+    work: Workspace,
+    settings: dict[str, Any],
+    profiles: dict[str, Floats],
+    constant: NDArray[np.bool_],
+) -> None:
+    """Standardise the samples and centre the genes kept, of which the `constant` ones stay so."""
     if settings["standardise"]:
         if len(work.values) < 2:
             raise DataError(f"{spell('standardise')} needs at least 2 genes, but 1 is left.")
@@ -109,6 +120,12 @@ def _normalise(work: Workspace, settings: dict[str, Any], profiles: dict[str, Fl
         )
         note("Gave each sample mean 0 and SD 1.")
     work.standardise(profiles)
+    # Such a gene would otherwise vary with the samples' depths, means or spreads alone.
+    constant[constant] = ~steps.are_constant(work.values[constant])
+    if constant.any():
+        profiles["constant"] = constant.astype(np.float64)
+        profiles["constant_levels"] = np.where(constant, np.nan_to_num(gene_means(work.values)), 0)
+    work.hold_constants(profiles)
     if settings["center_genes"]:
         profiles["gene_means"] = np.nan_to_num(gene_means(work.values))
         note("Subtracted each gene's mean.")

@@ -86,6 +86,7 @@ class Preprocessing:
         work.center_samples(self.profiles)
         work.keep(kept)
         work.standardise(self.profiles)
+        work.hold_constants(self.profiles)
         work.center_genes(self.profiles)
         return work.to_matrix()
 
@@ -170,6 +171,10 @@ def _restored(saved: Mapping[str, Any]) -> Preprocessing:
         "standard_squares": settings["standardise"] * kept,
         "gene_means": settings["center_genes"] * kept,
     }
+    if "floors" in saved["profiles"]:
+        sizes["floors"] = 2
+    if "constant" in saved["profiles"]:
+        sizes |= {"constant": kept, "constant_levels": kept}
     profiles = {name: _numbers(saved["profiles"], name, n) for name, n in sizes.items() if n}
     floor = real_number("log_floor", saved["log_floor"], 5e-324) if transform == "log2" else None
     guard = ScaleGuard(

@@ -6,10 +6,12 @@ the rest look brighter. `known` gives each row's place in the profile.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices
 from genesift.notes import warn
 from genesift.preprocess.blocks import (
+    blocks,
     divided,
     gene_means,
     in_memory_order,
@@ -64,12 +66,40 @@ def gene_levels(values: Floats) -> Floats:
     return np.nan_to_num(levels)
 
 
-def center_samples(values: Floats, levels: Floats, known: Indices) -> None:
-    """Subtract each sample's mean."""
+def floor_levels(values: Floats, floor: float) -> Floats | None:
+    """The logged floor, and its place in an average centred sample; None if it cut nothing."""
+    logged = np.log2(floor) + 1e-12
+    if sum(np.count_nonzero(part <= logged) for part in in_memory_order(values)) < 2:
+        return None
+    return np.array([logged, logged - np.nanmean(_sample_means(values))])
+
+
+def center_samples(values: Floats, levels: Floats, known: Indices, floors: Floats | None) -> None:
+    """Subtract each sample's mean.
+
+    Floored cells keep one level in all samples. Shifted, every silent gene would be a copy of the
+    samples' means, and pass for a marker or a member of one large cluster.
+    """
     means = _sample_means(values)
     lacking, part = _incomplete(values, len(levels))
     means[lacking] -= _means_where_present(part, levels[known])
-    values -= means
+    if floors is None:
+        values -= means
+        return
+    logged, centred = floors
+    for genes in blocks(len(values)):
+        block = values[genes]
+        floored = block <= logged
+        block -= means
+        np.maximum(block, centred, out=block)
+        np.putmask(block, floored, centred)
+
+
+def are_constant(values: Floats) -> NDArray[np.bool_]:
+    """Which genes have one value, in two samples or more."""
+    constant = np.asarray(np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1))
+    constant[constant] = np.count_nonzero(~np.isnan(values[constant]), axis=1) > 1
+    return constant
 
 
 def standard_moments(values: Floats) -> tuple[Floats, Floats]:

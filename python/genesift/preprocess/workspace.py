@@ -49,7 +49,9 @@ class Workspace:
 
     def center_samples(self, profiles: Profiles) -> None:
         if "levels" in profiles:
-            steps.center_samples(self.values, profiles["levels"], self.known)
+            steps.center_samples(
+                self.values, profiles["levels"], self.known, profiles.get("floors")
+            )
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
         """Keep these of the training genes. Later profiles cover them alone."""
@@ -62,6 +64,12 @@ class Workspace:
         if "standard_means" in profiles:
             moments = profiles["standard_means"], profiles["standard_squares"]
             steps.standardise(self.values, *moments, self.known)
+
+    def hold_constants(self, profiles: Profiles) -> None:
+        if "constant" in profiles:
+            rows = np.flatnonzero(profiles["constant"][self.known])
+            levels = profiles["constant_levels"][self.known[rows], None]
+            self.values[rows] = np.where(np.isnan(self.values[rows]), np.nan, levels)
 
     def center_genes(self, profiles: Profiles) -> None:
         if "gene_means" in profiles:
