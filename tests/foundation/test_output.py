@@ -104,3 +104,11 @@ def test_help_and_import_load_no_heavy_library():
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "select" in done.stdout
+
+
+def test_overwrite_never_replaces_an_input_that_is_no_result(cli, tmp_path):
+    sheet = (CASES / "04_labels_shuffled.tsv").read_bytes()
+    (tmp_path / "labels.tsv").write_bytes(sheet)
+    command = "inspect", CASES / "04_expr.tsv", "--labels", "labels.tsv", "--no-report"
+    assert "is an input" in cli(*command, "-o", ".", "--overwrite", status=1).stderr
+    assert (tmp_path / "labels.tsv").read_bytes() == sheet

@@ -106,6 +106,7 @@ class Run:
 
                 resources.enter_context(locked(self.output))
                 self.folder = Folder(self.output, describe_run(self._context))
+                self.folder.check_inputs_are_safe(self._writes)
                 if not self.overwrite:
                     self._check_free(self.folder)
             self._resources = resources.pop_all()

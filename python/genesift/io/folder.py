@@ -65,6 +65,15 @@ class Folder:
                 f"{self.path} already holds {listed(foreign)}, from no finished run. {remedy}"
             )
 
+    def check_inputs_are_safe(self, names: Collection[str]) -> None:
+        """Refuse to write over an input, unless it is itself a result of the earlier run."""
+        for name in sorted(set(names) - set(self._earlier_files())):
+            if (self.path / name).resolve() in self._inputs():
+                raise OutputError(
+                    f"{self.path / name} is an input of this run, and a result has the same name. "
+                    "Choose another folder."
+                )
+
     def write(self, files: Mapping[str, Content], kept: Collection[str] = ()) -> None:
         """Put files in place once all are safely on disk. `kept` names others that the run made.
 
@@ -94,11 +103,13 @@ class Folder:
             (self.path / PENDING).replace(self.path / RECORD)
 
     def _remove_earlier(self) -> None:
-        inputs = {Path(entry["path"]).resolve() for entry in self.record["inputs"].values()}
         with writing(self.path):
             for name in set(self._earlier_files()) - set(self._written):
-                if (self.path / name).resolve() not in inputs:
+                if (self.path / name).resolve() not in self._inputs():
                     (self.path / name).unlink(missing_ok=True)
+
+    def _inputs(self) -> set[Path]:
+        return {Path(entry["path"]).resolve() for entry in self.record["inputs"].values()}
 
     def _earlier_files(self) -> list[str]:
         names = self.earlier["files"] if self.earlier else []
