@@ -48,6 +48,8 @@ class Matrix:
     """What messages call it: the file's name, if it came from one."""
     has_names: bool = True
     """False for an array, whose positions only stand in for names."""
+    merge_rule: str | None = None
+    """How the rows of repeated gene ids were merged, if any were."""
 
     def by_sample(self) -> Floats:
         """Samples × genes in C order, as the kernels need."""
@@ -81,6 +83,8 @@ class Matrix:
         known = self.descriptions
         descriptions = known if isinstance(known, Descriptions) else Descriptions(known)
         frame.attrs.update(descriptions=descriptions, source=self.source)
+        if self.merge_rule:
+            frame.attrs["merge_repeats"] = self.merge_rule
         return frame
 
 
@@ -130,6 +134,7 @@ def as_matrix(table: Table) -> Matrix:
             table.columns.to_flat_index(),
             descriptions if isinstance(descriptions, Mapping) else {},
             source,
+            merge_rule=table.attrs.get("merge_repeats"),
         )
     else:
         values = numbers_of(table, "the table")

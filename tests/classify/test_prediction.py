@@ -168,3 +168,29 @@ def test_by_default_one_easy_class_does_not_take_every_gene():
     new.iloc[:15, 100:] += 5
     calls = gs.train_classifier(X, y, top=20, turns=2).predict(new)
     assert (calls["class"] == answers.to_numpy()).mean() > 0.9
+
+
+@pytest.mark.parametrize("rule", [None, "sum", "max"])
+def test_repeated_ids_are_merged_as_in_training_whatever_the_other_samples(tmp_path, rule):
+    rng = np.random.default_rng(0)
+    y = np.arange(24) % 2
+    X = pd.DataFrame(rng.normal(8, 0.4, (24, 32)), [f"s{at:02}" for at in range(24)])
+    # Each marker has a second, flat probe, which is the higher one in class 0 only.
+    X.columns = [f"g{at}" for at in [*range(20), *range(10)]] + ["NA", "NA"]
+    X.iloc[:, [*range(10), 30]] += np.where(y, 1.5, -1.5)[:, None]
+
+    def saved(table, **options):
+        table.T.rename_axis("gene").to_csv(tmp_path / "table.tsv", sep="\t")
+        return gs.read_expression(tmp_path / "table.tsv", **options)
+
+    gs.train_classifier(saved(X, merge_repeats=rule), y, top=12, turns=3).save(tmp_path / "model")
+    model = gs.load_classifier(tmp_path / "model")
+    assert not model.genes.str.contains("~|NA").any()
+    together = model.classify(saved(X))
+    assert together.predictions["class"].tolist() == y.tolist()
+    assert np.allclose(together.values["g0"], X["g0"].agg(rule or "mean", axis=1))
+    for rows in (y == 0, y == 1, np.arange(24) == 3):
+        expected = together.predictions[rows].reset_index(drop=True)
+        pd.testing.assert_frame_equal(model.predict(saved(X[rows])), expected)
+    with pytest.raises(ValueError, match="Leave that option out"):
+        model.predict(saved(X, merge_repeats="median"))

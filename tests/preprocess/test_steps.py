@@ -42,7 +42,7 @@ def test_intensities_are_floored_logged_and_centred():
     floor = -np.median(X.to_numpy()[X < 0])
     logs = np.log2(X.clip(lower=floor))
     level = np.log2(floor) - logs.to_numpy().mean()
-    expected = logs.sub(logs.mean(axis=1), axis=0).clip(lower=level).where(X > floor, level)
+    expected = logs.sub(logs.mean(axis=1), axis=0).clip(lower=level).where(floor < X, level)
     assert_frame_equal(fitted(X)[1], expected, atol=1e-11)
     assert_frame_equal(fitted(X, center_samples=False)[1], logs, atol=1e-12)
 

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from genesift import notes
 from genesift.classify.calibration import probabilities
 from genesift.classify.rules import WEAK_VOTE, margins, vote_strengths
-from genesift.errors import DataError, counted, listed, on_command_line, spell
+from genesift.errors import DataError, OptionError, counted, listed, on_command_line, spell
 from genesift.labels import Labels, labels_of
 from genesift.matrix import Floats, Matrix, Table, as_matrix
+from genesift.repeats import DEFAULT_RULE, with_repeats_merged
 from genesift.result import Result, left_out_table
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
     """See `Model.classify`."""
     with notes.collect() as said:
         matrix = as_matrix(X.to_frame().T if isinstance(X, pd.Series) else X)
+        matrix = _merged_as_in_training(model, matrix)
         absent = _absent_genes(model, matrix)
         values = _model_values(model, matrix)
         table = _calls(model, values, model.preprocessing.off_scale(matrix))
@@ -92,6 +94,16 @@ def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
         notes=tuple(said),
         left_out=left_out_table(dict.fromkeys(absent, "in the model, but not in the table")),
     )
+
+
+def _merged_as_in_training(model: Model, matrix: Matrix) -> Matrix:
+    rule = model.parameters.get("merge_repeats") or matrix.merge_rule or DEFAULT_RULE
+    if matrix.merge_rule not in (None, rule):
+        raise OptionError(
+            f"The model merges repeated ids by {spell('merge_repeats', rule)}, but "
+            f"{matrix.source} was read with {matrix.merge_rule}. Leave that option out."
+        )
+    return with_repeats_merged(matrix, rule)
 
 
 def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:

@@ -104,6 +104,8 @@ def train_classifier(
     parameters = {"method": method, "classifier": classifier, **shared, "top": len(best)}
     if not plan.matrix.has_names:
         parameters["unnamed_genes"] = len(plan.matrix.genes)
+    if plan.matrix.merge_rule:
+        parameters["merge_repeats"] = plan.matrix.merge_rule
     genes = pd.Index([str(gene) for gene in matrix.genes.tolist()])
     described = [gene for gene in matrix.genes if matrix.descriptions.get(gene)]
     errors = validation.summary.iloc[0]

@@ -17,8 +17,10 @@ from genesift.checks import one_of, real_number, whole_number
 from genesift.classify.model import Model
 from genesift.classify.rules import RULES, CellVote, Dlda, Rule
 from genesift.errors import DataError
+from genesift.io.table.ids import MERGE_RULES
 from genesift.io.text import FilePath, open_bytes
 from genesift.preprocess import Preprocessing
+from genesift.repeats import DEFAULT_RULE
 
 FORMAT = "genesift classifier"
 VERSION = 1
@@ -115,6 +117,7 @@ def _restored(saved: Mapping[str, Any]) -> Model:
         raise ValueError("it must name two or more distinct classes")
     if "method" not in parameters:
         raise KeyError("method")
+    one_of("merge_repeats", parameters.get("merge_repeats", DEFAULT_RULE), MERGE_RULES)
     lengths = {"K": len(classes), "G": len(genes), "2": 2, "3": 3}
     rule = _rule(
         RULES[one_of("classifier", parameters["classifier"], RULES)], saved["rule"], lengths

@@ -1,6 +1,5 @@
 """Making sure that a training table and a test table speak of the same genes."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from genesift import notes
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.labels import Classes, Labels, labelled, labels_of
 from genesift.matrix import Indices, Matrix, Table, as_matrix, name_order
+from genesift.repeats import repeated_rows
 
 
 def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Classes] | None:
@@ -80,9 +80,7 @@ def shared_genes(train: Matrix, test: Matrix) -> tuple[Indices, Indices, dict[ob
 
 def _repeats(genes: pd.Index) -> set[str]:
     """The rows of ids that a file repeated. Read as `id` and `id~2`, they go by their means."""
-    ids = set(map(str, genes.tolist()))
-    copies = [re.fullmatch(r"(.+)~\d+~*", gene) for gene in ids if "~" in gene]
-    return {gene for copy in copies if copy and copy[1] in ids for gene in (copy[0], copy[1])}
+    return {str(genes[at]) for rows in repeated_rows(genes).values() for at in rows}
 
 
 def _numbering(genes: pd.Index) -> range | None:

@@ -17,6 +17,7 @@ from genesift.limits import require_memory
 from genesift.matrix import Indices, Matrix, Table, as_matrix
 from genesift.notes import note
 from genesift.preprocess import PreprocessOptions
+from genesift.repeats import DEFAULT_RULE, with_repeats_merged
 from genesift.selection import METHODS
 from genesift.validation.turns import TABLE_COPIES, Plan
 
@@ -47,6 +48,7 @@ def make_plan(
     if "gpas" in methods:
         draws = whole_number("draws", DRAWS if draws is None else draws, 1)
     matrix, classes = labelled(X, y)
+    matrix = with_repeats_merged(matrix, DEFAULT_RULE)
     require_memory(
         TABLE_COPIES * matrix.values.nbytes,
         f"Validating {counted(len(matrix.genes), 'gene')} in {len(matrix.samples):,} samples",

@@ -44,6 +44,11 @@ def date_like(ids: Sequence[str]) -> list[str]:
     ]
 
 
+def never_merged(damaged: Sequence[str]) -> set[str]:
+    """The ids that different genes may share: the date-like ones, and those that mean "none"."""
+    return {UNNAMED, "NA", "---", "-", "?", "#N/A", *damaged}
+
+
 def warn_of_dates(damaged: list[str], source: str) -> None:
     notes.warn(
         f"{source} has {counted(len(damaged), 'gene id')} that a spreadsheet seems to have turned "
@@ -68,7 +73,7 @@ def with_unique_ids(
     for name in repeated:
         rows = _highest_first(rows_of[name], genes, by_name)
         if merge and name not in never_merged:
-            genes.values[rows[0]] = _merged(genes.values[rows], merge)
+            genes.values[rows[0]] = merged(genes.values[rows], merge)
             keep[rows[1:]] = False
             continue
         for number, row in enumerate(rows[1:], 2):
@@ -86,8 +91,8 @@ def with_unique_ids(
         )
     if keep.all():
         return genes._replace(ids=ids), repeated
-    merged = counted(len(repeated) - len(renamed), "repeated gene id")
-    notes.note(f"Merged the rows of {merged} in {source} ({merge}).")
+    count = counted(len(repeated) - len(renamed), "repeated gene id")
+    notes.note(f"Merged the rows of {count} in {source} ({merge}).")
     kept = np.flatnonzero(keep).tolist()
     descriptions = [genes.descriptions[row] for row in kept]
     return Genes(genes.values[keep], [ids[row] for row in kept], descriptions), repeated
@@ -105,11 +110,11 @@ def _highest_first(rows: list[int], genes: Genes, by_name: np.ndarray) -> list[i
     return sorted(rows, key=key)
 
 
-def _merged(rows: Floats, rule: str) -> Floats:
+def merged(rows: Floats, rule: str) -> Floats:
     """One row from several, the highest first. A value is missing only if it is in all."""
-    merged = rows[0].copy()
+    row = rows[0].copy()
     if rule != "highest":
         combine = {"mean": np.nanmean, "median": np.nanmedian, "sum": np.nansum, "max": np.nanmax}
         present = ~np.isnan(rows).all(axis=0)
-        merged[present] = combine[rule](rows[:, present], axis=0)  # type: ignore[operator]
-    return merged
+        row[present] = combine[rule](rows[:, present], axis=0)  # type: ignore[operator]
+    return row

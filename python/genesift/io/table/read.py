@@ -141,7 +141,7 @@ def _finished(
     if damaged := ids.date_like(genes.ids):
         ids.warn_of_dates(damaged, source)
     _warn_of_annotation(genes, samples, source)
-    never_merged = {ids.UNNAMED, "NA", "---", "-", "?", "#N/A", *damaged}
+    never_merged = ids.never_merged(damaged)
     genes, repeated = ids.with_unique_ids(genes, samples, merge, never_merged, source)
     described = zip(genes.ids, genes.descriptions, strict=True)
     descriptions = Descriptions((g, text) for g, text in described if text not in _NO_DESCRIPTION)
@@ -151,6 +151,7 @@ def _finished(
         pd.Index(genes.ids, name="gene"),
         descriptions,
         source,
+        merge_rule=merge if set(repeated) - never_merged else None,
     )
     return TableFile(
         matrix=matrix,
