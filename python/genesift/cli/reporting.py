@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from genesift import notes
+from genesift.io import CHECKPOINT
 
 if TYPE_CHECKING:
     from genesift.io.folder import Folder
@@ -28,6 +29,8 @@ def add_report(folder: Folder, result: Result, said: Sequence[notes.Note]) -> No
             from genesift.report.page import report_files
 
             command = shlex.join(["genesift", *_telling_words(click.get_current_context())])
+            # Whether the run was resumed is no part of its result either.
+            said = [note for note in said if note.is_warning or CHECKPOINT not in note.text]
             folder.write(report_files(result, {**folder.record, "command_line": command}, said))
     except Exception as error:
         cause = str(error) or type(error).__name__

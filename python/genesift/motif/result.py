@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from genesift.errors import counted
 from genesift.motif.sequences import Sequences
 from genesift.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SITE_COLUMNS = ["sequence", "start", "end", "strand", "site", "score"]
 
@@ -60,6 +64,18 @@ class Motif:
         sizes = (held >= [0.7, 0.85, 0.95, 0]).argmax(axis=1) + 1
         codes = (_IUPAC[(1 << best[:size]).sum()] for best, size in zip(order, sizes, strict=True))
         return "".join(codes).replace("T", self.alphabet[3])
+
+    def plot(self) -> "Figure":
+        """Draw the logo, and for DNA its reverse complement."""
+        from genesift.report.commands.motif import logo_chart
+        from genesift.report.content import drawn
+
+        return drawn(logo_chart(self).draw)
+
+    def _repr_html_(self) -> str:
+        from genesift.report.page import motif_view
+
+        return motif_view(self)
 
     def __repr__(self) -> str:
         sites = counted(len(self.sites), "site")
@@ -158,3 +174,10 @@ class MotifList(list[Motif]):
     def __init__(self, result: MotifResult) -> None:
         super().__init__(result.motifs)
         self.result = result
+
+    def plot(self, name: str | None = None, number: int | None = None) -> "Figure":
+        """Draw a figure of `result`; see `Result.plot`."""
+        return self.result.plot(name, number)
+
+    def _repr_html_(self) -> str:
+        return self.result._repr_html_()

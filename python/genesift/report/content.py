@@ -26,9 +26,9 @@ class Chart(NamedTuple):
 
 
 class Numbered(NamedTuple):
-    """Figures of one kind, such as one per cluster, numbered from 1 to `count`."""
+    """Figures of one kind, such as one per cluster, numbered from 1 to `last`."""
 
-    count: int
+    last: int
     draw: Callable[[Sheet, int], object]
 
 
@@ -43,7 +43,7 @@ class Table(NamedTuple):
 class Browser(NamedTuple):
     """An index of clusters, and the data from which the page draws the one that is clicked."""
 
-    index: pd.DataFrame
+    summary: pd.DataFrame
     data: Callable[[], Mapping[str, Any]]
 
 
@@ -61,7 +61,7 @@ class Report:
     @property
     def names(self) -> tuple[str, ...]:
         """What `plot` takes."""
-        numbered = (name for name, series in self.numbered.items() if series.count)
+        numbered = (name for name, series in self.numbered.items() if series.last)
         return (*(chart.name for chart in self.charts), *numbered)
 
     def plot(self, name: str | None = None, number: int | None = None) -> Figure:
@@ -72,7 +72,7 @@ class Report:
         name = self.charts[0].name if name is None else name
         one_of("name", name, self.names)
         if name in series:
-            place = whole_number("number", 1 if number is None else number, 1, series[name].count)
+            place = whole_number("number", 1 if number is None else number, 1, series[name].last)
             return drawn(lambda sheet: series[name].draw(sheet, place))
         if number is not None:
             raise OptionError(f'The figure "{name}" takes no number.')

@@ -13,7 +13,7 @@ from genesift.report.content import Browser, Chart, Numbered, Report, Table
 from genesift.report.page.browser import MOST_CLUSTERS, browser_data
 from genesift.report.plotting import profiles as draw
 from genesift.report.plotting.heatmap import Groups
-from genesift.report.plotting.profiles import MOST_LINES, MOST_PANELS, Profiles
+from genesift.report.plotting.profiles import MOST_LINES, MOST_PANELS, MOST_ROWS, Profiles
 from genesift.report.plotting.samples import pca
 from genesift.report.plotting.sheet import COLOURS, Sheet
 from genesift.report.plotting.values import most_variable
@@ -45,6 +45,7 @@ def cluster_report(
 
 def _charts(profiles: Profiles) -> list[Chart]:
     count = len(profiles.clusters)
+    thinned = f"{MOST_ROWS} evenly spaced rows are drawn. " * (len(profiles.members) > MOST_ROWS)
     charts = [
         Chart(
             "profiles",
@@ -55,7 +56,7 @@ def _charts(profiles: Profiles) -> list[Chart]:
         Chart(
             "heatmap",
             "All clusters",
-            f"Each cluster's most central members come first. {profiles.explained()}",
+            f"Each cluster's most central members come first. {thinned}{profiles.explained()}",
             partial(draw.overview, profiles=profiles),
         ),
     ]

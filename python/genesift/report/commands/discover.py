@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ def _charts(result: Discovery) -> Iterator[Chart]:
     everyone = Groups.of([*result.train_labels, *result.samples["class"]], names)
     values = np.vstack([result.train_values, result.values])[:, :_MOST_PCA_GENES]
     is_new = np.concatenate([np.zeros(trained, bool), result.samples["new"] & (trained > 0)])
-    looks = {
+    looks: dict[str, Any] = {
         "hollow": ("Training sample", np.arange(len(values)) < trained),
         "ringed": ("In a new class", is_new),
     }

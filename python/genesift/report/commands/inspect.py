@@ -15,8 +15,8 @@ from genesift.report import methods
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import Groups, width_for
 from genesift.report.plotting.labels import key
-from genesift.report.plotting.samples import DENSE, by_class, name_samples, pca, per_sample
-from genesift.report.plotting.sheet import PALE, Sheet
+from genesift.report.plotting.samples import DENSE, name_samples, pca, per_sample
+from genesift.report.plotting.sheet import INK, PALE, Sheet
 from genesift.report.plotting.values import evenly, most_variable
 
 if TYPE_CHECKING:
@@ -55,8 +55,8 @@ def _charts(result: Inspection) -> Iterator[Chart]:
     yield Chart(
         "distributions",
         "The values of each sample",
-        f"The median, the quartiles (coloured) and the 5th to 95th percentile (grey){some}. The "
-        "samples are in the table's order, where a change of batch shows as a step.",
+        "The median (black), the quartiles (coloured) and the 5th to 95th percentile (grey)"
+        f"{some}. The samples are in the table's order, where a change of batch shows as a step.",
         partial(_distributions, values, result.table.index, classes, unit),
     )
     if samples["correlation"].notna().any():
@@ -93,7 +93,8 @@ def _distributions(
     axes.vlines(places, low, high, PALE, linewidth=min(thick, 0.8), rasterized=is_dense)
     paints = [classes.colour(code) for code in classes.codes]
     axes.vlines(places, lower, upper, paints, linewidth=thick, rasterized=is_dense)
-    entries = by_class(axes, places, median, classes)
+    axes.plot(places, median, "_", color=INK, markersize=thick, mew=0.9, rasterized=is_dense)
+    entries = classes.patches()
     axes.set_ylabel(unit)
     name_samples(axes, samples)
     if len(entries) > 1:

@@ -38,8 +38,9 @@ def report(result: MotifResult) -> Report:
         Chart(
             "positions",
             "Site positions",
-            "Where the middle of each site lies in its sequence. Sites on the two strands are "
-            "stacked.",
+            "Where the middle of each site lies in its sequence"
+            + f", for the first {_MOST_HISTOGRAMS} motifs" * (len(motifs) > _MOST_HISTOGRAMS)
+            + (". The two strands are stacked." if result.both_strands else "."),
             partial(_positions, result),
         ),
     ]
@@ -100,7 +101,7 @@ def _positions(result: MotifResult, sheet: Sheet) -> None:
         axes.set(title=f"Motif {rank}", xlim=(0, edges[-1]))
         axes.set_xlabel("Position (bases)" if is_even else "Position (% of length)")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5], integer=True))
-        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5], integer=True))
         if axes.get_position().x0 == 0:
             axes.set_ylabel("Sites")
     if result.both_strands:
@@ -115,8 +116,8 @@ def _methods(result: MotifResult) -> str:
     if used["method"] == "simple-consensus":
         shares = zip(result.alphabet, result.background, strict=True)
         return methods.paragraph(
-            f"{searched} by SIMPLE_CONSENSUS, which aligns one word of {used['width']} letters from "
-            f"each sequence in turn and keeps the best {counted(used['beam'], 'alignment')}.",
+            f"{searched} by SIMPLE_CONSENSUS, which aligns one word of {used['width']} letters "
+            f"from each sequence in turn and keeps the best {counted(used['beam'], 'alignment')}.",
             "The score is the information content against a background of "
             f"{methods.series(f'{share:.3g} {letter}' for letter, share in shares)}. Significance "
             "was not tested.",
@@ -129,8 +130,8 @@ def _methods(result: MotifResult) -> str:
         f"expectation maximisation (after {methods.BAILEY}), with {sites} per sequence and a "
         f"Markov background of order {used['background_order']}.",
         "Repeats were masked." if used["mask_repeats"] else None,
-        "The score is a lower bound on the natural log of the Bayes factor, and a significant motif "
-        f"needed at least {used['threshold']:.3g}.",
+        "The score is a lower bound on the natural log of the Bayes factor, and a significant "
+        f"motif needed at least {used['threshold']:.3g}.",
         f"It also had to outscore {counted(used['shuffles'], 'shuffle')} of the sequences."
         if used["shuffles"]
         else None,

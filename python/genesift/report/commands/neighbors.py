@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from genesift.errors import counted
 from genesift.qt.rows import measure_name
 from genesift.report import methods
@@ -48,7 +50,7 @@ def _charts(result: Neighbors) -> Iterator[Chart]:
         profiles = Profiles(result.matrix, result.of, members, turned=used["absolute"])
         target = None
         if result.of == "genes":
-            target = z_scores(result.target.to_numpy(dtype=float)[None, profiles.columns])[0]
+            target = z_scores(np.array([result.target.iloc[profiles.columns]]))[0]
         yield Chart(
             "profiles",
             "The neighbours",

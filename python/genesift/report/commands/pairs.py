@@ -92,8 +92,8 @@ def _methods(result: PairsResult) -> str:
     return methods.paragraph(
         methods.preprocessing(used),
         f"In {methods.class_sizes(sizes)}, all {counted(used['pairs_scanned'], 'pair')} of "
-        f"{used['genes']:,} genes were scored. A pair's gain is Pearson's chi-square of the classes "
-        "against its joint states, less that of each gene alone.",
+        f"{used['genes']:,} genes were scored. A pair's gain is Pearson's chi-square of the "
+        "classes against its joint states, less that of each gene alone.",
         "Each gene was split at its median."
         if used["states"] == "median"
         else "The score is the larger of the gain with each gene split at its median, and the gain "

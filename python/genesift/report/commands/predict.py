@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def report(result: Predictions) -> Report:
     """Each call's confidence, and where the samples lie."""
     calls, model = result.predictions, result.model
     classes = Groups.of(calls["class"], model.classes)
-    looks = {"hollow": ("Flagged", (calls["flag"] != "").to_numpy())}
+    looks: dict[str, Any] = {"hollow": ("Flagged", (calls["flag"] != "").to_numpy())}
     if "true_class" in calls:
         wrong = calls["true_class"].notna() & (calls["true_class"] != calls["class"])
         looks["ringed"] = ("Label differs", wrong.to_numpy())
@@ -39,12 +39,12 @@ def report(result: Predictions) -> Report:
             "Confidence of each call",
             "The calibrated probability of the class called. A flagged call should not be trusted; "
             "the table gives the reason.",
-            partial(per_sample, measures=confidence, classes=classes, shares=True, **looks),
+            partial(per_sample, measures=confidence, classes=classes, **looks),
         ),
         Chart(
             "pca",
             "The samples by class called",
-            "Principal components of the model's genes, each in pooled SDs of the training samples.",
+            "Principal components of the model's leading genes, each in its training SD.",
             partial(pca, values=scaled.to_numpy()[:, :_MOST_PCA_GENES], classes=classes, **looks),
         ),
         Chart(
@@ -70,8 +70,8 @@ def _methods(result: Predictions) -> str:
         f"Each of {counted(len(result.predictions), 'sample')} was called on its own by "
         f"{classifier}, on {counted(len(result.model.genes), 'gene')} chosen by "
         f"{methods.SELECTORS.get(used['method'], used['method'])}.",
-        f"The model was trained on {methods.class_sizes(used['classes'])}, where its held-out error "
-        f"was {error['error']:.1%} (95% interval {error['error_low']:.1%} to "
+        f"The model was trained on {methods.class_sizes(used['classes'])}, where its held-out "
+        f"error was {error['error']:.1%} (95% interval {error['error_low']:.1%} to "
         f"{error['error_high']:.1%}). Preprocessing repeated that of training.",
         methods.preprocessing(used),
         "A sample was flagged as unlike any class if its distance to the nearest exceeded "

@@ -40,6 +40,7 @@ def report(result: Clusters) -> Report:
         if used["rule"] == "radius"
         else "every two members reach the threshold"
     )
+    source = methods.HEYER if used["rule"] == "diameter" else f"after {methods.HEYER}"
     return cluster_report(
         "Quality threshold clusters",
         Profiles(result.matrix, result.of, members, turned=used["absolute"]),
@@ -49,7 +50,7 @@ def report(result: Clusters) -> Report:
         [Table("clusters", "Members", result.clusters)],
         methods.paragraph(
             methods.preprocessing(used),
-            f"Quality threshold clustering ({'after ' * (used['rule'] == 'radius')}{methods.HEYER}) "
+            f"Quality threshold clustering ({source}) "
             f"of {counted(len(result.labels), result.of[:-1])} repeatedly took out the largest "
             f"cluster in which {rule}, down to a size of {used['min_size']}.",
             describe_threshold(used, "genes' best correlations in", "shuffled table"),

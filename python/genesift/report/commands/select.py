@@ -14,7 +14,7 @@ from genesift.report import methods
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting import network
 from genesift.report.plotting.curves import PANEL, rank_axis
-from genesift.report.plotting.heatmap import Groups, genes_by_class
+from genesift.report.plotting.heatmap import Z_SCORE, Groups, Scale, genes_by_class
 from genesift.report.plotting.labels import callouts, key, label
 from genesift.report.plotting.samples import DENSE
 from genesift.report.plotting.sheet import BLUE, GREY, INK, PALE, RED, Sheet
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from genesift.selection.result import Selection
 
 _MOST_CLASSES = 9
+_MOST_NAMED = 10
 _SAM_FDR = 0.1
 _TITLES = {
     "genes": "Genes",
@@ -47,12 +48,17 @@ def report(result: Selection) -> Report:
 
 
 def _charts(result: Selection) -> Iterator[Chart]:
+    are_states = bool(np.isin(result.top_values, (0, 1, 2)).all())
+    shown = "shown as its state, from 0 (low) to 2" if are_states else "scaled to mean 0 and SD 1"
+    scale = Scale("State", 0, 2) if are_states else Z_SCORE
     yield Chart(
         "heatmap",
         f"The top {counted(result.top_values.shape[1], 'gene')}",
-        "Each gene is scaled to mean 0 and SD 1, and grouped by the class in which it is highest. "
+        f"Each gene is {shown}, and grouped by the class in which it is highest. "
         "The genes were chosen on these samples, so some contrast appears even by chance.",
-        partial(genes_by_class, values=result.top_values, classes=Groups.of(result.labels)),
+        partial(
+            genes_by_class, values=result.top_values, classes=Groups.of(result.labels), scale=scale
+        ),
     )
     shuffles = result.parameters["permutations"]
     yield Chart(
@@ -87,7 +93,9 @@ def _charts(result: Selection) -> Iterator[Chart]:
             "neighbourhood",
             "Neighbourhood analysis",
             "The signal-to-noise of each class's best markers, beside the levels that 1%, 5% and "
-            "50% of shuffled labels reach.",
+            "50% of shuffled labels reach."
+            + f" The first {_MOST_CLASSES} classes are shown."
+            * (result.labels.nunique() > _MOST_CLASSES),
             partial(_neighbourhood, result.details["neighbourhood"]),
         )
 
@@ -142,17 +150,19 @@ def _versus_t_chart(result: Selection) -> Chart:
             "GPAS only": (found & ~by_t, RED, "D", 3.4),
         }
         entries = {
-            f"{name} ({kept.sum():,})": _dots(axes, score[kept], height[kept], *look)
-            for name, (kept, *look) in kinds.items()
+            f"{name} ({kept.sum():,})": _dots(axes, score[kept], height[kept], paint, shape, size)
+            for name, (kept, paint, shape, size) in kinds.items()
         }
         axes.set(xlabel="GPAS return rate", ylabel="Welch's t, absolute" if test == "t" else "F")
         key(axes, list(entries.items())[::-1])
-        named = np.flatnonzero(found & ~by_t)[:12]
+        only = np.flatnonzero(found & ~by_t)
+        named = only[np.argsort(strength[only], kind="stable")[:_MOST_NAMED]]
         callouts(axes, score[named], height[named], genes["gene"].iloc[named].tolist())
 
     caption = (
         f"A gene counts for GPAS if it {rule}, and for the {test}-test if it is among that test's "
-        f"top {depth:,}. The best of those that only GPAS finds are named."
+        f"top {depth:,}, whatever its p-value. Of the genes that only GPAS lists, those with the "
+        f"weakest {test} are named."
     )
     return Chart("versus_t", f"GPAS against the {test}-test", caption, draw)
 

@@ -53,7 +53,7 @@ def charts(result: Validation) -> list[Chart]:
     """The four figures, which a model's report shows too."""
     [best] = result.summary.sort_values("error", kind="stable").head(1).to_dict("records")
     setting = f"{_name(best['classifier'])} on {counted(best['genes'], 'gene')}"
-    turns = counted(result.parameters["turns"], "turn")
+    turns, classes = counted(result.parameters["turns"], "turn"), result.parameters["classes"]
     return [
         Chart(
             "error",
@@ -65,8 +65,8 @@ def charts(result: Validation) -> list[Chart]:
         Chart(
             "roc",
             "ROC curves",
-            f"{setting}, with the held-out calls of all turns pooled. Each panel sets one class "
-            "against the rest.",
+            f"{setting}, with the held-out calls of all turns pooled."
+            + f" The first {_MOST_CURVES} classes are shown." * (len(classes) > _MOST_CURVES),
             partial(_roc, result, best),
         ),
         Chart(
@@ -155,7 +155,7 @@ def _roc(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
                 color=_look(result, str(method))["color"],
             )[0]
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        axes.set(title=label(name, side - 0.2), xlabel="False positive rate")
+        axes.set(title=f"{label(name, side - 0.75)} vs the rest", xlabel="False positive rate")
         if axes.get_position().x0 == 0:
             axes.set_ylabel("True positive rate")
     key(panels[0], entries, width=max(axes.get_position().x1 for axes in panels), above=0.28)

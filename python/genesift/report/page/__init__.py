@@ -75,7 +75,7 @@ def report_files(
         finding=result.finding(),
         notes=list(dict.fromkeys([*(result.notes if said is None else said), *failures])),
         pictures=pictures,
-        index=browser and shown("summary", "Clusters", browser.index, MOST_CLUSTERS),
+        index=browser and shown("summary", "Clusters", browser.summary, MOST_CLUSTERS),
         clusters=browser and browser.data(),
         tables=[shown(*table) for table in report.tables if len(table.rows)],
         methods=report.methods,

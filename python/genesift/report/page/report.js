@@ -37,6 +37,7 @@ function enliven(box, alsoMatches = () => false) {
 for (const box of document.querySelectorAll(".table:not(.browser *)")) enliven(box);
 
 document.addEventListener("click", ({ target }) => {
+  target.closest(".figures svg")?.classList.toggle("enlarged");
   if (!target.matches(".save")) return;
   const svg = new XMLSerializer().serializeToString(target.closest("figure").querySelector("svg"));
   const link = document.createElement("a");

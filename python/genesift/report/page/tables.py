@@ -26,7 +26,7 @@ def shown(name: str, title: str, table: pd.DataFrame, most: int = MOST_ROWS) -> 
     """Up to `most` rows, and fewer if they are very wide."""
     columns = [column for _, column in table.head(most).items()]
     rows, letters = [], 0
-    for row in zip(*([_text(cell) for cell in column.tolist()] for column in columns), strict=True):
+    for row in zip(*map(_texts, columns), strict=True):
         rows.append(row)
         letters += sum(map(len, row)) + 4 * len(row)
         if letters > _MOST_LETTERS * max(most / MOST_ROWS, 1):
@@ -35,12 +35,23 @@ def shown(name: str, title: str, table: pd.DataFrame, most: int = MOST_ROWS) -> 
     return Shown(name, title, [str(column) for column in table.columns], numeric, rows, len(table))
 
 
-def _text(cell: Any) -> str:
+def _texts(column: pd.Series[Any]) -> list[str]:
+    """A column's cells. Numbers share their decimals, so that they line up."""
+    typical = column.abs().median() if column.dtype.kind == "f" and column.notna().any() else 0
+    decimals = 3 if typical < 10 else 2 if typical < 100 else 1
+    return [_text(cell, decimals) for cell in column.tolist()]
+
+
+def _text(cell: Any, decimals: int) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if cell is None or cell is pd.NA or cell != cell:
         return ""
     if isinstance(cell, float):
-        return f"{cell:.1f}" if 1000 <= abs(cell) < 1e9 else f"{cell:.4g}"
+        return (
+            f"{cell:.{decimals}f}"
+            if 10 ** (1 - decimals) <= abs(cell) < 1e9 or not cell
+            else f"{cell:.2g}"
+        )
     text = str(cell)
     return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"

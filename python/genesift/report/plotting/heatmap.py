@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -77,6 +78,10 @@ class Groups(NamedTuple):
         """A group's colour."""
         return colour(code) if code < len(self.names) else MISSING
 
+    def patches(self) -> list[tuple[Any, Patch]]:
+        """The groups that occur, as entries for a key."""
+        return [(self.name(code), Patch(color=self.colour(code))) for code in np.unique(self.codes)]
+
     def take(self, positions: Indices) -> Groups:
         """The groups of these rows or columns."""
         return self._replace(codes=self.codes[positions])
@@ -85,12 +90,16 @@ class Groups(NamedTuple):
         """The name and middle of each stretch of one group, and the borders between them."""
         starts = np.flatnonzero(np.diff(self.codes, prepend=-1))
         middles = (starts + np.append(starts[1:], len(self.codes)) - 1) / 2
-        return [self.name(code) for code in self.codes[starts]], middles, starts[1:] - 0.5
+        return (
+            [self.name(code) for code in self.codes[starts]],
+            middles,
+            np.asarray(starts[1:] - 0.5),
+        )
 
 
 def width_for(columns: int) -> float:
     """The width of a heat map: room for every name, if that takes no more than a page."""
-    return float(np.clip(columns * LINE, 2.2, 4.8))
+    return float(np.clip(columns * LINE, 2.2, 5.4))
 
 
 def heat_map(
@@ -123,9 +132,10 @@ def heat_map(
         name_axis(axes, "left", shown.index)
     else:
         axes.set_ylabel(counted(len(table), nouns[0]))
-    if columns is None or len(across) * LINE * 0.9 <= width:
+    all_fit = len(across) * LINE * 0.9 <= width
+    if columns is None or all_fit:
         name_axis(axes, "bottom", shown.columns, widest=1.4)
-    if len(across) * LINE * 0.9 > width:
+    if not all_fit:
         axes.set_xlabel(counted(table.shape[1], nouns[1]) + ", some named" * (columns is None))
     if columns is not None:
         _class_bar(sheet.panel(width, _BAR, top=top - _BAR - 0.03), axes, columns.take(across))
@@ -141,7 +151,8 @@ def genes_by_class(
     The default scale shows z-scores, and any other the values as they are.
     """
     genes = markers(values.to_numpy(dtype=float), classes.codes, MOST_GENES)
-    samples = np.argsort(classes.codes, kind="stable")
+    padded = [re.sub(r"[0-9]+", lambda run: run[0].zfill(12), str(name)) for name in values.index]
+    samples = np.lexsort((padded, classes.codes))  # s2 before s10
     shown = values.iloc[samples, genes].T
     if scale is Z_SCORE:
         shown = pd.DataFrame(z_scores(shown.to_numpy(dtype=float)), shown.index, shown.columns)
@@ -164,10 +175,11 @@ def colour_key(sheet: Sheet, scale: Scale, left: float, top: float, *, missing: 
     axes.imshow(ramp, aspect="auto", extent=(0, 1, scale.low, scale.high))
     axes.spines[:].set(visible=True, color=GREY, linewidth=0.4)
     axes.set_xticks([])
-    axes.yaxis.set(major_locator=MaxNLocator(4), ticks_position="right", label_position="right")
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10], integer=scale.high - scale.low >= 2)
+    axes.yaxis.set(major_locator=ticks, ticks_position="right", label_position="right")
     axes.set_ylabel(scale.name, size=SMALL)
     if missing:
-        place = {"transform": axes.transAxes, "clip_on": False}
+        place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
         axes.add_patch(Rectangle((0, -0.3), 1, 0.11, color=MISSING, linewidth=0, **place))
         axes.text(1.6, -0.25, "missing", size=SMALL, va="center", **place)
 
@@ -176,8 +188,7 @@ def _class_bar(bar: Axes, cells: Axes, classes: Groups) -> None:
     names, middles, borders = classes.runs()
     if len(classes.names) <= len(COLOURS):
         paints = to_rgba_array([classes.colour(code) for code in classes.codes])
-        present = np.unique(classes.codes)
-        key(bar, [(classes.name(code), Patch(color=classes.colour(code))) for code in present])
+        key(bar, classes.patches())
     else:
         stretch = np.searchsorted(borders, np.arange(len(classes.codes)))
         paints = to_rgba_array([GREY, PALE])[stretch % 2]

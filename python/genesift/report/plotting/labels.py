@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
@@ -32,7 +32,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 def _ems(letter: str) -> float:
     if unicodedata.east_asian_width(letter) in "WF":
         return 1.15
-    font = get_font(findfont(FontProperties(family=["DejaVu Sans"], weight="normal", style="normal")))
+    font = get_font(findfont("DejaVu Sans"))
     font.set_size(100, 72)
     known = font.get_char_index(ord(letter))
     return font.load_char(ord(letter)).linearHoriAdvance / 65536 / 100 if known else 1.15
@@ -148,9 +148,10 @@ def callouts(axes: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
     step = 1.15 * LINE / inches(axes)[1]
     order = np.argsort(y, kind="stable")
     ladder = step * np.arange(len(order))
-    # Each name rises until it clears the one below, unless that would pass the top.
-    heights = np.maximum.accumulate((y[order] - low) / (high - low) - ladder)
-    heights = np.minimum(heights, 1 - step * len(order)) + ladder
+    # Halfway between pushing crowded names up and pushing them down, within the panel.
+    wanted = (y[order] - low) / (high - low) - ladder
+    rising, falling = np.maximum.accumulate(wanted), np.minimum.accumulate(wanted[::-1])[::-1]
+    heights = np.clip((rising + falling) / 2, step / 2, 1 - step * len(order)) + ladder
     line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.3, "relpos": (0, 0.5), "shrinkA": 0}
     for point, height in zip(order.tolist(), heights.tolist(), strict=True):
         axes.annotate(

@@ -47,6 +47,8 @@ def logo(axes: Axes, counts: NDArray[np.int64], alphabet: str) -> None:
 @functools.cache
 def _outline(letter: str) -> tuple[Floats, NDArray[np.uint8]]:
     """The letter, stretched to fill the unit square."""
-    path = TextPath((0, 0), letter, size=1, prop=FontProperties(family=["DejaVu Sans"], weight="bold"))
+    path = TextPath(
+        (0, 0), letter, size=1, prop=FontProperties(family=["DejaVu Sans"], weight="bold")
+    )
     box = path.get_extents()
     return (np.asarray(path.vertices) - box.p0) / box.size, np.asarray(path.codes)

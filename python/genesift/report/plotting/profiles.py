@@ -22,7 +22,7 @@ from genesift.report.plotting.sheet import BLUE, RED, Sheet
 MOST_COLUMNS = 200
 MOST_LINES = 100
 MOST_PANELS = 9
-_MOST_ROWS = 800
+MOST_ROWS = 800
 _CANDIDATE_GENES = 2000
 _MEMBER = "#a9b4bd"
 
@@ -112,8 +112,8 @@ class Profiles:
         count, samples = len(self.columns), len(self.matrix.samples)
         if self.of == "samples":
             text = (
-                f"Shown on the {counted(count, 'gene')} whose means differ most between the groups, "
-                "each scaled to mean 0 and SD 1 over all samples."
+                f"Shown on the {counted(count, 'gene')} whose means differ most between the "
+                "groups, each scaled to mean 0 and SD 1 over all samples."
             )
         else:
             text = "Each gene is scaled to mean 0 and SD 1. " * self.by_correlation
@@ -150,7 +150,7 @@ def largest(sheet: Sheet, profiles: Profiles) -> None:
 
 def overview(sheet: Sheet, profiles: Profiles) -> None:
     """A heat map of all clusters, each with its share of the rows."""
-    rows = calculate.evenly(len(profiles.members), _MOST_ROWS)
+    rows = calculate.evenly(len(profiles.members), MOST_ROWS)
     groups = Groups.of(profiles.members["cluster"].to_numpy()[rows])
     axes = heat_map(sheet, profiles.table(rows), profiles.scale, nouns=profiles.nouns, rows=groups)
     axes.set_ylabel(f"Cluster ({counted(len(profiles.members), profiles.nouns[0])} in all)")
@@ -167,7 +167,7 @@ def one(
         entries["Target"] = axes.plot(target, color=RED, linewidth=0.9, dashes=(3, 1))[0]
     axes.set(title=title, ylabel=profiles.scale.name)
     key(axes, entries, above=0.28 if title else 0.08)
-    table = profiles.table(rows[calculate.evenly(len(rows), _MOST_ROWS)])
+    table = profiles.table(rows[calculate.evenly(len(rows), MOST_ROWS)])
     cells = heat_map(sheet, table, profiles.scale, nouns=profiles.nouns, top=1.52)
     if len(table) < len(rows):
         cells.set_ylabel(f"{len(table):,} of {counted(len(rows), profiles.nouns[0])}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,8 @@ DENSE = 300
 
 Mask = NDArray[np.bool_]
 Entries = list[tuple[Any, Artist]]
+Emphasis = tuple[str, Mask] | None
+"""What a look means, and the samples that have it."""
 
 
 def by_class(axes: Axes, x: Any, y: Any, classes: Groups, hollow: Mask | None = None) -> Entries:
@@ -30,7 +31,11 @@ def by_class(axes: Axes, x: Any, y: Any, classes: Groups, hollow: Mask | None = 
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     hollow = np.zeros(len(x), bool) if hollow is None else hollow
     is_dense = len(x) > DENSE
-    style = {"linestyle": "", "markersize": 2.2 if is_dense else 4, "rasterized": is_dense}
+    style: dict[str, Any] = {
+        "linestyle": "",
+        "markersize": 2.2 if is_dense else 4,
+        "rasterized": is_dense,
+    }
     entries: Entries = []
     for code in np.unique(classes.codes).tolist():
         own = {"color": classes.colour(code), "marker": marker(code), **style}
@@ -44,12 +49,13 @@ def by_class(axes: Axes, x: Any, y: Any, classes: Groups, hollow: Mask | None = 
 
 def ring(axes: Axes, x: Any, y: Any) -> Artist:
     """Circle some marks."""
-    style = {"linestyle": "", "marker": "o", "markersize": 7.5, "mfc": "none", "mew": 0.6}
-    return axes.plot(x, y, color=INK, rasterized=len(x) > DENSE, **style)[0]
+    is_dense = len(x) > DENSE
+    return axes.plot(x, y, "o", color=INK, ms=7.5, mfc="none", mew=0.6, rasterized=is_dense)[0]
 
 
-def _marks(axes: Axes, x: Floats, y: Floats, classes: Groups, emphasis: Emphasis) -> Entries:
-    hollow, ringed = emphasis.get("hollow"), emphasis.get("ringed")
+def _marks(
+    axes: Axes, x: Floats, y: Floats, classes: Groups, hollow: Emphasis, ringed: Emphasis
+) -> Entries:
     entries = by_class(axes, x, y, classes, hollow[1] if hollow else None)
     if hollow and hollow[1].any():
         entries.append((hollow[0], dot(INK, mfc="none", mew=0.7)))
@@ -58,15 +64,13 @@ def _marks(axes: Axes, x: Floats, y: Floats, classes: Groups, emphasis: Emphasis
     return entries
 
 
-Emphasis = Mapping[str, tuple[str, Mask]]
-"""Under "hollow" or "ringed": what that look means, and the samples that have it."""
-
-
-def pca(sheet: Sheet, values: Floats, classes: Groups, **emphasis: tuple[str, Mask]) -> None:
+def pca(
+    sheet: Sheet, values: Floats, classes: Groups, hollow: Emphasis = None, ringed: Emphasis = None
+) -> None:
     """Samples × genes on their first two principal components."""
     scores, shares = principal_components(values)
     axes = sheet.panel(3.1, 2.7)
-    entries = _marks(axes, scores[:, 0], scores[:, 1], classes, emphasis)
+    entries = _marks(axes, scores[:, 0], scores[:, 1], classes, hollow, ringed)
     axes.set_xlabel(f"PC1 ({shares[0]:.0%} of variance)")
     axes.set_ylabel(f"PC2 ({shares[1]:.0%} of variance)")
     axes.locator_params(nbins=6)
@@ -80,8 +84,9 @@ def per_sample(
     classes: Groups,
     *,
     shares: bool = True,
-    **emphasis: tuple[str, Mask],
-) -> list[Axes]:
+    hollow: Emphasis = None,
+    ringed: Emphasis = None,
+) -> None:
     """A panel for each column of samples × measures, with the samples in order of class.
 
     `shares` says that the measures run from 0 to 1.
@@ -90,14 +95,13 @@ def per_sample(
     places = np.argsort(order).astype(float)
     panels = sheet.grid(measures.shape[1], (width_for(len(order)), 1.3), (0, 0.2), across=1)
     for axes, (name, values) in zip(panels, measures.items(), strict=True):
-        entries = _marks(axes, places, values.to_numpy(dtype=float), classes, emphasis)
+        entries = _marks(axes, places, values.to_numpy(dtype=float), classes, hollow, ringed)
         axes.set(ylabel=name, xticks=[])
         if shares:
             axes.set(ylim=(0, 1.07), yticks=[0, 0.5, 1])
         name_samples(axes, measures.index[order], write=axes is panels[-1])
     if len(entries) > 1:
         key(panels[0], entries)
-    return panels
 
 
 def name_samples(axes: Axes, samples: pd.Index, *, write: bool = True) -> None:

@@ -114,7 +114,7 @@ class Sheet(Figure):
 
     def fit(self) -> None:
         """Give the figure the size of its contents."""
-        renderer = RendererAgg(1, 1, self.dpi)
+        renderer = RendererAgg(1, 1, self.dpi)  # type: ignore[no-untyped-call]
         boxes = [box for axes in self.axes if (box := axes.get_tightbbox(renderer))]
         whole = Bbox(Bbox.union(boxes).get_points() / self.dpi).padded(_MARGIN)
         for axes in self.axes:
