@@ -26,7 +26,7 @@ def report(fit: MixtureFit) -> Report:
     means = pd.DataFrame(fit.means[:, fit.used], names, fit.genes[fit.used])
     sds = np.sqrt(fit.weights @ fit.sds[:, fit.used] ** 2)
     posteriors = pd.DataFrame({"Posterior": fit.posteriors.max(axis=1)}, fit.labels.index)
-    components = Groups(names, fit.labels.to_numpy(dtype=np.intp) - 1)
+    components = Groups(names, np.asarray(fit.labels - 1, dtype=np.intp))
     return Report(
         title="Mixture",
         charts=[

@@ -152,7 +152,7 @@ def genes_by_class(
     """
     genes = markers(values.to_numpy(dtype=float), classes.codes, MOST_GENES)
     padded = [re.sub(r"[0-9]+", lambda run: run[0].zfill(12), str(name)) for name in values.index]
-    samples = np.lexsort((padded, classes.codes))  # s2 before s10
+    samples = np.lexsort((np.array(padded), classes.codes))  # s2 before s10
     shown = values.iloc[samples, genes].T
     if scale is Z_SCORE:
         shown = pd.DataFrame(z_scores(shown.to_numpy(dtype=float)), shown.index, shown.columns)
