@@ -166,6 +166,13 @@ def with_one_spelling(labels: Sequence[Any]) -> list[Any]:
     return [usual.get(label, label) for label in labels]
 
 
+def are_class_names(names: Sequence[Any]) -> bool:
+    """Whether names from a saved file are distinct, and all texts or all numbers."""
+    are_texts = all(isinstance(name, str) for name in names)
+    are_numbers = all(isinstance(name, int | float) and abs(name) < 1e300 for name in names)
+    return (are_texts or are_numbers) and 2 <= len(set(names)) == len(names) <= MOST_CLASSES
+
+
 def _classes(labels: list[Any]) -> Classes:
     names = sorted(set(labels))
     if len(names) < 2:

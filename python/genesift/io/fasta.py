@@ -61,12 +61,12 @@ def _records(path: FilePath) -> list[tuple[str, str]]:
 
 def _content(path: FilePath) -> bytes:
     """The whole file, unless it unpacks to more than memory can hold."""
-    blocks, size = [], 0
+    blocks, needed = [], 0
     with open_bytes(path) as file:
         while block := file.read(1 << 24):
             blocks.append(block)
-            size += len(block)
-            require_memory(6 * size, f"reading {path}", "Give only the regions of interest.")
+            needed += 6 * len(block) + 400 * block.count(b">") + 100 * block.count(b"\n")
+            require_memory(needed, f"reading {path}", "Give only the regions of interest.")
     return b"".join(blocks)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import json
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,16 +18,20 @@ from genesift._core import __version__
 from genesift.checks import one_of, real_number, whole_number
 from genesift.classify.model import Model
 from genesift.classify.rules import RULES, CellVote, Dlda, Rule
-from genesift.errors import DataError
+from genesift.errors import DataError, LimitError
 from genesift.io.table.ids import MERGE_RULES
 from genesift.io.text import FilePath, open_bytes
+from genesift.labels import are_class_names
+from genesift.limits import require_memory, size_text
 from genesift.preprocess import Preprocessing
 from genesift.repeats import DEFAULT_RULE
 
 FORMAT = "genesift classifier"
 VERSION = 1
 FILE_NAME = "model.json"
-MOST_BYTES = 2**28
+MOST_BYTES = 250_000_000
+_BYTES_PER_BYTE, _BYTES_PER_VALUE = 8, 150
+"""What parsing takes, twice over for the checksum."""
 
 AnyRule = TypeVar("AnyRule", bound=Rule)
 
@@ -71,7 +77,7 @@ def read_model(path: FilePath) -> Model:
         return _restored(saved)
     except KeyError as error:
         raise _damaged(path, f'it lacks "{error.args[0]}"') from None
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise _damaged(path, str(error).rstrip(".")) from None
 
 
@@ -86,11 +92,27 @@ def _plain_number(text: str) -> float:
     return float(text) + 0.0  # which turns −0 into 0
 
 
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is no finite number")
+    return number
+
+
 def _parsed(path: FilePath) -> dict[str, Any]:
     with open_bytes(path) as file:
-        content = file.read(MOST_BYTES + 1)
+        content = file.read(1 << 20)
+        if content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+            content += file.read(MOST_BYTES)
+    if len(content) > MOST_BYTES:
+        raise LimitError(
+            f"{path} is past the limit of {size_text(MOST_BYTES)} for a model. "
+            f"Give the {FILE_NAME} that `genesift train` wrote."
+        )
+    values = sum(map(content.count, b",[{"))
+    needed = _BYTES_PER_BYTE * len(content) + _BYTES_PER_VALUE * values
+    require_memory(needed, f"Reading {path}", "Use a larger machine, or train on fewer genes.")
     try:
-        saved = json.loads(content) if len(content) <= MOST_BYTES else None
+        saved = json.loads(content, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         if FORMAT.encode() in content:
             line = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
@@ -113,7 +135,7 @@ def _restored(saved: Mapping[str, Any]) -> Model:
     genes = pd.Index(list(saved["genes"]))
     if genes.inferred_type != "string" or not genes.is_unique:
         raise ValueError("its gene ids must be distinct texts")
-    if len(set(classes)) < max(len(classes), 2):
+    if not are_class_names(classes):
         raise ValueError("it must name two or more distinct classes")
     if "method" not in parameters:
         raise KeyError("method")
@@ -124,13 +146,16 @@ def _restored(saved: Mapping[str, Any]) -> Model:
     )
     if isinstance(rule, CellVote) and not np.isin(rule.pairs, np.arange(len(genes))).all():
         raise ValueError('"pairs" points outside the genes')
+    reference = _rule(Dlda, saved["reference"], lengths)
+    if (reference.sds <= 0).any():
+        raise ValueError('"sds" must be above 0')
     return Model(
         classes=classes,
         genes=genes,
         descriptions=dict(saved["descriptions"]),
         preprocessing=Preprocessing.from_json(saved["preprocessing"]),
         rule=rule,
-        reference=_rule(Dlda, saved["reference"], lengths),
+        reference=reference,
         sharpness=real_number("sharpness", saved["sharpness"], 0),
         distance_limit=real_number("distance_limit", saved["distance_limit"], 0),
         held_out={

@@ -16,13 +16,15 @@ from genesift._core.gpas import MOST_GENES, Tally
 from genesift.errors import DataError
 from genesift.gpas import Search, Study
 from genesift.io.atomic import write_atomically
-from genesift.labels import Classes
+from genesift.labels import Classes, are_class_names
+from genesift.limits import require_memory
 from genesift.notes import Note
 from genesift.selection.subject import Subject
 
 FORMAT = "genesift-gpas-checkpoint"
 VERSION = 1
 MOST_SHARDS = 1_000_000
+_MEMORY_PER_BYTE = 3
 
 
 class Saved(NamedTuple):
@@ -72,6 +74,8 @@ def write_checkpoint(path: Path, saved: Saved) -> None:
 def read_checkpoint(path: Path) -> Saved:
     """Read a file, checking its checksums and that its parts fit together."""
     try:
+        remedy = "Use a larger machine, or run again with fewer permutations."
+        require_memory(_MEMORY_PER_BYTE * path.stat().st_size, f"Reading {path}", remedy)
         file = path.open("rb")
     except OSError as error:
         raise DataError(f"Cannot read the checkpoint {path}: {error.strerror}.") from None
@@ -167,6 +171,8 @@ def _check_fit(subject: Subject, search: Search) -> None:
     study, real, classes = search.study, search.tallies[0], len(subject.classes.names)
     numbers = (search.draws, *search.shard, study.draw_size, study.seed)
     _require(all(type(number) is int and 0 <= number < 2**64 for number in numbers))
+    _require(are_class_names(subject.classes.names))
+    _require(all(map(pd.api.types.is_scalar, (*subject.genes, *subject.samples))))
     _require(search.draws > 0 and 1 <= search.shard[0] <= search.shard[1] <= MOST_SHARDS)
     _require(study.states.dtype == study.codes.dtype == np.uint8 and study.states.max() <= 2)
     _require(study.states.shape == (len(real.held), len(subject.samples)))
