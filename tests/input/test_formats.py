@@ -77,6 +77,20 @@ def test_a_format_is_known_by_its_content(saved, kind, separator):
     assert (found.format, found.labels) == (kind, None)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        WITHOUT_LABELS["RES"].replace("|a||b||c", ""),
+        WITHOUT_LABELS["PCL"].replace("EWEIGHT", "DOSE||||0.5|1.5|2\nEWEIGHT"),
+        GDS.upper().replace("\nG|", "\ng|").replace("\nH|", "\nh|"),
+        "!Series_title,toy,,\n" + SERIES.split("\n", 1)[1].replace("|", ","),
+    ],
+    ids=["RES without scans", "a row above EWEIGHT", "SOFT in capitals", "series matrix as CSV"],
+)
+def test_the_rarer_forms_of_a_format_are_read(saved, content):
+    check(gs.read_expression(saved(content.replace("|", "\t"))))
+
+
 @pytest.mark.parametrize("kind", WITH_LABELS)
 def test_labels_inside_a_table_are_found_by_every_route(saved, kind):
     path = saved(WITH_LABELS[kind].replace("|", "\t"))
@@ -174,6 +188,22 @@ def test_h5ad_gives_its_values_and_labels(saved, tmp_path, layout):
     assert gs.read_labels(path).tolist() == ["a", "b", "a"]
     with pytest.raises(gs.DataError, match="cut short"):
         gs.read_expression(saved(path.read_bytes()[:2000]))
+
+
+def test_h5ad_with_a_wrong_index_or_no_x_is_refused(tmp_path):
+    anndata, h5py = pytest.importorskip("anndata"), pytest.importorskip("h5py")
+    from scipy import sparse
+
+    data = anndata.AnnData(sparse.csr_matrix(np.eye(3)), layers={"counts": np.eye(3)})
+    data.write_h5ad(path := tmp_path / "x.h5ad")
+    with h5py.File(path, "a") as file:
+        file["X/indices"][0] = 10**9
+    with pytest.raises(gs.DataError, match="not an h5ad file"):
+        gs.read_expression(path)
+    with h5py.File(path, "a") as file:
+        del file["X"]
+    with pytest.raises(gs.DataError, match='only the layers "counts"'):
+        gs.read_expression(path)
 
 
 def test_real_tables_match_their_manifest(shared):

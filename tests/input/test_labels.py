@@ -229,3 +229,32 @@ def test_anndata_labels_come_from_obs():
     anndata = pytest.importorskip("anndata")
     data = anndata.AnnData(FRAME, obs=pd.DataFrame({"kind": list("aabb")}, FRAME.index))
     assert classes_by_row(data, "kind") == classes_by_row(data, data.obs.kind[::-1]) == list("aabb")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sex,Klasse,name\nF,a,s1\nF,a,s2\nM,b,s3\nM,b,s4\n",
+        "label,age,\ns1,a,79,\ns2,a,56,\ns3,b,63,\ns4,b,47,\n",
+    ],
+    ids=["sex groups the samples alike", "R's header with closing separators"],
+)
+def test_a_neighbouring_column_is_not_taken_for_the_class(saved, content):
+    assert gs.read_labels(saved(content), samples=["s1", "s2", "s3", "s4"]).tolist() == list("aabb")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("sample,sex,Klasse\ns1,F,a\ns2,M,a\ns3,F,b\ns4,M,c\n", 'Only "sex" .* label_column'),
+        ("Klasse,Alter\ns1,a,25\ns2,oops,a,76\ns3,b,65\ns4,b,64\n", "line 3: the row has 4 cells"),
+        (
+            "name,class,sex,\ns1,a,F,\ns2,oops,a,F,\ns3,b,M,\ns4,b,M,\n",
+            "line 3: the row has 4 cells",
+        ),
+        ("####\n", "only comments"),
+    ],
+)
+def test_a_sheet_with_no_sure_class_is_refused(saved, content, message):
+    with pytest.raises(gs.GenesiftError, match=message):
+        gs.read_labels(saved(content), samples=["s1", "s2", "s3", "s4"])

@@ -21,6 +21,7 @@ ROWS = [
     ["ACTB", "9", "8.125", "0.5"],
 ]
 VALUES = [[1.5, 2.25, 1234.5], [5, np.nan, -6], [9, 8.125, 0.5]]
+AMONG = [["Exons", "Family"], ["11", "p53"], ["28", "ErbB"], ["6", "actin"]]
 
 
 def text(rows=ROWS, separator="\t", end="\n"):
@@ -91,6 +92,10 @@ SAME_TABLE = {
     "Firehose": text([ROWS[0], ["Composite Element REF", *["log2"] * 3], *ROWS[1:]]),
     "total": text([*ROWS, ["Total", "15.5", "10.375", "1229"]]),
     "STAR": text([ROWS[0], ["N_unmapped", "1", "2", "3"], *ROWS[1:]]),
+    "missing, as Windows prints it": text().replace("\t\t", "\t-1.#IND\t"),
+    "numbers among the annotation": text(
+        [[row[0], *more, *row[1:]] for row, more in zip(ROWS, AMONG, strict=True)]
+    ),
     "Excel error": text().replace("\t\t", "\t#DIV/0!\t"),
     "German Excel error": text().replace("\t\t", "\t#WERT!\t"),
     "gzip": gzip.compress(text().encode()),
@@ -130,6 +135,13 @@ def test_every_way_of_saving_gives_the_same_table(saved, form):
         ("id,a,b\ng,1e-3,-2\n", (["g"], ["a", "b"], [[0.001, -2]])),
         ("id,start,end\ng,1,2\n", (["g"], ["start", "end"], [[1, 2]])),
         ("id\ta\tb\n#N/A\t1\t2\ng\t3\t4\n", (["#N/A", "g"], ["a", "b"], [[1, 2], [3, 4]])),
+        ("id,what,a\ng,x;123,4\nh,y;456,5\n", (["g", "h"], ["a"], [[4], [5]])),
+        (
+            'id,what,a\ng,x 1234 y,"4,5"\nh,x 5678 y,5\ni,x 9 y,6\n',
+            (["g", "h", "i"], ["a"], [[4.5], [5], [6]]),
+        ),
+        ("Table 1, raw\nid;a\ng;1,5\nh;2,5\n", (["g", "h"], ["a"], [[1.5], [2.5]])),
+        ("My study\n\ta\ng\t1\nh\t2\n", (["g", "h"], ["a"], [[1], [2]])),
         ("id\ta\tb\nAID\t1\t2\n", (["AID"], ["a", "b"], [[1, 2]])),
         ("id\ta\tb\ng\t7,125\t8,250\n", (["g"], ["a", "b"], [[7.125, 8.25]])),
     ],
@@ -157,6 +169,14 @@ BAD = {
     "short first row": (text().replace("\t1234.5", ""), "line 2: .* 3 cells"),
     "cut last row": (text()[:-8], "line 4: .* 3 cells"),
     "long row": (text().replace("-6", "-6\t7"), "line 3: .* 5 cells"),
+    "short row, closing separators": (
+        text(end="\t\n").replace("\t8.125", ""),
+        "line 4: .* 4 cells",
+    ),
+    "long row, closing separators": (
+        text(end="\t\n").replace("0.5\t", "0.5\tNA"),
+        "column 5 .* no name",
+    ),
     "short bare row": ("1 2\n3 4 5\n6 7 8\n9 9 9\n", "line 1: .* 2 cells"),
     "text": (text().replace("8.125", "low"), r'line 4, column 3 \("s2"\): "low" is not a number'),
     "text in the first row": (text().replace("1.5", "ca. 1.5"), "line 2, column 2"),
@@ -196,6 +216,16 @@ def test_a_fault_is_an_error_that_names_its_place(saved, fault):
     with pytest.raises(gs.DataError, match=message) as error:
         gs.read_expression(path)
     assert str(path) in str(error.value)
+
+
+def test_large_whole_numbers_beside_fractions_are_a_sample_only_if_named_as_one(saved):
+    rows = "".join(f"g{n}\t{900 + n}\t{n}.5\t{n}.25\t7.5\n" for n in range(9))
+    path = saved(f"id\tLaenge\twt\tko\thet\n{rows}")
+    with pytest.raises(gs.DataError, match='column 2, "Laenge", holds large whole numbers'):
+        gs.read_expression(path)
+    sheet = saved("sample,class\nLaenge,a\nwt,a\nko,b\nhet,b\n", "sheet")
+    assert len(gs.read_expression(path, labels=sheet)) == 4
+    assert len(gs.read_expression(saved(f"id\ts1\ts2\ts3\ts4\n{rows}"))) == 4
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from genesift import notes
 from genesift.errors import DataError, counted, listed, spell
-from genesift.io.lines import Line, Lines, clean
+from genesift.io.lines import Line, Lines, clean, held
 from genesift.io.numbers import BadCellError, NumberParser, as_code
 from genesift.io.tsv import as_text
 from genesift.matrix import Floats
@@ -30,7 +30,7 @@ def is_cls(lines: Lines) -> bool:
 
 def read_classes(lines: Lines, rule: str | None) -> list[str]:
     """The class of each sample."""
-    size, *rest = lines
+    size, *rest = held(lines, lines.name)
     samples, classes = map(int, size.text.split()[:2])
     names = None
     if rest[0].is_comment():
@@ -133,7 +133,7 @@ def _reading(tokens: list[str], meaning: dict[str, str]) -> str:
 def read_profiles(lines: Lines) -> dict[str, Floats]:
     """The profiles of a numeric CLS file, by name."""
     words: dict[Line, list[str]] = {}
-    for line in list(lines)[1:]:
+    for line in held(lines, lines.name)[1:]:
         if line.is_comment():
             title = line
             words[title] = []

@@ -7,13 +7,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from genesift.errors import DataError, OutputError, counted
 from genesift.io.atomic import stage, writing
+from genesift.io.lines import held, raw_lines
 from genesift.io.text import FilePath, open_text
+from genesift.limits import require_table
 from genesift.matrix import Floats, Indices
 
 SEED_LIMIT = 2_000_000_000
@@ -122,23 +125,24 @@ def read_true_class(path: FilePath, header: Header) -> Indices:
 
 def read_number(path: FilePath) -> int:
     """`seed_in` or `G`: one whole number."""
-    lines = list(_lines(path))
+    lines = list(_lines(path, whole=True))
     if (found := sum(len(words) for _, words in lines)) != 1:
         raise DataError(f"{path} must hold one whole number, but it has {counted(found, 'value')}.")
     return _whole_numbers(path, *lines[0])[0]
 
 
-def _lines(path: FilePath) -> Iterator[tuple[int, list[str]]]:
-    """The number and the words of each line that has any."""
+def _lines(path: FilePath, *, whole: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """The number and the words of each line that has any. `whole` says that all will be kept."""
     with open_text(path) as file:
-        for number, line in enumerate(file, 1):
+        lines = raw_lines(file, path)
+        for number, line in held(lines, path) if whole else lines:
             if words := line.replace(",", " ").replace(";", " ").replace('"', " ").split():
                 yield number, words
 
 
 def _first_line(path: FilePath, layout: str) -> tuple[list[int], list[tuple[int, list[str]]]]:
     """The counts that open a file, and its other lines."""
-    (line, words), *rest = list(_lines(path)) or [(1, [])]
+    (line, words), *rest = list(_lines(path, whole=True)) or [(1, [])]
     names, counts = layout.split(), _whole_numbers(path, line, words)
     if len(counts) != len(names):
         raise DataError(
@@ -163,15 +167,17 @@ def _whole_numbers(path: FilePath, line: int, words: Sequence[str]) -> list[int]
 def _gene_lines(
     path: FilePath, header: Header, width: int, promise: str
 ) -> tuple[Floats, list[int]]:
+    require_table(header.genes, width, str(path))
     rows, lines = [], []
-    for line, words in _lines(path):
+    for line, words in islice(_lines(path), 2 * header.genes + 1):
         rows.append(_numbers(path, line, words))
         lines.append(line)
         _require_width(path, line, words, header, width, promise)
     if len(rows) != header.genes:
+        more = " or more" * (len(rows) > 2 * header.genes)
         raise DataError(
-            f"{path} has {counted(len(rows), 'line')}, but {header.path} says G = {header.genes}. "
-            "Give each gene one line, or mend the header."
+            f"{path} has {counted(len(rows), 'line')}{more}, but {header.path} says "
+            f"G = {header.genes}. Give each gene one line, or mend the header."
         )
     return np.array(rows), lines
 
@@ -191,6 +197,8 @@ def _numbers(path: FilePath, line: int, words: Sequence[str]) -> Floats:
     try:
         numbers = np.array(words, dtype=np.float64)
     except ValueError:
+        numbers = None
+    if numbers is None or "_" in "".join(words):
         numbers = np.array([_number(word) for word in words])
     if np.isinf(numbers).any():
         raise DataError(
@@ -203,7 +211,7 @@ def _numbers(path: FilePath, line: int, words: Sequence[str]) -> Floats:
 def _number(word: str) -> float:
     """NaN for a missing value, and infinity for any other text."""
     try:
-        return float(word)
+        return np.inf if "_" in word else float(word)  # Python would read 1_0 as 10
     except ValueError:
         return np.nan if word.lower() in _MISSING else np.inf
 

@@ -1,14 +1,13 @@
 """A list of genes, or the `clusters.tsv` of a clustering."""
 
-import csv
 import re
 
 import pandas as pd
 
 from genesift import notes
 from genesift.errors import DataError
-from genesift.io.text import FilePath, open_text
-from genesift.io.tsv import original_text
+from genesift.io.lines import held, open_lines
+from genesift.io.text import FilePath
 
 _ID_HEADINGS = ("id", "gene", "genes", "gene_id", "gene id", "symbol", "name")
 _Row = tuple[int, list[str]]
@@ -49,31 +48,14 @@ def read_genes(path: FilePath) -> "list[str] | pd.Series[int]":
 
 def _rows(path: FilePath) -> list[_Row]:
     """The cells of each line that has any, with its number."""
-    with open_text(path) as file:
-        lines = [
-            (number, line)
-            for number, line in enumerate(file, 1)
-            if re.match(r"\W*\w", line) and line[0] != "#"
-        ]
-    if not lines:
+    # A bar is part of many ids, as in TP53|7157.
+    with open_lines(path, of_numbers=False, separators="\t;, ") as lines:
+        filled = [line for line in held(lines, path) if re.match(r"(?!#)\W*\w", line.text)]
+    if not filled:
         raise DataError(f"{path} is empty. Put one gene id on each line.")
-    if lines[0][1].startswith(">"):
-        raise DataError(f"{path} line {lines[0][0]}: this is FASTA. Give a list of gene ids.")
-    typical = [line.strip("\n ") for _, line in lines[:20]]
-    in_most = (each for each in "\t;," if 2 * sum(each in line for line in typical) >= len(typical))
-    separator = next(in_most, " " if all(" " in line for line in typical) else "\t")
-    rows = []
-    for number, line in lines:
-        try:
-            cells = next(
-                csv.reader([line.strip("\n ")], delimiter=separator, skipinitialspace=True)
-            )
-        except csv.Error as error:
-            raise DataError(
-                f"{path} line {number}: {error}. Put one gene id on each line."
-            ) from None
-        rows.append((number, [original_text(cell.strip()) for cell in cells]))
-    return rows
+    if filled[0].text.startswith(">"):
+        raise DataError(f"{path} line {filled[0].number}: this is FASTA. Give a list of gene ids.")
+    return [(line.number, line.cells()) for line in filled]
 
 
 def _clusters(path: FilePath, rows: list[_Row], ids: int, clusters: int) -> "pd.Series[int]":

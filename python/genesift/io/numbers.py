@@ -9,12 +9,13 @@ from genesift._core.numbers import parse_cells
 
 _MISSING_WORDS = ("", "?", ".", "na", "n/a", "<na>", "nan", "-nan", "null", "none")
 _EXCEL_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#NV")
+_OF_PANDAS = ("NaN", "-NaN", "#NA", "#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN")
 _MISSING = frozenset(
-    {"NaN", *_EXCEL_ERRORS}
+    {*_OF_PANDAS, *_EXCEL_ERRORS}
     | {spelt for word in _MISSING_WORDS for spelt in (word, word.upper(), word.title())}
 )
 _BY_LENGTH = sorted(_MISSING, key=len)
-_LOCAL_EXCEL_ERROR = re.compile(r"#[¡¿]?[^\W\d]+(/0)?[!?]|#N/\w")
+_LOCAL_EXCEL_ERROR = re.compile(r"#[¡¿]?[^\W\d]+(/0)?[!?]|#N/\w!?")
 
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _NUMBER = re.compile(

@@ -10,12 +10,10 @@ import pandas as pd
 from genesift import notes
 from genesift.errors import DataError, OptionError, listed, spell
 from genesift.io import vocabulary
-from genesift.io.lines import Lines, trimmed
+from genesift.io.lines import MOST_HELD_CELLS, Lines, held, trimmed
 from genesift.io.numbers import as_code, is_missing, is_number
-from genesift.limits import require_memory
 from genesift.sample_names import count_matches, match
 
-_BYTES_PER_CELL = 160
 _UNKNOWN = {"-666", "[Not Available]", "[Not Applicable]", "[Unknown]", "--"}
 
 
@@ -38,14 +36,9 @@ class Sheet:
 
 def sheet_of(lines: Lines) -> Sheet:
     """The rows of a file, without the titles and comments above them."""
-    rows, places, size = [], [], 0
-    for line in lines:
-        if not line.text.startswith("```"):
-            rows.append(line.cells())
-            places.append(lines.place(line.number))
-            size += 2 * len(line.text) + _BYTES_PER_CELL * len(rows[-1])
-            if len(rows) % 10_000 == 0 or len(rows[-1]) > 10_000:
-                require_memory(size, f"Reading {lines.name} as labels", "Give a sample sheet.")
+    unfenced = [line for line in held(lines, lines.name) if not line.text.startswith("```")]
+    rows = [line.cells() for line in unfenced]
+    places = [lines.place(line.number) for line in unfenced]
     if not rows:
         raise DataError(f"{lines.name} is empty. Export it again.")
     lengths = [len(trimmed(row)) for row in rows]
@@ -55,19 +48,35 @@ def sheet_of(lines: Lines) -> Sheet:
     width = max(lengths[start:])
     rows[start][0] = rows[start][0].removeprefix("#").strip()
     below = [row for row in rows[start + 1 :] if len(row) > len(rows[start])]
-    is_one_short = len(rows[start]) == width - 1 and len(below) == len(rows) - start - 1
+    is_one_short = lengths[start] == width - 1 and len(below) == len(rows) - start - 1
     # Under "sample class", the row "s1 B cell" has a space in its class and no row name.
     is_split = lines.separator == " " and vocabulary.names_samples(rows[start][0])
     if is_one_short and not (is_split and not below[0][0].isdigit() and below[0][0] != below[0][1]):
         rows[start] = ["", *rows[start]]  # R's `write.table` gives the row names no heading
-    if width > len(rows[start]) > 1 and _has_headings(rows[start]):
-        raise DataError(
-            f"{places[lengths.index(width, start)]}: the row has {width} cells, but the header has "
-            f"{len(rows[start])}. Put quotes around any text that holds the separator."
-        )
+    _refuse_long_rows(rows[start:], places[start:], usual, lines.separator)
     kept = [at for at in range(start, len(rows)) if len(rows[at]) > 1 or rows[at][0][:1] != "#"]
+    if not kept:
+        raise DataError(f"{lines.name} holds only comments. Export it again.")
     padded = [(rows[at] + [""] * width)[:width] for at in kept]
     return Sheet(lines.name, padded, [places[at] for at in kept])
+
+
+def _refuse_long_rows(
+    rows: list[list[str]], places: list[str], usual: int, separator: str | None
+) -> None:
+    """Refuse a row whose cells a stray separator may have moved into the wrong columns."""
+    first = rows[0]
+    is_headed = len(first) > 1 and _has_headings(first)
+    most = len(trimmed(first)) if is_headed else max(usual, len(trimmed(first)))
+    # With no header, "B cell" beside "normal" may be one label, split at a space or comma.
+    is_checked = is_headed or (separator != " " and usual > 1)
+    for row, place in zip(rows, places, strict=True):
+        is_long = len(row) > len(first) and len(trimmed(row)) > most
+        if is_long and (is_checked or len(row) * len(rows) > MOST_HELD_CELLS):
+            raise DataError(
+                f"{place}: the row has {len(trimmed(row))} cells, but the first has "
+                f"{len(trimmed(first))}. Put quotes around any text that holds the separator."
+            )
 
 
 def _first_row(rows: list[list[str]], lengths: list[int], usual: int) -> int:
@@ -243,8 +252,13 @@ def class_column(
             f"No column of {source} looks like classes. Choose one of {every} with "
             f"{spell('label_column')}, or give a sample sheet with {spell('labels')}."
         )
+    shown = "; ".join(f'"{header[at]}" ({_examples(labels[at])})' for at in possible[:20])
+    if len(possible) == 1 and vocabulary.names_a_covariate(header[possible[0]]):
+        raise NoLabelsError(
+            f"Only {shown} puts the samples of {source} into groups, and that is seldom the "
+            f"class. Choose one of {every} with {spell('label_column')}."
+        )
     if len(possible) > 1:
-        shown = "; ".join(f'"{header[at]}" ({_examples(labels[at])})' for at in possible[:20])
         raise OptionError(
             f"Several columns of {source} could be the class: {shown}. "
             f"Choose one with {spell('label_column')}."
@@ -260,7 +274,11 @@ def _examples(labels: list[str | None]) -> str:
 def _possible_classes(header: list[str], labels: dict[int, list[str | None]]) -> list[int]:
     """The columns that group the samples, and of those that group them alike, the best named."""
     groupings: dict[tuple[int, ...], int] = {}
-    for at in sorted(labels, key=lambda at: not vocabulary.names_a_class(header[at])):
+
+    def demerit(at: int) -> int:
+        return vocabulary.names_a_covariate(header[at]) - vocabulary.names_a_class(header[at])
+
+    for at in sorted(labels, key=demerit):
         known = [label for label in labels[at] if label]
         distinct = set(known)
         is_measure = all(map(is_number, distinct)) and len(distinct) > max(len(known) / 4, 3)

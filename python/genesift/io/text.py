@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
@@ -13,6 +13,9 @@ from genesift.errors import DataError, OptionError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 """A file: opened through `os.fspath`, and named in messages by `str`."""
+
+QUOTED_TAB = "\x1f"
+"""Stands for a tab inside a cell."""
 
 _DECOMPRESSORS = ("zlib", "igzip", "lzma", "zstd")
 
@@ -65,6 +68,11 @@ def open_text(path: FilePath) -> Iterator[TextIO]:
 def as_utf8(file: BinaryIO) -> TextIO:
     """The text of an open file."""
     return io.TextIOWrapper(file, encoding="utf-8-sig")
+
+
+def joined(cells: Iterable[str]) -> str:
+    """These cells as one line, with tabs between them and nowhere else."""
+    return "\t".join([cell.replace("\t", QUOTED_TAB) for cell in cells])
 
 
 def not_text(path: FilePath) -> DataError:

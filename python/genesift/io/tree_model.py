@@ -36,7 +36,7 @@ class _Entry(NamedTuple):
             value = float(word)
         except ValueError:
             value = math.nan
-        if not math.isfinite(value):
+        if "_" in word or not math.isfinite(value):
             raise self.fault(f'holds "{word[:30]}", which is not a number')
         return value
 

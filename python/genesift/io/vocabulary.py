@@ -49,7 +49,9 @@ names_a_class = _any_of(
     """class(es)? labels? classlabels? groups? conditions? phenotypes? diagnosis outcome response
     status (sample|cancer|tumou?r|cell|sub)?type treatment tissue disease(state)? target y"""
 )
-annotates_samples = _any_of("batch sex gender age stage grade replicate split")
+_COVARIATES = "batch sex gender age replicate split"
+names_a_covariate = _any_of(_COVARIATES)
+annotates_samples = _any_of(f"{_COVARIATES} stage grade")
 
 ARRAY_WEIGHT_ROWS = ("EWEIGHT", "EORDER")
 CLASS_ROWS = frozenset(

@@ -84,12 +84,17 @@ class _Reader:
         line_numbers = self.body.line_numbers
         sorts_rows = layout.has_other_rows and not layout.samples_in_rows
         at = None if layout.id is None else self.text_columns.index(layout.id)
+        weights = self._weights_line() if at is not None else 0
         block: list[str] = []
         size = 0
         for line in layout.body:
             texts, numbers = cut(line)
             if sorts_rows:
                 name = "" if at is None else texts[at].strip() or "".join(texts).strip()
+                # TreeView takes the rows above EWEIGHT for annotation. A gene would have a weight.
+                if line.number < weights and name != "AID" and not is_number(texts[-1]):
+                    layout.column_facts[clean(name)] = list(map(clean, numbers.split("\t")))
+                    continue
                 suspect = not line_numbers or name.lower() in self.other_rows or name[:2] == "__"
                 if suspect and self._took_other_row(line, clean(name), numbers):
                     continue
@@ -102,6 +107,11 @@ class _Reader:
             size += len(line.text)
         if block:
             yield block, True
+
+    def _weights_line(self) -> int:
+        """The number of a PCL or CDT file's EWEIGHT line, or 0."""
+        top = self.lines.head if "GWEIGHT" in self.layout.header else []
+        return next((line.number for line in top if line.text.startswith("EWEIGHT\t")), 0)
 
     def _cutter(self) -> Callable[[Line], tuple[list[str], str]]:
         """A function that parts a line into its text cells and the text of its numbers."""
@@ -131,6 +141,8 @@ class _Reader:
         width, cells = len(layout.header), line.text.split("\t")
         named = max((column for column, name in enumerate(layout.header) if name), default=0)
         shortest = layout.shortest_row or max(named, layout.numbers[-1]) + 1
+        if not layout.shortest_row and len(cells) == shortest and not cells[-1].strip():
+            shortest = width  # it ends in a separator as the others do, and so has lost a cell
         if len(cells) >= shortest and not "".join(cells[width:]).strip():
             return "\t".join((cells + [""] * width)[:width])
         if len(cells) < shortest:
@@ -211,7 +223,7 @@ def columns_set_aside(lines: Lines, layout: Layout, body: Body) -> list[str]:
         if layout.header[column]:
             names.append(layout.header[column])
         elif filled := [at for at, cell in enumerate(cells) if cell.strip()]:
-            if column > layout.numbers[0] and is_number(cells[filled[0]]):
+            if column > layout.numbers[0] and kind_of(cells[filled[0]].strip()) != "text":
                 raise lines.fault(
                     body.line_numbers[filled[0]],
                     f"column {column + 1} holds a number but has no name. Name it or delete it.",

@@ -74,7 +74,9 @@ def find_top(lines: Lines) -> Top:
         start = study.start_without_header(first_data)
         return Top(None, 0, [], start, start, study.columns(start))
     header = max(headers, key=study.merit_as_header)
-    groups = [row.cells for row in headers if row.at < header.at and not row.is_comment]
+    groups = [
+        row.cells for row in headers if row.at < header.at and not row.is_comment and row.length > 1
+    ]
     return Top(
         names=study.names_in(header),
         line=lines.head[header.at].number,
@@ -193,6 +195,7 @@ class _Study:
         names = [cells[column] for column in self.numbers]
         return (
             not row.is_comment,
+            row.length > 1,  # above a single sample, a title is as wide as R's header
             cells[0].casefold() not in vocabulary.CLASS_ROWS,
             len(set(names)) == len(names),
             all(names[1:]),

@@ -7,7 +7,7 @@ from itertools import islice
 
 from genesift.errors import DataError, counted
 from genesift.io import vocabulary
-from genesift.io.lines import Line, Lines, trimmed
+from genesift.io.lines import Line, Lines, held, trimmed
 from genesift.io.table.model import Layout
 
 _GEO_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "description", "organism_ch1")
@@ -22,11 +22,11 @@ def marked_layout(lines: Lines) -> Layout | None:
         return _series_matrix(lines)
     if re.match(r"\^[a-z]+ *=", first):
         return _dataset_soft(lines)
-    if (
-        first.startswith("description\taccession")
-        and "".join(line.text.strip() for line in lines.head[2:3]).isdecimal()
-    ):
-        return _res(lines)
+    if first.startswith("description\taccession"):
+        # The line of scan descriptions may be empty, and then the size comes next.
+        for at, line in enumerate(lines.head[:3]):
+            if re.fullmatch(r" *[0-9]{1,12}\s*", line.text):
+                return _res(lines, at)
     if first.startswith("%%matrixmarket"):
         raise DataError(
             f"{lines.name} is a Matrix Market file, which has no gene or sample names. "
@@ -52,7 +52,7 @@ def _gct(lines: Lines) -> Layout:
             f"{max(len(names) - 1 - gene_facts, 0):,}. Correct this line, or download it again.",
         )
     facts = {}
-    for line in islice(body, sample_facts):
+    for line in held(islice(body, sample_facts), lines.name):
         cells = line.cells()
         facts[cells[0]] = _padded(cells[1 + gene_facts :], samples)
     return Layout(
@@ -75,10 +75,10 @@ def description_among(names: list[str], columns: "range | list[int]") -> int | N
     return next((column for test in tests for column in columns if test(names[column])), None)
 
 
-def _res(lines: Lines) -> Layout:
+def _res(lines: Lines, size_at: int) -> Layout:
     """Description, id, then a value and a call for each sample, under three lines of header."""
     body = iter(lines)
-    header, _scans, size = islice(body, 3)
+    header, *_scans, size = islice(body, size_at + 1)
     names = [*trimmed(header.cells()), ""]
     return Layout(
         format="RES",
@@ -97,13 +97,13 @@ def _res(lines: Lines) -> Layout:
 
 def _series_matrix(lines: Lines) -> Layout:
     body = iter(lines)
-    fields = [line.cells() for line in _until("!series_matrix_table_begin", body, lines)]
+    metadata = held(_until("!series_matrix_table_begin", body, lines), lines.name)
     header = _next_line(body, lines)
     names = trimmed(header.cells())
     count = len(names) - 1
     traits: dict[str, list[str]] = defaultdict(lambda: [""] * count)
     others = {}
-    for key, *cells in fields:
+    for key, *cells in map(Line.cells, metadata):
         field = key.lower().removeprefix("!sample_")
         if field in _GEO_FIELDS:
             others[field] = _padded(cells, count)
@@ -140,18 +140,18 @@ def _traits(cell: str, field: str) -> list[tuple[str, str]]:
 
 
 def _dataset_soft(lines: Lines) -> Layout:
+    if any(re.match(r"(?i)\^(series|platform|sample) *=", line.text) for line in lines.head):
+        raise DataError(
+            f"{lines.name} is the SOFT file of a GEO series, platform or sample, which holds "
+            "no single table. Use the series matrix file, or a DataSet's (GDS) SOFT file."
+        )
     body = iter(lines)
     sections: list[dict[str, str]] = []
-    for line in _until("!dataset_table_begin", body, lines):
+    for line in held(_until("!dataset_table_begin", body, lines), lines.name):
         key, _, value = (part.strip() for part in line.text.partition("="))
-        if key.upper() in ("^SERIES", "^PLATFORM", "^SAMPLE"):
-            raise DataError(
-                f"{lines.name} is the SOFT file of a GEO series, platform or sample, which holds "
-                "no single table. Use the series matrix file, or a DataSet's (GDS) SOFT file."
-            )
         if key.startswith("^"):
             sections.append({})
-        sections[-1][key] = value
+        sections[-1][key.lower()] = value
     header = _next_line(body, lines)
     names = trimmed(header.cells())
     numbers = [column for column, name in enumerate(names) if re.fullmatch(r"GSM\d+", name)]

@@ -10,11 +10,13 @@ from itertools import islice
 from genesift import notes
 from genesift.errors import counted, spell
 from genesift.io import vocabulary
-from genesift.io.lines import SEPARATORS, Line, Lines
+from genesift.io.lines import Line, Lines
 from genesift.io.numbers import is_missing
+from genesift.io.separator import SEPARATORS
 from genesift.io.table.header import Top, counts_up, find_top, holds_numbers, is_whole, kind_of
 from genesift.io.table.marked import description_among
 from genesift.io.table.model import Hints, Layout
+from genesift.io.table.strays import stray_columns
 from genesift.sample_names import count_matches
 
 _FORMATS = {
@@ -48,6 +50,8 @@ def plain_layout(lines: Lines, hints: Hints) -> Layout:
     if in_rows is None and (in_rows := _labels_show_rows(top, names, texts, hints)):
         notes.note(f"Read {lines.name} with samples in rows, as its labels show.")
     texts |= _sample_annotation(names, hints) if in_rows else _gene_annotation(top, names)
+    if top.names and not in_rows:
+        texts |= stray_columns(lines, top, names, texts, hints.labelled_names)
     numbers = [column for column in range(len(names)) if column not in texts]
     calls = [] if in_rows else [column for column in sorted(texts) if _are_calls(top, column)]
     filled = [c for c in sorted(texts) if not empty[c] and c not in calls]
@@ -60,7 +64,7 @@ def plain_layout(lines: Lines, hints: Hints) -> Layout:
         numbers=numbers,
         id=ids,
         unread=calls,
-        samples_in_rows=in_rows,
+        samples_in_rows=bool(in_rows),
         set_aside=["the call columns"] if calls else [],
     )
     if not in_rows:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from genesift import notes
@@ -140,7 +139,6 @@ def _finished(
         genes = genes._replace(ids=[name or ids.UNNAMED for name in genes.ids])
     if damaged := ids.date_like(genes.ids):
         ids.warn_of_dates(damaged, source)
-    _warn_of_annotation(genes, samples, source)
     never_merged = ids.never_merged(damaged)
     genes, repeated = ids.with_unique_ids(genes, samples, merge, never_merged, source)
     described = zip(genes.ids, genes.descriptions, strict=True)
@@ -161,19 +159,3 @@ def _finished(
         repeated_ids=tuple(repeated),
         date_like_ids=tuple(damaged),
     )
-
-
-def _warn_of_annotation(genes: Genes, samples: pd.Index, source: str) -> None:
-    """Warn of a first or last column of large whole numbers beside columns of small fractions."""
-    top = genes.values[:200]
-    if len(top) < 20 or len(samples) < 4:
-        return
-    inner = top[:, 1:-1][~np.isnan(top[:, 1:-1])]
-    if not len(inner) or np.mean(inner % 1 > 0) < 0.5:
-        return
-    for column in (0, -1):
-        if (top[:, column] % 1 == 0).all() and np.median(top[:, column]) > inner.max():
-            notes.warn(
-                f'The column "{samples[column]}" of {source} is read as a sample, but it looks '
-                'like annotation. If it is, delete it or call it "annotation".'
-            )

@@ -1,0 +1,99 @@
+"""Which character separates the cells of a text file, and how a line splits at it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from genesift.io.numbers import is_number
+from genesift.io.text import QUOTED_TAB, joined
+
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
+
+_QUOTED = re.compile(r'"[^"]*"')
+_LINES_JUDGED = 20
+
+
+def find_separator(texts: list[str], of_numbers: bool, among: Iterable[str]) -> str:
+    """The separator, judged on the last lines given, which are past any title."""
+    if texts[0].startswith(("^", "!")) and not texts[0].endswith((",", ";")):
+        return "\t"  # GEO's metadata can fill all of these lines
+    texts = [text for text in texts if not text.startswith("#")] or texts
+    if of_numbers and (separator := _between_numbers(texts)):
+        return separator
+    unquoted = [_QUOTED.sub("x", text) for text in texts[-_LINES_JUDGED:]]
+    agreeing = {}
+    for separator in among:
+        counts = Counter(text.count(separator) for text in unquoted if separator in text)
+        if counts.total() >= len(unquoted) / 2 and not (separator == " " and agreeing):
+            agreeing[separator] = max(counts.values())
+    return "\t" if "\t" in agreeing or not agreeing else max(agreeing, key=agreeing.__getitem__)
+
+
+def _between_numbers(texts: list[str]) -> str | None:
+    """Of the separators that lay numbers bare, the one that the header has, or that bares most."""
+    bared = {each: _digits_bared(texts[-_LINES_JUDGED:], each) for each in SEPARATORS}
+    if bared["\t"]:
+        # Bare numbers that were typed or aligned may have any mix of tabs and spaces between them.
+        is_mixed = bared[" "] > bared["\t"] and all(map(is_number, texts[-1].split()))
+        return " " if is_mixed else "\t"
+    rivals = [separator for separator in bared if bared[separator]]
+    if len(rivals) < 2:
+        return next(iter(rivals), None)
+    return max(rivals, key=lambda separator: (_headed_lines(texts, separator), bared[separator]))
+
+
+def _digits_bared(texts: list[str], separator: str) -> int:
+    """How many characters this separator leaves in cells that are numbers, on lines of a width."""
+    if sum(separator in text for text in texts) < len(texts) / 2:
+        return 0
+    by_width: Counter[int] = Counter()
+    for text in texts:
+        cells = with_tabs(text, separator).split("\t")
+        stride = len(cells) // 100 + 1
+        by_width[len(cells)] += stride * sum(len(c) for c in cells[::stride] if is_number(c))
+    return max((digits for width, digits in by_width.items() if width > 1), default=0)
+
+
+def _headed_lines(texts: list[str], separator: str) -> int:
+    """The lines of one width at the end, if the first has no numbers and so is their header."""
+    if separator == " ":  # a title of a few words would pass for a header
+        return 0
+    tabbed = [with_tabs(text, separator) for text in texts]
+    tabs, start = tabbed[-1].count("\t"), len(tabbed) - 1
+    while start and tabbed[start - 1].count("\t") == tabs:
+        start -= 1
+    if start and tabs > 1 and tabbed[start - 1].count("\t") == tabs - 1:
+        start -= any(map(is_number, tabbed[start].split("\t")))  # R's header is a cell short
+    is_headed = tabs and not any(map(is_number, tabbed[start].split("\t")))
+    return len(tabbed) - start if is_headed and start < len(tabbed) / 2 else 0
+
+
+def with_tabs(text: str, separator: str) -> str:
+    """The line with tabs between its cells, and without their quotes."""
+    if separator == " ":
+        text = text.replace("\t", " ").strip()
+    # Quotes mostly end with the ids, and the numbers after them need no parsing.
+    end = text.find(separator, text.rindex('"')) if '"' in text else 0
+    quoted, plain = (text, "") if end < 0 else (text[:end], text[end:])
+    if quoted:
+        cells = quoted_cells(quoted, separator) or map(_unquoted, quoted.split(separator))
+        quoted = joined(cells)
+    if separator == " " and "  " in plain:
+        plain = re.sub(" {2,}", " ", plain)
+    elif separator != "\t":
+        plain = plain.replace("\t", QUOTED_TAB)
+    return quoted + plain.replace(separator, "\t")
+
+
+def quoted_cells(text: str, separator: str) -> list[str] | None:
+    """The cells by the rules of CSV, or None if the quotes break them."""
+    try:
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
+
+
+def _unquoted(cell: str) -> str:
+    bare = cell.strip()
+    return bare[1:-1] if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell
