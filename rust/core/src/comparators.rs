@@ -3,7 +3,7 @@
 //! Each statistic comes from the count, mean and sum of squares of every class, taken over the
 //! cells that are not missing. Lanes are genes, so every SIMD level adds in the same order.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
@@ -55,8 +55,10 @@ pub fn scores(
         .par_chunks_mut(LANES * partitions.len())
         .zip(genes.values().par_chunks(LANES * genes.width()))
         .try_for_each_init(Vec::new, |block, (scores, values)| {
-            load(values, genes.width(), block);
-            dispatch!(job.level(), simd => score_block(simd, block, &partitions, statistic, scores));
+            dispatch!(job.level(), simd => {
+                load(simd, values, genes.width(), block);
+                score_block(simd, block, &partitions, statistic, scores);
+            });
             job.check()
         })?;
     Ok(scores)
@@ -86,32 +88,46 @@ impl Partition {
     }
 }
 
+/// One sample's values for sixteen genes.
+#[derive(Clone, Default)]
+#[repr(align(64))]
+struct Sample([f64; LANES]);
+
 /// Turns genes into lanes. Each is shifted by its first value, which keeps the sums of squares
-/// accurate and makes a constant gene exactly zero.
-fn load(values: &[f64], samples: usize, block: &mut Vec<[f64; LANES]>) {
-    block.resize(samples, [0.0; LANES]);
-    for (lane, gene) in values.chunks_exact(samples).enumerate() {
-        let shift = gene.iter().find(|value| !value.is_nan()).unwrap_or(&0.0);
-        for (sample, value) in block.iter_mut().zip(gene) {
-            sample[lane] = value - shift;
-        }
+/// accurate and makes a constant gene exactly zero. Spare lanes repeat the last gene.
+#[simd]
+fn load<S: Simd>(_: S, values: &[f64], samples: usize, block: &mut Vec<Sample>) {
+    block.resize(samples, Sample::default());
+    let genes: [&[f64]; LANES] = std::array::from_fn(|lane| {
+        &values[(lane * samples).min(values.len() - samples)..][..samples]
+    });
+    let shifts = genes.map(|gene| *gene.iter().find(|value| !value.is_nan()).unwrap_or(&0.0));
+    for (index, sample) in block[..samples].iter_mut().enumerate() {
+        sample.0 = each(|lane| genes[lane][index] - shifts[lane]);
     }
 }
 
 #[simd]
 fn score_block<S: Simd>(
-    _: S,
-    block: &[[f64; LANES]],
+    simd: S,
+    block: &[Sample],
     partitions: &[Partition],
     statistic: Statistic,
     scores: &mut [f64],
 ) {
-    let complete = !block.as_flattened().iter().any(|value| value.is_nan());
+    let mut totals = [0.0; LANES];
+    for sample in block {
+        totals = each(|i| totals[i] + sample.0[i]);
+    }
+    let complete = !totals.iter().any(|total| total.is_nan());
     let mut classes = Vec::new();
     for (column, partition) in partitions.iter().enumerate() {
         classes.clear();
         for members in &partition.classes {
-            classes.push(Moments::of(block, members, complete));
+            classes.push(match complete {
+                true => Moments::of::<S, false>(simd, block, members),
+                false => Moments::of::<S, true>(simd, block, members),
+            });
         }
         let lanes = match &classes[..] {
             [first, second] => of_two_classes(first, second, statistic),
@@ -133,18 +149,23 @@ struct Moments {
 
 impl Moments {
     #[inline(always)]
-    fn of(block: &[[f64; LANES]], members: &[u32], complete: bool) -> Self {
-        let (mut sum, mut raw) = ([0.0; LANES], [0.0; LANES]);
-        let mut count = [members.len() as f64; LANES];
+    fn of<S: Simd, const GAPS: bool>(simd: S, block: &[Sample], members: &[u32]) -> Self {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut sum, mut raw) = ([zero; 2], [zero; 2]);
+        let mut count = [f64x8::splat(simd, members.len() as f64); 2];
         for &sample in members {
-            let mut values = block[sample as usize];
-            if !complete {
-                count = each(|i| count[i] - if values[i].is_nan() { 1.0 } else { 0.0 });
-                values = each(|i| if values[i].is_nan() { 0.0 } else { values[i] });
+            for (half, values) in block[sample as usize].0.as_chunks().0.iter().enumerate() {
+                let mut values = f64x8::load_array_ref(simd, values);
+                if GAPS {
+                    let present = values.simd_eq(values);
+                    count[half] -= present.select(zero, f64x8::splat(simd, 1.0));
+                    values = present.select(values, zero);
+                }
+                sum[half] += values;
+                raw[half] += values * values;
             }
-            sum = each(|i| sum[i] + values[i]);
-            raw = each(|i| raw[i] + values[i] * values[i]);
         }
+        let (count, sum, raw) = (joined(count), joined(sum), joined(raw));
         let mean = each(|i| sum[i] / count[i].max(1.0));
         let squares = each(|i| {
             let squares = raw[i] - sum[i] * mean[i];
@@ -235,6 +256,12 @@ fn ratio(signal: f64, noise: f64, ceiling: f64) -> f64 {
 #[inline(always)]
 fn provided(condition: bool, value: f64) -> f64 {
     if condition { value } else { f64::NAN }
+}
+
+#[inline(always)]
+fn joined<S: Simd>(halves: [f64x8<S>; 2]) -> [f64; LANES] {
+    let halves = [halves[0].to_array(), halves[1].to_array()];
+    each(|i| halves[i / 8][i % 8])
 }
 
 /// `array::from_fn`, but certain to be inlined, and so compiled for the caller's SIMD level.
