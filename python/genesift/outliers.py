@@ -5,6 +5,7 @@ import pandas as pd
 
 from genesift.matrix import Floats, Matrix, name_order
 from genesift.preprocess import Scale
+from genesift.preprocess.blocks import blocks
 
 _MOST_GENES = 5000
 _FEWEST_GENES, _FEWEST_SAMPLES = 20, 5
@@ -17,16 +18,23 @@ _FOLD = 10.0
 
 def sample_table(matrix: Matrix, scale: Scale) -> pd.DataFrame:
     """A row of statistics for each sample, with the reason in `outlier` if it stands apart."""
+    everyone = np.arange(len(matrix.samples))
     stride = -(-len(matrix.genes) // _MOST_GENES)
-    some = pd.DataFrame(matrix.take(genes=name_order(matrix.genes)[::stride]).by_gene())
-    missing = np.array([np.isnan(values).sum() for values in matrix.values])
+    some = matrix.take(genes=name_order(matrix.genes)[::stride]).by_sample()
+    bands = [some[samples] for samples in blocks(len(some))]
+    rows = (
+        row
+        for samples in blocks(len(some), 16)
+        for row in matrix.take(everyone[samples]).by_sample()
+    )
+    missing, totals = zip(*((np.isnan(row).sum(), np.nansum(row)) for row in rows), strict=True)
     table = pd.DataFrame(
         {
             "sample": matrix.samples,
             "missing": missing,
-            "total": [np.nansum(values) for values in matrix.values],
-            "median": some.median().to_numpy(),
-            "sd": some.std().to_numpy(),
+            "total": totals,
+            "median": _medians(some),
+            "sd": np.concatenate([pd.DataFrame(band.T).std() for band in bands]),
             "correlation": _correlation_with_the_rest(some),
         }
     )
@@ -37,12 +45,32 @@ def sample_table(matrix: Matrix, scale: Scale) -> pd.DataFrame:
     return table.assign(outlier=reasons)
 
 
-def _correlation_with_the_rest(by_gene: pd.DataFrame) -> Floats:
+def _medians(rows: Floats) -> Floats:
+    """`np.nanmedian` of each row, at a fraction of its cost."""
+    medians = np.empty(len(rows))
+    for span in blocks(len(rows), 64):
+        ascending = np.sort(rows[span])
+        present, each = (~np.isnan(ascending)).sum(axis=1), np.arange(len(ascending))
+        medians[span] = (ascending[each, (present - 1) // 2] + ascending[each, present // 2]) / 2
+    return medians
+
+
+def _shares_below(values: Floats) -> Floats:
+    """Each value's rank, as a share of the values present. Ties get their mean rank."""
+    shares, present = np.full(len(values), np.nan), ~np.isnan(values)
+    _, places, ties = np.unique(values[present], return_inverse=True, return_counts=True)
+    shares[present] = (np.cumsum(ties) - (ties - 1) / 2)[places] / len(places)
+    return shares
+
+
+def _correlation_with_the_rest(by_sample: Floats) -> Floats:
     """Each sample's correlation, in ranks, with the median sample."""
-    ranks = by_gene.rank(pct=True)
-    typical = ranks.median(axis=1).to_numpy()
-    correlations = np.full(ranks.shape[1], np.nan)
-    for sample, own in enumerate(ranks.to_numpy().T):
+    ranks = np.empty_like(by_sample)
+    for own, values in zip(ranks, by_sample, strict=True):
+        own[:] = _shares_below(values)
+    typical = _medians(ranks.T)
+    correlations = np.full(len(ranks), np.nan)
+    for sample, own in enumerate(ranks):
         present = ~np.isnan(own)
         if present.sum() > 2 and np.ptp(own[present]) and np.ptp(typical[present]):
             correlations[sample] = np.corrcoef(own[present], typical[present])[0, 1]
