@@ -25,7 +25,7 @@ from genesift.io.tsv import write_tsv
 from genesift.labels import Labels, labels_of
 from genesift.matrix import Table, as_matrix
 from genesift.outliers import sample_table
-from genesift.preprocess import PreprocessOptions, Scale, detect_scale, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, Scale, detect_scale, fit_steps
 from genesift.result import Result, left_out_table
 
 _SCALE_WORDS = {
@@ -207,7 +207,7 @@ def inspect_table(
         parameters, left_out = {}, {}
         options: PreprocessOptions = {"transform": "none", **preprocessing}
         if options != {"transform": "none"}:
-            fitted, clean = fit_preprocessing(matrix, **options)
+            fitted, clean = fit_steps(matrix, options)
             parameters, left_out = dict(fitted.parameters), dict(fitted.left_out)
     names = [str(name) for name in matrix.samples]
     if joined is not None:

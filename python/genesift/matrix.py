@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
@@ -63,14 +63,14 @@ class Matrix:
         """The samples and genes at these positions, copied at most once."""
         rows = np.arange(len(self.samples)) if samples is None else samples
         columns = np.arange(len(self.genes)) if genes is None else genes
-        all_rows = np.array_equal(rows, np.arange(len(self.samples)))
-        if all_rows and np.array_equal(columns, np.arange(len(self.genes))):
+        if _is_all(rows, len(self.samples)) and _is_all(columns, len(self.genes)):
             return self
-        by_gene = _gather(
-            self.values.T, np.asarray(columns), None if all_rows else np.asarray(rows)
-        )
+        by_gene = gather(self.values.T, np.asarray(columns), np.asarray(rows))
         return replace(
-            self, values=by_gene.T, samples=self.samples[rows], genes=self.genes[columns]
+            self,
+            values=by_gene.T,
+            samples=self.samples[rows],
+            genes=self.genes if _is_all(columns, len(self.genes)) else self.genes[columns],
         )
 
     def in_name_order(self) -> Matrix:
@@ -88,34 +88,67 @@ class Matrix:
         return frame
 
 
+def _is_all(positions: Indices, count: int) -> bool:
+    return len(positions) == count and np.array_equal(positions, np.arange(count))
+
+
 def _in_c_order(values: Floats) -> Floats:
-    return values if values.flags.c_contiguous else _gather(values, np.arange(len(values)), None)
+    return values if values.flags.c_contiguous else gather(values, *map(np.arange, values.shape))
 
 
-def _gather(values: Floats, rows: Indices, columns: Indices | None) -> Floats:
+def gather(values: Floats, rows: Indices, columns: Indices) -> Floats:
     """`values[np.ix_(rows, columns)]` in C order, several times as fast and with no second copy."""
-    width = values.shape[1] if columns is None else len(columns)
-    result = np.empty((len(rows), width))
+    result = np.empty((len(rows), len(columns)))
     if abs(values.strides[1]) <= abs(values.strides[0]):
-        step = max(_BLOCK_CELLS // max(values.shape[1], 1), 1)
-        for start in range(0, len(rows), step):
-            block = values[rows[start : start + step]]
-            result[start : start + step] = block if columns is None else block.take(columns, axis=1)
-    else:
-        # Columns lie together here, so take a band of them and turn it.
-        chosen = np.arange(width) if columns is None else columns
-        step = max(_BLOCK_CELLS // max(len(values), 1), 16)
-        for start in range(0, width, step):
-            band = values.T[chosen[start : start + step]].take(rows, axis=1)
-            result[:, start : start + step] = band.T
+        _fill(result, values, rows, columns)
+        return result
+    # Columns lie together here, so take a band of them and turn it.
+    step = max(_BLOCK_CELLS // max(len(rows), 1), 16)
+    space = np.empty((min(step, len(columns)), len(rows)))
+    for start in range(0, len(columns), step):
+        chosen = columns[start : start + step]
+        _fill(space[: len(chosen)], values.T, chosen, rows)
+        result[:, start : start + step] = space[: len(chosen)].T
     return result
+
+
+def _fill(result: Floats, values: Floats, rows: Indices, columns: Indices) -> None:
+    """`gather` into `result`, from values whose rows lie together."""
+    height, width = values.shape
+    all_rows, all_columns = _is_all(rows, height), _is_all(columns, width)
+    step = max(_BLOCK_CELLS // max(width, 1), 1)
+    for start in range(0, len(rows), step):
+        span = slice(start, start + step)
+        block = values[span] if all_rows else values[rows[span]]
+        if all_columns:
+            result[span] = block
+        else:  # In its default mode, `take` would write to a buffer first.
+            block.take(columns, axis=1, out=result[span], mode="wrap")
+
+
+def in_memory_order(values: Floats) -> Iterator[Floats]:
+    """Every value once, in views that fit the cache."""
+    values = values.T if values.flags.f_contiguous else values
+    step = max(2 * _BLOCK_CELLS // max(values.shape[1], 1), 1)
+    return (values[start : start + step] for start in range(0, len(values), step))
+
+
+def extremes(values: Floats) -> tuple[float, float]:
+    """The least and greatest value; zeros if every cell is missing."""
+    least = greatest = np.nan
+    for part in in_memory_order(values):
+        least = np.fmin.reduce(part, axis=None, initial=least)
+        greatest = np.fmax.reduce(part, axis=None, initial=greatest)
+    return (0.0, 0.0) if np.isnan(least) else (float(least) + 0.0, float(greatest) + 0.0)
 
 
 def name_order(names: pd.Index) -> Indices:
     """The positions that sort `names`; mixed types sort as text."""
     if pd.api.types.is_numeric_dtype(names):
         return np.argsort(names.to_numpy(), kind="stable")
-    texts = [str(name) for name in names.tolist()]
+    texts = names.tolist()
+    if names.inferred_type != "string" or names.hasnans:
+        texts = [str(name) for name in texts]
     return np.array(sorted(range(len(texts)), key=texts.__getitem__), dtype=np.intp)
 
 
@@ -138,7 +171,8 @@ def as_matrix(table: Table) -> Matrix:
         )
     else:
         values = numbers_of(table, "the table")
-        matrix = Matrix(values, *map(pd.RangeIndex, values.shape), has_names=False)
+        samples, genes = map(pd.RangeIndex, values.shape)
+        matrix = Matrix(values, samples, genes, has_names=False)
     _check(matrix)
     return matrix
 
@@ -148,8 +182,7 @@ def _check(matrix: Matrix) -> None:
         if not names.is_unique:
             repeated = listed(names[names.duplicated()].unique())
             raise DataError(f"The {kind} names {repeated} repeat in {matrix.source}; rename them.")
-    extremes = [extreme.reduce(matrix.values, axis=None) for extreme in (np.fmin, np.fmax)]
-    if np.isinf(extremes).any():
+    if np.isinf(extremes(matrix.values)).any():
         sample, gene = np.argwhere(np.isinf(matrix.values))[0]
         raise DataError(
             f'Gene "{matrix.genes[gene]}" is infinity in sample "{matrix.samples[sample]}" of '

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from genesift.checks import one_of, whole_number
 from genesift.labels import labelled
 from genesift.matrix import Table, as_matrix
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.selection import METHODS, rank_genes
 
 
@@ -74,7 +74,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             samples = X.index if X.index.is_unique else whole.samples
             whole = replace(whole, samples=samples, genes=X.columns, has_names=True)
         matrix, classes = labelled(whole, y)
-        _, matrix = fit_preprocessing(matrix, **(self.preprocessing or {}))
+        _, matrix = fit_steps(matrix, self.preprocessing or {})
         best = rank_genes(
             matrix,
             classes,

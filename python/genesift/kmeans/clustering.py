@@ -15,7 +15,7 @@ from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
 from genesift.limits import require_memory
 from genesift.matrix import Matrix, Table, as_matrix
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.progress import Progress
 from genesift.result import left_out_table
 from genesift.runner import make_runner
@@ -112,7 +112,7 @@ def _preprocessed(
     options = {"transform": "none", **options}
     if options == {"transform": "none"}:
         return table, dict(options), {}
-    fitted, matrix = fit_preprocessing(table, **options)
+    fitted, matrix = fit_steps(table, options)
     return matrix, fitted.parameters, fitted.left_out
 
 

@@ -13,7 +13,7 @@ from genesift.labels import Classes
 from genesift.limits import require_memory
 from genesift.matrix import Matrix
 from genesift.mixture import pairing, scales
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def prepare(
     """
     unlike = np.zeros(len(test.samples), dtype=np.bool_)
     if known is None:
-        steps, matrix = fit_preprocessing(test, **preprocessing)
+        steps, matrix = fit_steps(test, preprocessing)
         return Prepared(matrix, unlike, steps.left_out, steps.parameters)
     train, trained = known[0], len(known[0].samples)
     in_train, in_test, left_out = pairing.shared_genes(train, test)
@@ -60,7 +60,7 @@ def prepare(
         {**train.descriptions, **test.descriptions},
         f"{train.source} with {test.source}",
     )
-    steps, matrix = fit_preprocessing(joined, **preprocessing)
+    steps, matrix = fit_steps(joined, preprocessing)
     if not trust_scale:
         unlike, whole = scales.compare_scales(matrix.values[:trained], matrix.values[trained:])
         if whole:

@@ -14,7 +14,7 @@ from genesift.labels import Labels, labelled
 from genesift.matrix import Matrix, Table
 from genesift.pairs.null import MOST_PERMUTATIONS, NullScan
 from genesift.pairs.scan import BestPairs, Scan
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.progress import Progress
 from genesift.result import Result, left_out_table
 from genesift.runner import make_runner
@@ -106,7 +106,7 @@ def find_pairs(
     runner = make_runner(threads, progress)
     with notes.collect() as said:
         matrix, classes = labelled(X, y)
-        steps, matrix = fit_preprocessing(matrix, **preprocessing)
+        steps, matrix = fit_steps(matrix, preprocessing)
         scan = Scan.prepare(matrix, classes, threads, states, offset)
         flat = matrix.genes.delete(scan.columns)
         if len(flat):

@@ -1,7 +1,7 @@
 """Scale detection, transforms and gene filters: learned on one table, repeated on others."""
 
-from genesift.preprocess.fit import fit_preprocessing
-from genesift.preprocess.frozen import Preprocessing
+from genesift.preprocess.fit import fit_preprocessing, fit_steps
+from genesift.preprocess.frozen import Preprocessing, Steps
 from genesift.preprocess.options import TRANSFORMS, PreprocessOptions
 from genesift.preprocess.scale import Scale, detect_scale
 
@@ -10,6 +10,8 @@ __all__ = [
     "PreprocessOptions",
     "Preprocessing",
     "Scale",
+    "Steps",
     "detect_scale",
     "fit_preprocessing",
+    "fit_steps",
 ]

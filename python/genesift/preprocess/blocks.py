@@ -1,10 +1,15 @@
-"""Work on a genes × samples array, a block at a time so that temporaries stay small."""
+"""Work on a genes × samples array, a block at a time so that temporaries stay small.
+
+That also lets Ctrl-C in, which NumPy does not during one operation on a whole table.
+"""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from genesift.matrix import Floats
+from genesift.matrix import Floats, Indices
 
 # Fixed, so that a sample's sum is rounded in the same way whatever the number of samples.
 GENES_PER_BLOCK = 256
@@ -15,32 +20,50 @@ def blocks(rows: int, size: int = GENES_PER_BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
-def in_memory_order(values: Floats) -> Iterator[Floats]:
-    """Every value once, in pieces that fit the cache."""
-    values = values.T if values.flags.f_contiguous else values
-    return (values[rows] for rows in blocks(len(values), max(1, 2**16 // values.shape[1])))
+def parts(values: Floats) -> Iterator[Floats]:
+    """Views of consecutive genes."""
+    return (values[genes] for genes in blocks(len(values)))
+
+
+def per_gene(values: Floats, measure: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+    """`measure(values)`, for a function that gives one number for each gene."""
+    return np.concatenate([measure(part) for part in parts(values)])
+
+
+def sample_counts(values: Floats, test: Callable[[Floats], NDArray[np.bool_]]) -> Indices:
+    """How many of each sample's values pass `test`."""
+    counts = np.zeros(values.shape[1], dtype=np.intp)
+    for part in parts(values):
+        if (passed := test(part)).any():
+            counts += passed.sum(axis=0, dtype=np.uint16)
+    return counts
 
 
 def sample_sums(values: Floats, term: Callable[[slice], Floats] | None = None) -> Floats:
     """Each sample's sum of its values, or of `term(genes)`, skipping NaN."""
-    total = np.zeros(values.shape[1])
+    total = np.zeros(1)
     for genes in blocks(len(values)):
         block = term(genes) if term else values[genes]
+        samples = block.shape[1]
         # NumPy adds a lone column pairwise, but several columns row by row.
-        block = np.repeat(block, 2, axis=1) if len(total) == 1 else block
+        block = np.repeat(block, 2, axis=1) if samples == 1 else block
         sums = block.sum(axis=0)
-        total += (np.nansum(block, axis=0) if np.isnan(sums).any() else sums)[: len(total)]
+        total = total + (np.nansum(block, axis=0) if np.isnan(sums).any() else sums)[:samples]
     return total
 
 
-def sums_where_present(values: Floats, per_gene: Floats) -> Floats:
-    """Each sample's sum of `per_gene` over the genes that it has a value for."""
-    return sample_sums(values, lambda genes: ~np.isnan(values[genes]) * per_gene[genes, None])
+def sums_where_present(values: Floats, samples: Indices, weights: Floats) -> Floats:
+    """For each of `samples`, the sum of `weights` over the genes that it has a value for."""
+    if not len(samples):
+        return np.empty(0)
+    return sample_sums(
+        values, lambda genes: ~np.isnan(values[genes]).take(samples, axis=1) * weights[genes, None]
+    )
 
 
 def gene_means(values: Floats, term: Callable[[Floats], Floats] = np.asarray) -> Floats:
     """Each gene's mean of `term(block)`, skipping NaN; NaN if it has no value."""
-    return np.concatenate([_means(term(values[genes])) for genes in blocks(len(values))])
+    return per_gene(values, lambda part: _means(term(part)))
 
 
 def gene_sds(values: Floats) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from genesift.errors import DataError, counted, spell
 from genesift.matrix import Floats
 from genesift.notes import note
-from genesift.preprocess.blocks import divided, gene_means, gene_sds
+from genesift.preprocess.blocks import divided, gene_means, gene_sds, per_gene
 
 FILTERS = {
     "min_present": "under {:g} of its values present",
@@ -30,9 +30,11 @@ def judge_raw(values: Floats, options: Mapping[str, Any], source: str) -> Passes
     """Which rows of genes × samples pass each filter that works in the table's own units."""
     passes: Passes = {}
     if "min_present" in options:
-        passes["min_present"] = (~np.isnan(values)).mean(axis=1) >= options["min_present"]
+        present = per_gene(values, lambda part: (~np.isnan(part)).mean(axis=1))
+        passes["min_present"] = present >= options["min_present"]
     if options.keys() & {"min_fold", "min_range"}:
-        least, greatest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        least = per_gene(values, lambda part: np.fmin.reduce(part, axis=1))
+        greatest = per_gene(values, lambda part: np.fmax.reduce(part, axis=1))
         if "min_fold" in options:
             if (least < 0).any():
                 raise DataError(
@@ -43,7 +45,8 @@ def judge_raw(values: Floats, options: Mapping[str, Any], source: str) -> Passes
         if "min_range" in options:
             passes["min_range"] = greatest - least > options["min_range"]
     if "over" in options:
-        passes["over"] = (values > options["over"]).sum(axis=1) >= options.get("over_in", 1)
+        over = per_gene(values, lambda part: (part > options["over"]).sum(axis=1))
+        passes["over"] = over >= options.get("over_in", 1)
     if options.keys() & {"min_cv", "max_cv"}:
         sds = gene_sds(values)
         unbounded = np.where(sds > 0, np.inf, 0.0)

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift.errors import DataError, counted, listed, spell
-from genesift.matrix import Floats, Matrix, name_order
+from genesift.matrix import Floats, Matrix, extremes, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import steps
-from genesift.preprocess.blocks import gene_means
+from genesift.preprocess.blocks import gene_means, sample_counts
 from genesift.preprocess.filters import FILTERS, judge_raw, sift
-from genesift.preprocess.frozen import Preprocessing
+from genesift.preprocess.frozen import Preprocessing, Steps
 from genesift.preprocess.guard import ScaleGuard, guard_level
 from genesift.preprocess.options import PreprocessOptions, checked
-from genesift.preprocess.scale import FEWEST_GENES, Scale, extremes, scale_of
+from genesift.preprocess.scale import FEWEST_GENES, Scale, scale_of
 from genesift.preprocess.workspace import Workspace, changes_values
 
 
@@ -31,6 +31,19 @@ def fit_preprocessing(
         The frozen steps, and the table after them, with its samples and remaining genes in
         their own order. With nothing to do, that is `matrix` itself.
     """
+    fitted, result = fit_steps(matrix, options)
+    level = guard_level(fitted.scale, *extremes(matrix.values), fitted.log_floor)
+    guard = ScaleGuard.fit(matrix.values.T, name_order(matrix.genes), fitted.scale, level)
+    return Preprocessing(**vars(fitted), guard=guard), result
+
+
+def fit_steps(
+    matrix: Matrix, options: PreprocessOptions, *, overwrite: bool = False
+) -> tuple[Steps, Matrix]:
+    """`fit_preprocessing` for steps that will not be saved, which need no guard.
+
+    With `overwrite`, the caller gives up the values of `matrix`, and that may save a copy.
+    """
     given = checked(options)
     least, greatest = extremes(matrix.values)
     scale = scale_of(matrix.values, least, greatest)
@@ -41,7 +54,8 @@ def fit_preprocessing(
     floor, result = None, matrix
 
     if changes_values(settings) or settings.keys() & FILTERS.keys():
-        work = Workspace(matrix, order, np.arange(len(order)), name_order(matrix.samples))
+        samples = name_order(matrix.samples)
+        work = Workspace(matrix, order, np.arange(len(order)), samples, overwrite=overwrite)
         work.clip(settings)
         passes = judge_raw(work.values, settings, matrix.source)
         constant = steps.are_constant(work.values)
@@ -51,10 +65,8 @@ def fit_preprocessing(
         _normalise(work, settings, profiles, constant[dropped_by < 0])
         result = work.to_matrix()
 
-    level = guard_level(scale, least, greatest, floor)
-    guard = ScaleGuard.fit(matrix.values.T, order, scale, level)
-    frozen = Preprocessing(settings, matrix.genes[order], dropped_by, floor, profiles, guard)
-    return frozen, result
+    genes = matrix.genes if (np.diff(order) > 0).all() else matrix.genes[order]
+    return Steps(scale, settings, genes, dropped_by, floor, profiles), result
 
 
 def _settle(given: dict[str, Any], scale: Scale, matrix: Matrix, least: float) -> dict[str, Any]:
@@ -90,7 +102,8 @@ def _transform(
     elif settings["transform"] == "log-cpm":
         profiles["count_shares"] = steps.count_shares(work.values)
         note("Took log2(counts per million + 1).")
-        empty = work.matrix.samples[work.samples[~(work.values > 0).any(axis=0)]]
+        counted_genes = sample_counts(work.values, lambda part: part > 0)
+        empty = work.matrix.samples[work.samples[counted_genes == 0]]
         if len(empty):
             warn(f"No counts in {counted(len(empty), 'sample')} ({listed(empty)}): now missing.")
     work.take_logs(floor, profiles)
@@ -121,7 +134,8 @@ def _normalise(
         note("Gave each sample mean 0 and SD 1.")
     work.standardise(profiles)
     # Such a gene would otherwise vary with the samples' depths, means or spreads alone.
-    constant[constant] = ~steps.are_constant(work.values[constant])
+    if constant.any():
+        constant &= ~steps.are_constant(work.values)
     if constant.any():
         profiles["constant"] = constant.astype(np.float64)
         profiles["constant_levels"] = np.where(constant, np.nan_to_num(gene_means(work.values)), 0)

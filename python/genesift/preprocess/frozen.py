@@ -16,36 +16,36 @@ from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess.filters import FILTERS
 from genesift.preprocess.guard import ScaleGuard
 from genesift.preprocess.options import TRANSFORMS, checked
-from genesift.preprocess.scale import SCALES
+from genesift.preprocess.scale import SCALES, Scale
 from genesift.preprocess.workspace import Workspace, changes_values
 
 VERSION = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Preprocessing:
-    """The steps that `fit_preprocessing` took, with all that it learned.
+class Steps:
+    """The steps that were taken on a table, with all that they learned.
 
     Attributes:
+        scale: The table's scale.
         settings: The options, with the automatic choices made.
         genes: Every training gene, in name order.
         dropped_by: Per gene, the place in `FILTERS` of the filter that dropped it, or −1.
         log_floor: The floor of log2, if that is the transform.
         profiles: Per-gene training averages, for the steps that need them.
-        guard: What the training values looked like.
     """
 
+    scale: Scale
     settings: Mapping[str, Any]
     genes: pd.Index
     dropped_by: NDArray[np.int8]
     log_floor: float | None
     profiles: Mapping[str, Floats]
-    guard: ScaleGuard
 
     @property
     def parameters(self) -> dict[str, Any]:
         """The scale found, the options in force, and the genes that each filter dropped."""
-        parameters = {"scale": self.guard.scale, **self.settings}
+        parameters = {"scale": self.scale, **self.settings}
         if self.log_floor is not None:
             parameters["log_floor"] = self.log_floor
         if self.settings.keys() & FILTERS.keys():
@@ -90,6 +90,31 @@ class Preprocessing:
         work.center_genes(self.profiles)
         return work.to_matrix()
 
+    def _match(self, matrix: Matrix) -> tuple[Indices, Indices]:
+        """The shared genes' places in `matrix`, and in `genes`, in the order of the latter."""
+        ours, theirs = self.genes, matrix.genes
+        if ours.inferred_type != theirs.inferred_type or ours.inferred_type.startswith("mixed"):
+            ours, theirs = ours.map(str), theirs.map(str)
+        places = np.arange(len(ours)) if theirs is ours else theirs.get_indexer(ours)
+        known = np.flatnonzero(places >= 0)
+        if not len(known):
+            raise DataError(
+                f"{matrix.source} has none of the training genes. Its ids are {listed(theirs)}; "
+                f"training had {listed(ours)}. Use the same kind of id in both."
+            )
+        return places[known], known
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Preprocessing(Steps):
+    """Steps that can be saved, and that notice a later table on another scale.
+
+    Attributes:
+        guard: What the training values looked like.
+    """
+
+    guard: ScaleGuard
+
     def off_scale(self, matrix: Matrix) -> NDArray[np.bool_]:
         """Per sample, whether it seems unlogged where training was logged, or the reverse.
 
@@ -100,27 +125,13 @@ class Preprocessing:
         order = np.argsort(genes)
         return self.guard.off_scale(matrix.take(genes=genes[order]).values.T, known[order])
 
-    def _match(self, matrix: Matrix) -> tuple[Indices, Indices]:
-        """The shared genes' places in `matrix`, and in `genes`, in the order of the latter."""
-        ours, theirs = self.genes, matrix.genes
-        if ours.inferred_type != theirs.inferred_type or ours.inferred_type.startswith("mixed"):
-            ours, theirs = ours.map(str), theirs.map(str)
-        places = theirs.get_indexer(ours)
-        known = np.flatnonzero(places >= 0)
-        if not len(known):
-            raise DataError(
-                f"{matrix.source} has none of the training genes. Its ids are {listed(theirs)}; "
-                f"training had {listed(ours)}. Use the same kind of id in both."
-            )
-        return places[known], known
-
     def to_json(self) -> dict[str, Any]:
         """Everything learned, as JSON types. Gene ids become text."""
         return {
             "version": VERSION,
             "settings": dict(self.settings),
             "log_floor": self.log_floor,
-            "scale": self.guard.scale,
+            "scale": self.scale,
             "level": self.guard.level,
             "least_ratio": self.guard.least_ratio,
             "genes": [str(gene) for gene in self.genes.tolist()],
@@ -183,7 +194,8 @@ def _restored(saved: Mapping[str, Any]) -> Preprocessing:
         _numbers(saved, "telltales", len(genes)),
         real_number("least_ratio", saved["least_ratio"], 0),
     )
-    return Preprocessing(settings, genes, dropped_by.astype(np.int8), floor, profiles, guard)
+    dropped = dropped_by.astype(np.int8)
+    return Preprocessing(guard.scale, settings, genes, dropped, floor, profiles, guard)
 
 
 def _numbers(saved: Mapping[str, Any], name: str, size: int) -> Floats:

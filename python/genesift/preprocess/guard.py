@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices
-from genesift.preprocess.blocks import blocks
+from genesift.preprocess.blocks import blocks, sample_counts
 from genesift.preprocess.scale import LARGEST_LOG, Scale
 
 PER_MILLE = 1000
@@ -51,20 +52,22 @@ class ScaleGuard:
 
     def off_scale(self, values: Floats, known: Indices) -> NDArray[np.bool_]:
         """Which samples of genes × samples are off; `known` places each gene in `telltales`."""
-        seen = _telltale(values, self.scale, self.level).sum(axis=0)
-        fewest = self.least_ratio * _expected(self.telltales[known], np.isnan(values)) / PER_MILLE
-        if self.scale == "log":
-            too_large = (values > self.level).sum(axis=0)
-            unlogged = too_large >= np.maximum((values > 0).sum(axis=0) / 100, min(2, len(values)))
-            return np.asarray(unlogged | (fewest >= 10) & (seen == 0))
+        count = partial(sample_counts, values)
+        seen = count(lambda part: _telltale(part, self.scale, self.level))
         if self.scale == "counts":
             # A shallow library has few large counts too, but they are whole.
-            fractional = sum(
-                (values[genes] > np.floor(values[genes])).sum(axis=0)
-                for genes in blocks(len(values))
-            )
-            logged = (seen == 0) & (fractional > (values > 0).sum(axis=0) / 2)
-            return np.asarray(logged | (values < 0).any(axis=0))
+            fractional = count(lambda part: part > np.floor(part))
+            logged = (seen == 0) & (fractional > count(lambda part: part > 0) / 2)
+            return np.asarray(logged | (count(lambda part: part < 0) > 0))
+        expected = sum(
+            _expected(self.telltales[known[genes]], np.isnan(values[genes]))
+            for genes in blocks(len(values))
+        )
+        fewest = self.least_ratio * expected / PER_MILLE
+        if self.scale == "log":
+            too_many = np.maximum(count(lambda part: part > 0) / 100, min(2, len(values)))
+            unlogged = count(lambda part: part > self.level) >= too_many
+            return np.asarray(unlogged | (fewest >= 10) & (seen == 0))
         return np.asarray((fewest >= 10) & (seen < fewest / 2) | (fewest >= 1) & (seen == 0))
 
 

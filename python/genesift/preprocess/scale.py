@@ -4,8 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from genesift.matrix import Floats, Table, as_matrix
-from genesift.preprocess.blocks import in_memory_order
+from genesift.matrix import Floats, Table, as_matrix, extremes, in_memory_order
 
 Scale: TypeAlias = Literal["log", "linear", "counts"]
 SCALES: tuple[Scale, ...] = ("log", "linear", "counts")
@@ -31,12 +30,6 @@ def detect_scale(matrix: Table) -> Scale:
     """
     values = as_matrix(matrix).values
     return scale_of(values, *extremes(values))
-
-
-def extremes(values: Floats) -> tuple[float, float]:
-    """The least and greatest value; zeros if every cell is missing."""
-    least, greatest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    return (0.0, 0.0) if np.isnan(least) else (float(least) + 0.0, float(greatest) + 0.0)
 
 
 def scale_of(values: Floats, least: float, greatest: float) -> Scale:

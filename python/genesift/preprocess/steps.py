@@ -8,13 +8,14 @@ the rest look brighter. `known` gives each row's place in the profile.
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.matrix import Floats, Indices
+from genesift.matrix import Floats, Indices, in_memory_order
 from genesift.notes import warn
 from genesift.preprocess.blocks import (
-    blocks,
     divided,
     gene_means,
-    in_memory_order,
+    parts,
+    per_gene,
+    sample_counts,
     sample_sums,
     sums_where_present,
 )
@@ -31,14 +32,17 @@ def log_floor(values: Floats) -> float:
     elif len(negative):
         return max(1.0, -float(np.median(negative, overwrite_input=True)))
     least = min(part.min(where=part > 0, initial=np.inf) for part in in_memory_order(values))
-    if least < 1 and values.all() and (values < 1).sum() >= (values > 0).sum() / 4:
-        return float(least)  # ratios, where a value under 1 is as telling as one above
+    if least < 1 and all(part.all() for part in parts(values)):
+        small = sample_counts(values, lambda part: part < 1).sum()
+        if small >= sample_counts(values, lambda part: part > 0).sum() / 4:
+            return float(least)  # ratios, where a value under 1 is as telling as one above
     return float(least) if 1 < least < np.inf else 1.0
 
 
 def log2(values: Floats, floor: float) -> None:
     """Floor the values and take log2."""
-    np.log2(np.maximum(values, floor, out=values), out=values)
+    for part in parts(values):
+        np.log2(np.maximum(part, floor, out=part), out=part)
 
 
 def count_shares(values: Floats) -> Floats:
@@ -49,13 +53,15 @@ def count_shares(values: Floats) -> Floats:
 
 def log_cpm(values: Floats, shares: Floats, known: Indices) -> None:
     """log2(counts per million + 1). A sample without counts becomes missing."""
-    np.maximum(values, 0, out=values)
-    totals = sample_sums(values)
-    lacking, part = _incomplete(values, len(shares))
-    totals[lacking] = divided(totals[lacking], sums_where_present(part, shares[known]))
-    values *= divided(np.full_like(totals, 1e6), totals)
-    values += 1
-    np.log2(values, out=values)
+    for part in parts(values):
+        np.maximum(part, 0, out=part)
+    totals, lacking = sample_sums(values), _incomplete(values, len(shares))
+    totals[lacking] = divided(totals[lacking], sums_where_present(values, lacking, shares[known]))
+    factors = divided(np.full_like(totals, 1e6), totals)
+    for part in parts(values):
+        part *= factors
+        part += 1
+        np.log2(part, out=part)
 
 
 def gene_levels(values: Floats) -> Floats:
@@ -81,25 +87,28 @@ def center_samples(values: Floats, levels: Floats, known: Indices, floors: Float
     samples' means, and pass for a marker or a member of one large cluster.
     """
     means = _sample_means(values)
-    lacking, part = _incomplete(values, len(levels))
-    means[lacking] -= _means_where_present(part, levels[known])
-    if floors is None:
-        values -= means
-        return
-    logged, centred = floors
-    for genes in blocks(len(values)):
-        block = values[genes]
-        floored = block <= logged
-        block -= means
-        np.maximum(block, centred, out=block)
-        np.putmask(block, floored, centred)
+    lacking = _incomplete(values, len(levels))
+    means[lacking] -= _means_where_present(values, lacking, levels[known])
+    for part in parts(values):
+        if floors is None:
+            part -= means
+            continue
+        logged, centred = floors
+        floored = part <= logged
+        part -= means
+        np.maximum(part, centred, out=part)
+        np.putmask(part, floored, centred)
 
 
 def are_constant(values: Floats) -> NDArray[np.bool_]:
     """Which genes have one value, in two samples or more."""
-    constant = np.asarray(np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1))
-    constant[constant] = np.count_nonzero(~np.isnan(values[constant]), axis=1) > 1
-    return constant
+
+    def judge(part: Floats) -> NDArray[np.bool_]:
+        constant = np.asarray(np.fmin.reduce(part, axis=1) == np.fmax.reduce(part, axis=1))
+        constant[constant] = np.count_nonzero(~np.isnan(part[constant]), axis=1) > 1
+        return constant
+
+    return per_gene(values, judge) if len(values) else np.empty(0, dtype=np.bool_)
 
 
 def standard_moments(values: Floats) -> tuple[Floats, Floats]:
@@ -115,30 +124,28 @@ def standardise(values: Floats, first: Floats, second: Floats, known: Indices) -
     """Give each sample mean 0 and SD 1. A constant sample becomes zeros."""
     means = _sample_means(values)
     variances = _sample_variances(values, means)
-    lacking, part = _incomplete(values, len(first))
+    lacking = _incomplete(values, len(first))
     shift = np.zeros_like(means)
-    shift[lacking] = _means_where_present(part, first[known])
-    spread = _means_where_present(part, second[known]) - shift[lacking] ** 2
+    shift[lacking] = _means_where_present(values, lacking, first[known])
+    spread = _means_where_present(values, lacking, second[known]) - shift[lacking] ** 2
     variances[lacking] = divided(variances[lacking], spread)
     # The sample SD, with divisor n − 1, of a sample that has every gene.
     correction = np.sqrt(len(first) / max(len(first) - 1, 1))
     sds = np.sqrt(variances) * correction
-    values -= means
-    values /= np.where(sds > 1e-12 * np.abs(means), sds, np.inf)
-    values += shift / correction
+    divisors = np.where(sds > 1e-12 * np.abs(means), sds, np.inf)
+    for part in parts(values):
+        part -= means
+        part /= divisors
+        part += shift / correction
 
 
-def _incomplete(values: Floats, genes: int) -> tuple[Indices | slice, Floats]:
-    """The samples that lack some of `genes` genes, and their values."""
-    lacking = np.flatnonzero(np.isnan(values.sum(axis=0)))
-    if len(values) < genes or len(lacking) == values.shape[1]:
-        return slice(None), values
-    return lacking, values.take(lacking, axis=1)
+def _incomplete(values: Floats, genes: int) -> Indices:
+    """The samples that lack some of `genes` genes."""
+    return np.flatnonzero(_counts(values) < genes)
 
 
 def _counts(values: Floats) -> Floats:
-    counts = np.full(values.shape[1], float(len(values)))
-    return counts - np.isnan(values).sum(axis=0) if np.isnan(values.sum()) else counts
+    return (len(values) - sample_counts(values, np.isnan)).astype(np.float64)
 
 
 def _sample_means(values: Floats) -> Floats:
@@ -149,5 +156,5 @@ def _sample_variances(values: Floats, means: Floats) -> Floats:
     return divided(sample_sums(values, lambda genes: (values[genes] - means) ** 2), _counts(values))
 
 
-def _means_where_present(values: Floats, per_gene: Floats) -> Floats:
-    return divided(sums_where_present(values, per_gene), _counts(values))
+def _means_where_present(values: Floats, samples: Indices, weights: Floats) -> Floats:
+    return divided(sums_where_present(values, samples, weights), _counts(values)[samples])

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.matrix import Floats, Indices, Matrix
+from genesift.matrix import Floats, Indices, Matrix, gather
 from genesift.preprocess import steps
+from genesift.preprocess.blocks import blocks, parts
 
 Profiles = Mapping[str, Floats]
 
@@ -23,7 +24,8 @@ def changes_values(settings: Mapping[str, Any]) -> bool:
 class Workspace:
     """Genes × samples in a fixed order, so that sums round alike whatever a file's order.
 
-    A step whose profile is absent does nothing.
+    A step whose profile is absent does nothing. With `overwrite`, a table that is already in
+    that order serves as the copy.
 
     Attributes:
         genes: Each row's place in `matrix`.
@@ -31,15 +33,25 @@ class Workspace:
         samples: Each column's place in `matrix`.
     """
 
-    def __init__(self, matrix: Matrix, genes: Indices, known: Indices, samples: Indices) -> None:
+    def __init__(
+        self,
+        matrix: Matrix,
+        genes: Indices,
+        known: Indices,
+        samples: Indices,
+        *,
+        overwrite: bool = False,
+    ) -> None:
         self.matrix, self.genes, self.known, self.samples = matrix, genes, known, samples
-        taken = matrix.take(samples, genes)
-        values = taken.by_gene()
-        self.values = values.copy() if np.may_share_memory(values, matrix.values) else values
+        if overwrite:
+            self.values = matrix.take(samples, genes).by_gene()
+        else:
+            self.values = gather(matrix.values.T, genes, samples)
 
     def clip(self, settings: Mapping[str, Any]) -> None:
         if "floor" in settings or "ceiling" in settings:
-            np.clip(self.values, settings.get("floor"), settings.get("ceiling"), out=self.values)
+            for part in parts(self.values):
+                np.clip(part, settings.get("floor"), settings.get("ceiling"), out=part)
 
     def take_logs(self, floor: float | None, profiles: Profiles) -> None:
         if floor is not None:
@@ -57,7 +69,7 @@ class Workspace:
         """Keep these of the training genes. Later profiles cover them alone."""
         rows = np.flatnonzero(kept[self.known])
         if len(rows) < len(self.values):
-            self.values = self.values[rows]
+            self.values = gather(self.values, rows, np.arange(len(self.samples)))
         self.genes, self.known = self.genes[rows], (np.cumsum(kept) - 1)[self.known[rows]]
 
     def standardise(self, profiles: Profiles) -> None:
@@ -73,7 +85,8 @@ class Workspace:
 
     def center_genes(self, profiles: Profiles) -> None:
         if "gene_means" in profiles:
-            self.values -= profiles["gene_means"][self.known, None]
+            for genes in blocks(len(self.values)):
+                self.values[genes] -= profiles["gene_means"][self.known[genes], None]
 
     def to_matrix(self) -> Matrix:
         """The values in the order of the table that they came from."""

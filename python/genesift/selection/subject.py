@@ -12,7 +12,7 @@ import pandas as pd
 from genesift import comparators, notes
 from genesift.labels import Classes, Labels, labelled
 from genesift.matrix import Floats, Indices, Matrix, Table
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 
 _CELLS_AT_A_TIME = 1 << 18
 
@@ -37,7 +37,7 @@ def prepare(X: Table, y: Labels, options: PreprocessOptions) -> tuple[Matrix, Su
     """Join the labels, transform and filter the table, and describe what is left."""
     with notes.collect() as said:
         matrix, classes = labelled(X, y)
-        preprocessing, matrix = fit_preprocessing(matrix, **options)
+        preprocessing, matrix = fit_steps(matrix, options)
     left_out = dict(preprocessing.left_out)
     higher_in = np.empty(len(matrix.genes), dtype=np.intp)
     step = max(_CELLS_AT_A_TIME // len(matrix.samples), 1)
@@ -68,7 +68,8 @@ def _class_with_highest_mean(values: Floats, classes: Classes) -> Indices:
     means = np.full((len(classes.names), values.shape[1]), -np.inf)
     for code, mean in enumerate(means):
         members = values[classes.codes == code]
-        present = ~np.isnan(members)
-        counts = present.sum(axis=0)
-        np.divide(np.where(present, members, 0).sum(axis=0), counts, out=mean, where=counts > 0)
+        sums, counts = members.sum(axis=0), np.full(len(mean), len(members))
+        if np.isnan(sums).any():
+            sums, counts = np.nansum(members, axis=0), counts - np.isnan(members).sum(axis=0)
+        np.divide(sums, counts, out=mean, where=counts > 0)
     return np.asarray(means.argmax(axis=0))

@@ -10,7 +10,7 @@ from typing import Unpack
 from genesift import notes
 from genesift.labels import Labels
 from genesift.matrix import Table
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.progress import Progress, as_callback
 from genesift.validation.plan import make_plan
 from genesift.validation.result import Validation
@@ -94,7 +94,7 @@ def validate(
         )
         # Only to check the options and say what they do: no turn sees what this learns.
         with notes.collect() as steps:
-            example = fit_preprocessing(plan.matrix, **preprocessing)[0]
+            example = fit_steps(plan.matrix, preprocessing)[0]
         if steps:
             notes.note("Each turn learns those steps again, from its training samples alone.")
         outcomes = run_turns(plan, splits.held_out, executor, as_callback(progress))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from itertools import product
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from genesift.errors import DataError, counted, on_command_line
 from genesift.labels import Classes
 from genesift.limits import memory_limit
 from genesift.matrix import Floats, Indices, Matrix
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.progress import Callback
 from genesift.runner import make_runner
 from genesift.selection import rank_genes
@@ -61,6 +62,13 @@ class Plan:
     seed: int
     threads: int | None
     on_command_line: bool = field(default_factory=on_command_line.get)
+    abandoned: Event | None = None
+    """How turns on our own threads, which no signal reaches, learn of Ctrl-C or an error."""
+
+    def check(self) -> None:
+        """End the turn if nobody waits for it."""
+        if self.abandoned and self.abandoned.is_set():
+            raise CancelledError
 
     def entries(self) -> list[Entry]:
         return [Entry(*row) for row in product(self.methods, self.classifiers, self.tops)]
@@ -96,7 +104,9 @@ def run_turns(
             plan = replace(plan, threads=plan.threads or 1)
         elif (workers := _side_by_side(plan)) > 1:
             executor = resources.enter_context(ThreadPoolExecutor(workers))
-            plan = replace(plan, threads=1)
+            abandoned = Event()
+            resources.callback(abandoned.set)
+            plan = replace(plan, threads=1, abandoned=abandoned)
         report = progress or (lambda done, total: None)
         report(0, len(held_out))
         running = run_tasks(_quiet_turn, plan, enumerate(held_out), executor)
@@ -130,9 +140,10 @@ def _quiet_turn(plan: Plan, task: tuple[int, Mask]) -> Outcome:
 
 
 def _turn(plan: Plan, number: int, held_out: Mask) -> Outcome:
-    rows = np.flatnonzero(~held_out)
+    rows = np.flatnonzero(~held_out)  # never all, so `take` makes a copy
     classes = plan.classes.take(rows)
-    frozen, train = fit_preprocessing(plan.matrix.take(rows), **plan.preprocessing)
+    frozen, train = fit_steps(plan.matrix.take(rows), plan.preprocessing, overwrite=True)
+    plan.check()
     test = frozen.apply(plan.matrix.take(np.flatnonzero(held_out)))
     seed = int.from_bytes(seeds.key(plan.seed, f"turn {number}")[:8], "little")
     most = min(max(plan.tops), len(train.genes))
@@ -140,12 +151,14 @@ def _turn(plan: Plan, number: int, held_out: Mask) -> Outcome:
     outcome = Outcome({}, {}, {})
 
     for method in plan.methods:
+        plan.check()
         best = rank(train, classes, method, draws=plan.draws)
         outcome.chosen[method] = plan.matrix.genes.get_indexer(train.genes[best])
         for top in plan.tops:
             known, unknown = train.take(genes=best[:top]), test.values[:, best[:top]]
             distance = Dlda.fit(known, classes).distances(unknown)
             for name in plan.classifiers:
+                plan.check()
                 rule = RULES[name].fit(known, classes, plan.threads)
                 verdicts = Verdicts(rule.scores(unknown), vote_strengths(rule, unknown), distance)
                 outcome.verdicts[Entry(method, name, top)] = verdicts
@@ -154,6 +167,7 @@ def _turn(plan: Plan, number: int, held_out: Mask) -> Outcome:
     for top in plan.tops:
         sets = [(train.take(genes=genes[:top]), test.values[:, genes[:top]]) for genes in drawn]
         for name in plan.classifiers:
+            plan.check()
             fit = RULES[name].fit
             scores = [fit(known, classes, plan.threads).scores(unknown) for known, unknown in sets]
             outcome.random_scores[Entry(RANDOM, name, top)] = np.array(scores)
