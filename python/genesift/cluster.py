@@ -15,7 +15,7 @@ def connect(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise OptionError("Running on a cluster needs Dask: install genesift[dask].") from None
+        raise OptionError("Running on a cluster needs Dask: pip install distributed") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,10 +1,10 @@
-"""scikit-learn estimators. They need the extra: `pip install genesift[sklearn]`."""
+"""scikit-learn estimators. They need scikit-learn, which the `sklearn` extra installs."""
 
 from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
     raise ModuleNotFoundError(
-        "genesift.estimators needs scikit-learn: install genesift[sklearn].", name="sklearn"
+        "genesift.estimators needs scikit-learn: pip install scikit-learn", name="sklearn"
     )
 
 from genesift.estimators.mixture import MixtureClassifier
