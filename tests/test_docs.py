@@ -9,6 +9,7 @@ from support import EXAMPLES, ROOT, run_script
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OUTPUT = re.compile(r"^```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def as_one_program(page):
@@ -25,7 +26,12 @@ def as_one_program(page):
 )
 def test_the_pages_examples_run(page, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    run_script(["python", "-c", as_one_program(page)], tmp_path)
+    done = run_script(["python", "-c", as_one_program(page)], tmp_path)
+    if page.name == "tutorial.md":
+        printed = " ".join((done.stdout + done.stderr).split())
+        shown = "".join(OUTPUT.findall(page.read_text("utf-8"))).splitlines()
+        assert shown
+        assert [line for line in shown if " ".join(line.split()) not in printed] == []
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
