@@ -30,9 +30,7 @@ def is_h5ad(path: FilePath) -> bool:
 def read_h5ad(path: FilePath, *, with_values: bool = True) -> tuple[Genes, pd.DataFrame]:
     """The genes of `X`, and `obs` as text. Each part's size is checked before it is loaded."""
     if not find_spec("anndata"):
-        raise DataError(
-            f"Reading {path} needs anndata. Install it with: pip install 'genesift[h5ad]'"
-        )
+        raise DataError(f"Reading {path} needs anndata. Install it with: pip install anndata")
     import h5py
 
     try:
