@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -23,6 +24,7 @@ Labels: TypeAlias = Any
 of a column of an AnnData's `obs`."""
 
 MOST_CLASSES = 255
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +177,8 @@ def are_class_names(names: Sequence[Any]) -> bool:
 
 def _classes(labels: list[Any]) -> Classes:
     names = sorted(set(labels))
+    if all(isinstance(name, str) and _NUMBER.fullmatch(name) for name in names):
+        names.sort(key=float)  # a file's 2 and 10 are text, but must come as Python's do
     if len(names) < 2:
         found = f'every sample is in the one class "{names[0]}"' if names else "no sample has one"
         raise DataError(f"The labels must hold at least two classes, but {found}. Check them.")

@@ -194,3 +194,11 @@ def test_repeated_ids_are_merged_as_in_training_whatever_the_other_samples(tmp_p
         pd.testing.assert_frame_equal(model.predict(saved(X[rows])), expected)
     with pytest.raises(ValueError, match="Leave that option out"):
         model.predict(saved(X, merge_repeats="median"))
+
+
+def test_numbered_classes_come_in_one_order_as_text_or_as_numbers():
+    X = read("09_train.tsv")
+    y = np.where(truth("09_train_labels.tsv", X) == "A", 2, 10)
+    numbers, texts = (gs.select_genes(X, each, method="t").genes for each in (y, y.astype(str)))
+    assert numbers["score"].tolist() == texts["score"].tolist()
+    assert gs.train_classifier(X, y.astype(str), turns=2).classes == ("2", "10")
