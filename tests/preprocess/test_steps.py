@@ -93,8 +93,24 @@ def test_the_floor_follows_the_noise(values, floor):
 
 def test_a_missing_value_code_does_not_set_the_floor():
     with pytest.warns(gs.GenesiftWarning, match="Every negative value is -999"):
-        frozen, _ = fitted([[-999, -999, 7.5, 300, 90_000]])
+        frozen, _ = fitted([[-999, -999, 7.5, 300, 90_000]], transform="log2")
     assert frozen.parameters["log_floor"] == 7.5
+
+
+@pytest.mark.parametrize(("logged", "code"), [(True, -999), (True, 999.9), (False, -9999)])
+def test_a_missing_value_code_is_missing_in_training_and_afterwards(logged, code):
+    X = intensities(missing=0.05).clip(lower=1)
+    X = np.log2(X) - 8 if logged else X
+    with pytest.warns(gs.GenesiftWarning, match="mark missing"):
+        frozen, done = fitted(X.fillna(code))
+    assert_frame_equal(done, fitted(X)[1])
+    assert_frame_equal(applied(Preprocessing.from_json(frozen.to_json()), X.fillna(code)), done)
+    assert_frame_equal(fitted(X.fillna(-1234), missing_code=-1234)[1], done)
+
+
+def test_a_count_or_a_percentage_of_nines_is_no_code():
+    for values in ([[0, 3, 12, 99]], [[0.5, 45.2, 99.9, 7]], [[-99, -20.5, 300, 4000]]):
+        assert "missing_code" not in fitted(values)[0].parameters
 
 
 def test_counts_become_log_cpm_and_an_empty_library_missing():

@@ -19,6 +19,7 @@ def preprocessing_options(transform: str = "auto") -> Decorator:
             show_default=True,
             help="auto leaves logs alone, logs intensities, and turns counts into log-CPM.",
         ),
+        _number("--missing-code", "Take X for a missing value.  [default: one like -999]"),
         _number("--floor", "Raise lower values to X."),
         _number("--ceiling", "Lower higher values to X."),
         _number("--min-present", "Keep genes with at least this share of values (0 to 1)."),

@@ -13,6 +13,7 @@ from genesift.preprocess.blocks import gene_means, sample_counts
 from genesift.preprocess.filters import FILTERS, judge_raw, sift
 from genesift.preprocess.frozen import Preprocessing, Steps
 from genesift.preprocess.guard import ScaleGuard, guard_level
+from genesift.preprocess.missing import missing_code, without_code
 from genesift.preprocess.options import PreprocessOptions, checked
 from genesift.preprocess.scale import FEWEST_GENES, Scale, scale_of
 from genesift.preprocess.workspace import Workspace, changes_values
@@ -32,6 +33,7 @@ def fit_preprocessing(
         their own order. With nothing to do, that is `matrix` itself.
     """
     fitted, result = fit_steps(matrix, options)
+    matrix = without_code(matrix, fitted.settings.get("missing_code"))
     level = guard_level(fitted.scale, *extremes(matrix.values), fitted.log_floor)
     guard = ScaleGuard.fit(matrix.values.T, name_order(matrix.genes), fitted.scale, level)
     return Preprocessing(**vars(fitted), guard=guard), result
@@ -46,6 +48,11 @@ def fit_steps(
     """
     given = checked(options)
     least, greatest = extremes(matrix.values)
+    if "missing_code" not in given and given.get("transform", "auto") == "auto":
+        given |= _found_code(matrix, least, greatest)
+    if "missing_code" in given:
+        matrix = without_code(matrix, given["missing_code"])
+        least, greatest = extremes(matrix.values)
     scale = scale_of(matrix.values, least, greatest)
     settings = _settle(given, scale, matrix, least)
     order = name_order(matrix.genes)
@@ -67,6 +74,17 @@ def fit_steps(
 
     genes = matrix.genes if (np.diff(order) > 0).all() else matrix.genes[order]
     return Steps(scale, settings, genes, dropped_by, floor, profiles), result
+
+
+def _found_code(matrix: Matrix, least: float, greatest: float) -> dict[str, float]:
+    code = missing_code(matrix.values, least, greatest)
+    if code is None:
+        return {}
+    warn(
+        f"{code:g} is unlike every other value of {matrix.source}, so it is taken to mark missing "
+        f"cells. Any {spell('transform')} but auto keeps it."
+    )
+    return {"missing_code": code}
 
 
 def _settle(given: dict[str, Any], scale: Scale, matrix: Matrix, least: float) -> dict[str, Any]:

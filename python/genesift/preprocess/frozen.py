@@ -15,6 +15,7 @@ from genesift.errors import DataError, listed
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess.filters import FILTERS
 from genesift.preprocess.guard import ScaleGuard
+from genesift.preprocess.missing import without_code
 from genesift.preprocess.options import TRANSFORMS, checked
 from genesift.preprocess.scale import SCALES, Scale
 from genesift.preprocess.workspace import Workspace, changes_values
@@ -76,6 +77,7 @@ class Steps:
         Returns:
             Those of its genes that were kept in training, in its own order.
         """
+        matrix = without_code(matrix, self.settings.get("missing_code"))
         genes, known = self._match(matrix)
         kept = self.dropped_by < 0
         if not changes_values(self.settings):
@@ -121,6 +123,7 @@ class Preprocessing(Steps):
         Args:
             matrix: The new table, before `apply`.
         """
+        matrix = without_code(matrix, self.settings.get("missing_code"))
         genes, known = self._match(matrix)
         order = np.argsort(genes)
         return self.guard.off_scale(matrix.take(genes=genes[order]).values.T, known[order])

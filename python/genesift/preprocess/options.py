@@ -15,6 +15,7 @@ class PreprocessOptions(TypedDict, total=False):
 
     Attributes:
         transform: "auto" (the default) picks by the table's scale; or "none", "log2", "log-cpm".
+        missing_code: A value that marks missing cells. "auto" knows one such as −999 by itself.
         floor: Raise lower values to this. If positive, it is also the floor of "log2".
         ceiling: Lower higher values to this.
         min_present: Keep genes with at least this share of their values, from 0 to 1.
@@ -32,6 +33,7 @@ class PreprocessOptions(TypedDict, total=False):
     """
 
     transform: str
+    missing_code: float | None
     floor: float | None
     ceiling: float | None
     min_present: float | None
@@ -54,6 +56,7 @@ def _switch(option: str, value: object) -> bool:
 
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "transform": partial(one_of, choices=TRANSFORMS),
+    "missing_code": real_number,
     "floor": real_number,
     "ceiling": real_number,
     "min_present": partial(real_number, least=0, most=1),
