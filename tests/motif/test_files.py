@@ -28,6 +28,7 @@ def written(tmp_path, content, name="in.txt"):
         CLEAN.replace(b"\n", b"\r"),
         b"\xef\xbb\xbf" + CLEAN,
         b"\n# made by a script\n> a \xc3\xa9\nACGT\nNRY \n\nacgt\n\n>b\tsecond\nGGCCTTAA",
+        b";made by hand\n" + CLEAN.replace(b">b\n", b">b\n; the second\n"),
         b">a\n  1 ACGTN RYacg\n 11 t\n>b\nGGCC TTAA\n",
     ],
 )
@@ -36,6 +37,11 @@ def test_fasta_is_read_as_people_have_it(tmp_path, content):
         "a": "ACGTNRYacgt",
         "b": "GGCCTTAA",
     }
+
+
+def test_a_gene_without_a_sequence_in_biomart_is_an_empty_record(tmp_path):
+    sequences = gs.read_fasta(written(tmp_path, b">c\nSequence unavailable\n" + CLEAN))
+    assert sequences.tolist() == ["", "ACGTNRYacgt", "GGCCTTAA"]
 
 
 def test_no_record_is_lost_to_its_name(tmp_path):

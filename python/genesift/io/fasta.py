@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from itertools import islice
 from typing import cast
 
@@ -12,6 +13,9 @@ from genesift.errors import DataError
 from genesift.io.text import FilePath, open_bytes, open_text
 from genesift.limits import require_memory
 from genesift.motif.letters import UnfitSequence, cleaned
+
+_NO_SEQUENCE = "Sequence unavailable"
+"""What Ensembl's BioMart writes for a gene that lacks the region asked for."""
 
 
 def read_fasta(path: FilePath) -> "pd.Series[str]":
@@ -28,7 +32,7 @@ def read_fasta(path: FilePath) -> "pd.Series[str]":
     for number, (header, text) in enumerate(_records(path), 1):
         names.append((header.split(maxsplit=1) or [f"sequence_{number}"])[0])
         try:
-            sequences.append(cleaned(text))
+            sequences.append("" if text == _NO_SEQUENCE else cleaned(text))
         except UnfitSequence as reason:
             where = f"{path} line {_header_line(path, number)}"
             raise DataError(f'{where}: "{names[-1]}" {reason}') from None
@@ -44,6 +48,8 @@ def read_fasta(path: FilePath) -> "pd.Series[str]":
 
 def _records(path: FilePath) -> list[tuple[str, str]]:
     content = _content(path).removeprefix(codecs.BOM_UTF8)
+    if b";" in content:  # Pearson's comment lines
+        content = re.sub(rb"(?m)^;[^\r\n]*", b"", content)
     # dnaio's own record type refuses a header that is not ASCII.
     reader = dnaio.FastaReader(io.BytesIO(content), sequence_class=lambda *fields: fields[:2])
     try:
