@@ -171,3 +171,11 @@ def test_the_training_start_refuses_unknown_classes():
     Path("header_train").write_text("2 2 1 3 4\n2 1 2\n3 3 4 5\n")
     with pytest.raises(gs.DataError, match="MIXT_multirandom_start"):
         run("MIXT_train_start")
+
+
+def test_a_program_may_be_called_by_its_old_path(cli):
+    files = "header_notrain test start true_class OUT PRED G"
+    for program in ("MIXT_notrain_read_start", "./MIXT_notrain_read_start"):
+        cli("dncmix", program, *files.split())
+    *_, plain, by_path = Path("OUT").read_text().splitlines()
+    assert plain == by_path

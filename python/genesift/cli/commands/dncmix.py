@@ -35,7 +35,14 @@ PROGRAMS = {
 }
 
 
-@click.group("dncmix")
+class _Programs(click.Group):
+    """An old script may call a program by its path, as in `./MIXT_read_start`."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, Path(cmd_name).name)
+
+
+@click.group("dncmix", cls=_Programs)
 def command() -> None:
     """Run an original DNC-MIX program on its own files.
 
