@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import genesift as gs
 from genesift.estimators import GeneSelector
 from oracles.classifiers import planted
+from support import CASES
 
 
 @parametrize_with_checks([GeneSelector(top=2, draws=200, threads=1), GeneSelector("t", threads=1)])
@@ -32,3 +33,17 @@ def test_a_pipeline_finds_signal_and_stays_at_chance_on_noise():
     assert search.best_params_ == {"geneselector__top": 8}
     assert search.best_score_ > 0.9
     assert np.mean(cross_val_score(pipeline, *planted((30, 30), 2000, shift=0))) < 0.7
+
+
+def test_labels_that_name_their_samples_are_never_taken_by_position():
+    from genesift.estimators import MixtureClassifier
+
+    X = gs.read_expression(CASES / "09_train.tsv")
+    y = gs.read_labels(CASES / "09_train_labels.tsv", samples=X.index)
+    shuffled = y.sample(frac=1, random_state=0)
+    for estimator in (GeneSelector("t", top=3), MixtureClassifier(top=3)):
+        expected = estimator.fit(X, y).best_.tolist()
+        with pytest.warns(gs.GenesiftWarning, match="joined by name"):
+            assert estimator.fit(X, shuffled).best_.tolist() == expected
+        with pytest.raises(gs.DataError, match="other samples"):
+            estimator.fit(X[:12], shuffled[:12])

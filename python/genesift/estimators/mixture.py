@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genesift.checks import one_of, whole_number
+from genesift.estimators.rows import in_order_of
 from genesift.matrix import Floats, Table
 from genesift.mixture import class_parameters, log_posteriors
 from genesift.mixture.genes import FOR_CLASSIFICATION, best_markers
@@ -48,6 +49,7 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X: Samples × genes.
             y: Each row's class.
         """
+        y = in_order_of(X, y)
         values, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         top = values.shape[1] if self.top is None else whole_number("top", self.top, 1)

@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genesift.checks import one_of, whole_number
+from genesift.estimators.rows import in_order_of
 from genesift.labels import labelled
 from genesift.matrix import Table, as_matrix
 from genesift.preprocess import PreprocessOptions, fit_steps
@@ -24,7 +25,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keep the genes that `select_genes` would rank first.
 
     In a Pipeline, each fold of a cross-validation chooses its own genes, so the score is honest.
-    As everywhere in scikit-learn, `y` goes by position. Missing cells may be NaN.
+    A Series `y` joins by sample name, any other by position. Missing cells may be NaN.
 
     Args:
         method: How to rank the genes, as in `select_genes`.
@@ -66,6 +67,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             y: Each row's class.
         """
         method, top = one_of("method", self.method, METHODS), whole_number("top", self.top, 1)
+        y = in_order_of(X, y)
         values, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
         check_classification_targets(y)
         whole = as_matrix(values)
