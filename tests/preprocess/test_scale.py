@@ -15,7 +15,7 @@ def kinds():
     logs = rng.normal(7, 2, SHAPE[1]) + rng.normal(0, 0.6, SHAPE)
     counts = rng.poisson(2 ** (1.6 * logs - 7) * rng.uniform(0.5, 2, (SHAPE[0], 1)))
     stray = logs.copy()
-    stray[0, 0] = 9999
+    stray[0, 0] = 8765
     cells = rng.poisson(rng.gamma(0.3, 1, (20_000, 30)) * 0.02)
     return {
         "logs": ("log", logs),
