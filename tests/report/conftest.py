@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from awkward import CLASSES, DESCRIPTION, GENES, SAMPLES
+from awkward_names import CLASSES, DESCRIPTION, GENES, SAMPLES
 from genesift.qt import find_neighbors
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from awkward import DESCRIPTION, GENES
+from awkward_names import DESCRIPTION, GENES
 from genesift.report.page import report_files
 
 LAPTOP, PHONE = 1366, 375

@@ -13,7 +13,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import genesift as gs
-from awkward import CLASSES, GENES
+from awkward_names import CLASSES, GENES
 from genesift.qt import find_neighbors
 from genesift.report import file_names
 from genesift.report.page import report_files
