@@ -51,6 +51,7 @@ JOBS = {
     ),
     "inspect, 60,000 genes × 200 samples": lambda: gs.inspect_table(*simulated(60_000, 200)),
     "kmeans, 60,000 genes × 80 samples, 1,000 clusters": lambda: many_means(60_000, 80, 1000),
+    "kmeans, 60,000 genes × 200 samples, 1,000 clusters": lambda: many_means(60_000, 200, 1000),
     "kmeans, 20,000 genes × 500 samples, 9 clusters": lambda: many_means(20_000, 500, 9),
     "kmeans, 300 samples × 60,000 genes": lambda: gs.kmeans_clusters(
         simulated(60_000, 300)[0], 6, of="samples", starts=1, max_iter=2, threads=1

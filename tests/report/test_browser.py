@@ -64,6 +64,8 @@ def visit(browser, tmp_path):
         (tmp_path / "report.html").write_text(files["report.html"], encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 800})
         page.goto((tmp_path / "report.html").as_uri())
+        if 'id="cluster"' in files["report.html"]:
+            page.wait_for_selector("#cluster svg")
         return page
 
     yield show
@@ -118,8 +120,8 @@ def test_a_cluster_is_found_by_its_gene_drawn_right_and_saved(visit, results, re
     members = table[0][result.clusters.query(f"cluster == {number}")["id"]]
     expected = ((members - members.mean()) / members.std(ddof=0)).T.to_numpy()
     mean, *drawn = page.evaluate(f"profilesOf(data.clusters[{number}])")
-    np.testing.assert_allclose(drawn, expected, atol=0.04)
-    np.testing.assert_allclose(mean, expected.mean(axis=0), atol=0.04)
+    np.testing.assert_allclose(drawn, expected, atol=0.05)
+    np.testing.assert_allclose(mean, expected.mean(axis=0), atol=0.05)
     with page.expect_download() as download:
         page.click("#cluster .save")
     saved = ElementTree.fromstring(Path(download.value.path()).read_bytes())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
@@ -44,7 +44,8 @@ class Browser(NamedTuple):
     """An index of clusters, and the data from which the page draws the one that is clicked."""
 
     summary: pd.DataFrame
-    data: Callable[[], Mapping[str, Any]]
+    noun: str
+    data: Callable[[], str]
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def cluster_report(
         tables=tables,
         methods=methods,
         numbered={"cluster": Numbered(len(summary), partial(_one, profiles))},
-        browser=Browser(index, data) if len(index) else None,
+        browser=Browser(index, profiles.nouns[0], data) if len(index) else None,
     )
 
 
@@ -50,7 +50,8 @@ def _charts(profiles: Profiles) -> list[Chart]:
         Chart(
             "profiles",
             "The clusters" if count <= MOST_PANELS else f"The {MOST_PANELS} largest clusters",
-            f"Up to {MOST_LINES} members of each, and the mean of all. {profiles.explained()}",
+            f"Up to {MOST_LINES} members of each, and the mean of all. The axes leave out the most "
+            f"extreme values. {profiles.explained()}",
             partial(draw.largest, profiles=profiles),
         ),
         Chart(

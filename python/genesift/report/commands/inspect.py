@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genesift.errors import counted
+from genesift.errors import counted, listed
 from genesift.matrix import Floats
 from genesift.report import methods
 from genesift.report.content import Chart, Report, Table
@@ -31,7 +31,10 @@ def report(result: Inspection) -> Report:
     return Report(
         title="Table inspection",
         charts=list(_charts(result)),
-        tables=[Table("samples", "Samples", result.sample_table)],
+        tables=[
+            Table("findings", "To check", _findings(result)),
+            Table("samples", "Samples", result.sample_table),
+        ],
         methods=methods.paragraph(
             f"The table ({result.format}) holds {counted(result.genes, 'gene')} and "
             f"{counted(result.samples, 'sample')}, and its scale was judged to be {result.scale}.",
@@ -39,6 +42,17 @@ def report(result: Inspection) -> Report:
             methods.preprocessing(result.parameters),
         ),
     )
+
+
+def _findings(result: Inspection) -> pd.DataFrame:
+    names = {
+        "Outlying samples": list(result.outliers),
+        "Samples with no class": result.unlabelled,
+        "Repeated gene ids": result.repeated_ids,
+        "Gene ids that look like dates": result.date_like_ids,
+    }
+    rows = [(topic, len(found), listed(found, 12)) for topic, found in names.items() if found]
+    return pd.DataFrame(rows, columns=["finding", "count", "ids"])
 
 
 def _charts(result: Inspection) -> Iterator[Chart]:
@@ -61,11 +75,14 @@ def _charts(result: Inspection) -> Iterator[Chart]:
     )
     if samples["correlation"].notna().any():
         measures = pd.DataFrame({"Rank correlation": samples["correlation"].to_numpy()})
+        if result.missing:
+            measures["Missing cells (%)"] = 100 * samples["missing"].to_numpy() / result.genes
         measures.index = result.table.index
         yield Chart(
             "correlation",
             "Likeness to the other samples",
-            "Each sample's rank correlation with the median sample.",
+            "Each sample's rank correlation with the median sample"
+            + (", and its share of missing cells." if result.missing else "."),
             partial(per_sample, measures=measures, classes=classes, shares=False, ringed=outlying),
         )
     if len(samples) > 2:

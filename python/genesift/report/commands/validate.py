@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,7 +73,7 @@ def charts(result: Validation) -> list[Chart]:
         Chart(
             "confusion",
             "Confusion matrix",
-            f"{setting} (chosen by {_name(best['method'])}). Numbers are held-out calls over all "
+            f"{_name(best['method'])} with {setting}. Numbers are held-out calls over all "
             "turns, so a sample may count more than once.",
             partial(_confusion, result, best),
         ),
@@ -146,12 +147,13 @@ def _roc(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
     entries = {}
     for axes, (name, curves) in zip(panels, classes, strict=True):
         axes.plot([0, 1], [0, 1], color=PALE, linewidth=0.6)
+        dashes = cycle(("-", "--", ":", "-."))  # Curves that coincide show through each other.
         for method, curve in curves.groupby("method", sort=False):
             wording = f"{_name(str(method))} ({'mean ' * (len(classes) > 1)}AUC {auc[method]:.2f})"
             entries[wording] = axes.plot(
                 curve["false_positive_rate"],
                 curve["true_positive_rate"],
-                "--" if method == "random" else "-",
+                linestyle=next(dashes),
                 color=_look(result, str(method))["color"],
             )[0]
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])

@@ -76,7 +76,7 @@ def report_files(
         notes=list(dict.fromkeys([*(result.notes if said is None else said), *failures])),
         pictures=pictures,
         index=browser and shown("summary", "Clusters", browser.summary, MOST_CLUSTERS),
-        clusters=browser and browser.data(),
+        browser=browser,
         tables=[shown(*table) for table in report.tables if len(table.rows)],
         methods=report.methods,
         parameters=result.parameters,
@@ -120,5 +120,4 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     return environment.get_template("report.html.jinja")

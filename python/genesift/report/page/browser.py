@@ -6,11 +6,14 @@ instead, and draws a cluster when it is clicked.
 
 from __future__ import annotations
 
+import base64
 import json
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices
 from genesift.report.plotting.heatmap import MISSING
@@ -19,28 +22,28 @@ from genesift.report.plotting.values import evenly
 
 MOST_CLUSTERS = 3000
 _MOST_MEMBERS = 400
-_BYTES = 2_300_000
-_BYTES_OF_ALL_IDS = 1_200_000
+_BYTES = 2_500_000
+_BYTES_OF_ALL_IDS = 800_000
 _DESCRIPTION = 100
-_LEVELS = bytes(code for code in range(ord("("), ord("~") + 1) if chr(code) not in "<>\\")
-"""Letters that JSON in a page need not escape, from the lowest value up. A space is missing."""
+_LEVELS = bytes(range(ord("#"), ord("c") + 1)).replace(b"\\", b"")
+"""64 letters that JSON need not escape, from the lowest value up. A space is missing."""
 
 
-def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> dict[str, Any]:
-    """The clusters of these numbers, each with as many members as the page has room for."""
+def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> str:
+    """The clusters of these numbers, each with as many members as the page has room for, packed."""
     members, scale = profiles.members, profiles.scale
     ids = np.array([str(name) for name in members["id"].tolist()], dtype=object)
     notes = members["description"].str.slice(0, _DESCRIPTION) if "description" in members else None
-    id_bytes = len(json.dumps(ids.tolist()))
-    lists_all = id_bytes <= _BYTES_OF_ALL_IDS
-    text_bytes = id_bytes * (not lists_all)
-    text_bytes += 0 if notes is None else len(json.dumps(notes.tolist()))
-    row_bytes = len(profiles.columns) + 8 + text_bytes / len(ids)
-    room = (_BYTES - id_bytes * lists_all) / row_bytes - 2 * len(numbers)
+    descriptions = None if notes is None else notes.to_numpy()
+    id_bytes = _bytes_each(ids)
+    lists_all = id_bytes * len(ids) <= _BYTES_OF_ALL_IDS
+    row_bytes = len(profiles.columns) + 4 + id_bytes * (not lists_all)
+    row_bytes += 0 if descriptions is None else _bytes_each(descriptions)
+    spent = id_bytes * len(ids) * lists_all + len(numbers) * (len(profiles.columns) + 100)
+    room = (_BYTES - spent) / row_bytes
     most = _fair_share(np.array([len(profiles.clusters[number]) for number in numbers]), room)
 
     scores = members["score"].to_numpy()
-    descriptions = None if notes is None else notes.to_numpy()
     clusters = {}
     for number in numbers:
         rows = profiles.clusters[number]
@@ -54,7 +57,7 @@ def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> dict
             "notes": [] if descriptions is None else descriptions[shown].tolist(),
             **_letters(np.vstack([profiles.mean(rows), profiles.values(shown)])),
         }
-    return {
+    data = {
         "clusters": clusters,
         "columns": [str(name) for name in profiles.column_names],
         "nouns": profiles.nouns,
@@ -68,6 +71,20 @@ def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> dict
             "missing": MISSING,
         },
     }
+    return _packed(data)
+
+
+def _packed(data: object) -> str:
+    """JSON, deflated, in base 64."""
+    return base64.b64encode(
+        zlib.compress(json.dumps(data, separators=(",", ":")).encode())
+    ).decode()
+
+
+def _bytes_each(texts: NDArray[np.object_]) -> float:
+    """What one of these texts takes when packed, judged by a sample."""
+    sample = texts[evenly(len(texts), 2000)].tolist()
+    return len(_packed(sample)) / len(sample)
 
 
 def _fair_share(sizes: Indices, rows: float) -> int:

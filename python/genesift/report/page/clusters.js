@@ -1,6 +1,6 @@
 // Draws the cluster that the address names. Users' text only ever becomes text nodes.
 
-const data = JSON.parse(document.getElementById("cluster-data").textContent);
+let data;
 const view = document.getElementById("cluster");
 const index = document.getElementById("table-summary");
 const FONT = { size: 10, family: "Arial, Helvetica, sans-serif" };
@@ -60,7 +60,7 @@ function heat(rows, place) {
     pen.fillRect(x * 6, y * 6, 6, 6);
   }));
   return [
-    svg("image", { ...place, href: canvas.toDataURL(), preserveAspectRatio: "none" }),
+    svg("image", { ...place, href: canvas.toDataURL(), preserveAspectRatio: "none", style: "image-rendering: pixelated" }),
     svg("rect", { ...place, fill: "none", stroke: "#767676", "stroke-width": 0.5 }),
   ];
 }
@@ -168,13 +168,20 @@ function follow() {
   if (top < 0 || top > innerHeight / 2) view.scrollIntoView();
 }
 
-enliven(index, (row, word) => {
-  const { ids, others, notes } = data.clusters[numberOf(row)];
-  return [ids, others, notes].some((names) => names.some((name) => name.toLowerCase().includes(word)));
-});
-index.querySelector("tbody").addEventListener("click", ({ target }) => {
-  if (!target.closest("a")) target.closest("tr")?.querySelector("a").click();
-});
-addEventListener("hashchange", follow);
-show(Object.keys(data.clusters)[0]);
-follow();
+async function start() {
+  const packed = atob(document.getElementById("cluster-data").textContent);
+  const bytes = new Blob([Uint8Array.from(packed, (letter) => letter.charCodeAt(0))]);
+  data = await new Response(bytes.stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  enliven(index, (row, word) => {
+    const { ids, others, notes } = data.clusters[numberOf(row)];
+    return [ids, others, notes].some((names) => names.some((name) => name.toLowerCase().includes(word)));
+  });
+  index.querySelector("tbody").addEventListener("click", ({ target }) => {
+    if (!target.closest("a")) target.closest("tr")?.querySelector("a").click();
+  });
+  addEventListener("hashchange", follow);
+  show(Object.keys(data.clusters)[0]);
+  follow();
+}
+
+start();

@@ -27,7 +27,7 @@ def rank_axis(axes: Axes, ranks: int) -> None:
 
 def whole_ticks(axes: Axes) -> None:
     """Only whole numbers on the x axis."""
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
 def against_chance(

@@ -22,7 +22,7 @@ from genesift.report.plotting.sheet import BLUE, RED, Sheet
 MOST_COLUMNS = 200
 MOST_LINES = 100
 MOST_PANELS = 9
-MOST_ROWS = 800
+MOST_ROWS = 400
 _CANDIDATE_GENES = 2000
 _MEMBER = "#a9b4bd"
 
@@ -135,7 +135,7 @@ def largest(sheet: Sheet, profiles: Profiles) -> None:
     for axes, number in zip(panels, numbers, strict=True):
         entries = _lines(axes, profiles, clusters[number])
         axes.set_title(f"Cluster {number} ({counted(len(clusters[number]), profiles.nouns[0])})")
-    limits = [axes.get_ylim() for axes in panels]
+    limits = [_usual_range(profiles, clusters[number]) for number in numbers]
     bottom = min(axes.get_position().y0 for axes in panels)
     for axes in panels:
         axes.set_ylim(np.min(limits), np.max(limits))
@@ -171,6 +171,15 @@ def one(
     cells = heat_map(sheet, table, profiles.scale, nouns=profiles.nouns, top=1.52)
     if len(table) < len(rows):
         cells.set_ylabel(f"{len(table):,} of {counted(len(rows), profiles.nouns[0])}")
+
+
+def _usual_range(profiles: Profiles, rows: Indices) -> tuple[float, float]:
+    """The range of all but a few stray values, which would flatten every panel, and a margin."""
+    values = profiles.values(rows[calculate.evenly(len(rows), MOST_LINES)])
+    known = np.append(values[np.isfinite(values)], [0] * int(np.isnan(values).all()))
+    low, high = np.quantile(known, [0.002, 0.998]).tolist()
+    margin = (high - low or abs(high) or 1) / 12
+    return low - margin, high + margin
 
 
 def _lines(axes: Axes, profiles: Profiles, rows: Indices) -> dict[str, Line2D]:
