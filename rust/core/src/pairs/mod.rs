@@ -21,8 +21,10 @@ use exact::Labelling;
 use keepers::{BestOverall, BestPartners, Keeper, Leaders};
 use planes::Layout;
 
-/// Two-class labellings that share one pass, and with it the cell sizes.
+/// The most labellings that share one pass, and with it the cell sizes.
 const BATCH: usize = 34;
+/// A batch has fewer if their bit planes would take more memory than this.
+const BATCH_BYTES: usize = 1 << 27;
 
 /// Genes × samples, discretised in two ways.
 #[derive(Debug, Clone, Copy)]
@@ -127,11 +129,14 @@ fn scan<K: Keeper>(
         .iter()
         .map(|codes| Labelling::new(codes, genes.samples()))
         .collect::<Result<_>>()?;
-    let two_classes = labellings.iter().all(|labels| labels.sizes.len() == 2);
+    let bytes = labellings
+        .iter()
+        .map(|labels| Layout::bytes(labels, genes.len()));
+    let at_once = (BATCH_BYTES / bytes.max().unwrap_or(1)).clamp(1, BATCH);
     let late = [genes.states, genes.halves].map(|rows| late_copies(rows, copies));
     job.begin(screen::steps(genes.len()) * labellings.len() as u64);
     labellings
-        .chunks(if two_classes { BATCH } else { 1 })
+        .chunks(at_once)
         .map(|batch| {
             let layout = Layout::new(genes, &late, batch, job)?;
             screen::all_pairs(genes, batch, &layout, job, || keeper(batch.len()))

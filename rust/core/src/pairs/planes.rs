@@ -22,13 +22,12 @@ pub(super) type Planes<T> = [Lanes<T>; 3];
 /// A group's count in states 0, 1 and 2, and in the lower and upper half.
 pub(super) type Margins = [Lanes<f32>; 5];
 
-/// A set of samples: a class, or all of them.
-#[derive(Debug, Clone)]
+/// A set of samples: a class, or all of them. Each is packed on its own, into the fewest words.
+#[derive(Debug)]
 pub(super) struct Group {
-    /// One bit per sample, from `first_word` to the last word that holds any.
-    pub masks: Vec<u32>,
-    pub first_word: usize,
-    pub size: f32,
+    members: Vec<u32>,
+    /// Its place among a block's words.
+    pub words: Range<usize>,
     /// What a squared count is worth in the chi-square.
     pub weight: f32,
 }
@@ -36,7 +35,7 @@ pub(super) struct Group {
 /// What the screen needs of sixteen genes.
 #[derive(Debug)]
 pub(super) struct Block {
-    /// One entry for every 32 samples.
+    /// One entry for every 32 samples of each group.
     pub words: Vec<Planes<u32>>,
     /// One entry for each group.
     pub margins: Vec<Margins>,
@@ -47,14 +46,13 @@ pub(super) struct Block {
 }
 
 /// A batch of labellings, laid out for the screen.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Layout {
-    /// With two classes: all samples, then the smaller class of each labelling.
-    /// Otherwise: the classes of the only labelling.
+    /// All samples, then the counted classes of each labelling.
     pub groups: Vec<Group>,
+    /// Per labelling, its places in `groups`.
+    pub counted: Vec<Range<usize>>,
     pub blocks: Vec<Block>,
-    pub two_classes: bool,
-    everyone: Group,
 }
 
 impl Layout {
@@ -64,35 +62,20 @@ impl Layout {
         batch: &[Labelling],
         job: &Job,
     ) -> Result<Self> {
-        // In class order, a class of the first labelling spans the fewest words.
-        let mut order: Vec<usize> = (0..genes.samples()).collect();
-        order.sort_by_key(|&sample| batch[0].codes[sample]);
-        let samples = order.len() as f32;
-        let two_classes = batch[0].sizes.len() == 2;
-        let everyone = Group::new(&order, 0.0, |_| true);
-        let groups = if two_classes {
-            let smaller_classes = batch.iter().map(|labels| {
-                let weight = samples * samples / (labels.sizes[0] * labels.sizes[1]) as f32;
-                Group::new(&order, weight, |sample| labels.codes[sample] == 0)
-            });
-            std::iter::once(everyone.clone())
-                .chain(smaller_classes)
-                .collect()
-        } else {
-            let Labelling { codes, sizes } = &batch[0];
-            let class = |(class, &size): (usize, &usize)| {
-                Group::new(&order, samples / size as f32, |sample| {
-                    usize::from(codes[sample]) == class
-                })
-            };
-            sizes.iter().enumerate().map(class).collect()
-        };
-        let mut layout = Self {
-            groups,
-            blocks: Vec::new(),
-            two_classes,
-            everyone,
-        };
+        let (mut layout, everyone) = (Self::default(), 0..genes.samples() as u32);
+        layout.add_group(everyone.clone().collect(), 0.0);
+        for labels in batch {
+            job.check()?;
+            let first = layout.groups.len();
+            let mut classes = vec![Vec::new(); labels.sizes.len()];
+            for (sample, &code) in everyone.clone().zip(&labels.codes) {
+                classes[usize::from(code)].push(sample);
+            }
+            for (members, weight) in classes.into_iter().zip(weights(labels)) {
+                layout.add_group(members, weight);
+            }
+            layout.counted.push(first..layout.groups.len());
+        }
         layout.blocks = (0..genes.len().div_ceil(LANES))
             .into_par_iter()
             .map(|block| {
@@ -100,21 +83,43 @@ impl Layout {
                 let late = late
                     .each_ref()
                     .map(|late| infinite_where(&late[block * LANES..]));
-                Ok(layout.block(pack(genes, block, &order), late, genes.offset as f32))
+                Ok(layout.block(&by_sample(genes, block), late, genes.offset as f32))
             })
             .collect::<Result<_>>()?;
         Ok(layout)
     }
 
-    fn block(&self, words: Vec<Planes<u32>>, late: [Lanes<f32>; 2], offset: f32) -> Block {
+    /// The bytes that a labelling adds to the layout of this many genes.
+    pub fn bytes(labels: &Labelling, genes: usize) -> usize {
+        let counted = labels.sizes.iter().take(weights(labels).len());
+        let group =
+            |size: &usize| size.div_ceil(WORD) * size_of::<Planes<u32>>() + size_of::<Margins>();
+        counted.map(group).sum::<usize>() * genes.div_ceil(LANES)
+    }
+
+    fn add_group(&mut self, members: Vec<u32>, weight: f32) {
+        let first = self.groups.last().map_or(0, |last| last.words.end);
+        self.groups.push(Group {
+            words: first..first + members.len().div_ceil(WORD),
+            members,
+            weight,
+        });
+    }
+
+    fn block(&self, samples: &[Flags], late: [Lanes<f32>; 2], offset: f32) -> Block {
+        let mut words = Vec::with_capacity(self.groups.iter().map(|g| g.words.len()).sum());
+        for group in &self.groups {
+            words.extend(group.members.chunks(WORD).map(|some| pack(samples, some)));
+        }
         let margins: Vec<_> = self.groups.iter().map(|g| g.margins(&words)).collect();
-        let (groups, all) = (self.groups.len(), self.everyone.margins(&words));
-        let alone = |counted: Range<usize>| {
+        let all = &margins[0];
+        let alone = |counted: &Range<usize>| {
             let mut alone = [Lanes([offset / 2.0; LANES]), Lanes::default()];
-            for (group, margins) in self.groups[counted.clone()].iter().zip(&margins[counted]) {
+            for index in counted.clone() {
+                let (group, margins) = (&self.groups[index], &margins[index]);
                 // A chi-square is a weighted sum less a constant. A gain has the constant once in
                 // its favour, and each of its two genes takes half.
-                let half_constant = group.size * group.size / self.everyone.size / 2.0;
+                let half_constant = group.size() * group.size() / samples.len() as f32 / 2.0;
                 for lane in 0..LANES {
                     let term = |i: usize| margins[i].0[lane].powi(2) / all[i].0[lane].max(1.0);
                     alone[0].0[lane] +=
@@ -124,59 +129,85 @@ impl Layout {
             }
             alone
         };
-        let alone = if self.two_classes {
-            (1..groups).map(|group| alone(group..group + 1)).collect()
-        } else {
-            vec![alone(0..groups)]
-        };
         Block {
+            alone: self.counted.iter().map(alone).collect(),
             words,
             margins,
-            alone,
             late,
         }
     }
 }
 
+/// The weights of the classes to count. Of two, the smaller one's counts give the chi-square.
+fn weights(labels: &Labelling) -> Vec<f32> {
+    let samples = labels.codes.len() as f32;
+    match labels.sizes[..] {
+        [smaller, larger] => vec![samples * samples / (smaller * larger) as f32],
+        _ => labels.sizes.iter().map(|&n| samples / n as f32).collect(),
+    }
+}
+
 impl Group {
-    fn new(order: &[usize], weight: f32, holds: impl Fn(usize) -> bool) -> Self {
-        let all: Vec<u32> = order.chunks(WORD).map(|word| bits(word, &holds)).collect();
-        let first_word = all.iter().position(|&mask| mask != 0).unwrap_or(0);
-        let last_word = all.iter().rposition(|&mask| mask != 0).unwrap_or(0);
-        Self {
-            masks: all[first_word..=last_word].to_vec(),
-            first_word,
-            size: all.iter().map(|mask| mask.count_ones()).sum::<u32>() as f32,
-            weight,
-        }
+    fn size(&self) -> f32 {
+        self.members.len() as f32
     }
 
     fn margins(&self, words: &[Planes<u32>]) -> Margins {
         let mut counts = Planes::<u32>::default();
-        for (planes, mask) in words[self.first_word..].iter().zip(&self.masks) {
+        for planes in &words[self.words.clone()] {
             for (counts, plane) in counts.iter_mut().zip(planes) {
                 for (count, bits) in counts.0.iter_mut().zip(plane.0) {
-                    *count += (bits & mask).count_ones();
+                    *count += bits.count_ones();
                 }
             }
         }
         let [zero, one, lower] = counts.map(|plane| plane.0.map(|count| count as f32));
-        let two = std::array::from_fn(|lane| self.size - zero[lane] - one[lane]);
-        [zero, one, two, lower, lower.map(|count| self.size - count)].map(Lanes)
+        let two = std::array::from_fn(|lane| self.size() - zero[lane] - one[lane]);
+        [
+            zero,
+            one,
+            two,
+            lower,
+            lower.map(|count| self.size() - count),
+        ]
+        .map(Lanes)
     }
 }
 
-fn pack(genes: Genes, block: usize, order: &[usize]) -> Vec<Planes<u32>> {
-    let mut words = vec![Planes::default(); order.len().div_ceil(WORD)];
+/// One sample's bit in each plane, for each gene of a block.
+type Flags = [[u8; LANES]; 3];
+
+fn by_sample(genes: Genes, block: usize) -> Vec<Flags> {
+    let mut samples = vec![Flags::default(); genes.samples()];
     for (lane, gene) in (block * LANES..genes.len()).take(LANES).enumerate() {
-        let (states, halves) = (genes.states.row(gene), genes.halves.row(gene));
-        for (planes, samples) in words.iter_mut().zip(order.chunks(WORD)) {
-            planes[0].0[lane] = bits(samples, |sample| states[sample] == 0);
-            planes[1].0[lane] = bits(samples, |sample| states[sample] == 1);
-            planes[2].0[lane] = bits(samples, |sample| halves[sample] == 0);
+        let values = genes.states.row(gene).iter().zip(genes.halves.row(gene));
+        for (flags, (&state, &half)) in samples.iter_mut().zip(values) {
+            flags[0][lane] = u8::from(state == 0);
+            flags[1][lane] = u8::from(state == 1);
+            flags[2][lane] = u8::from(half == 0);
         }
     }
-    words
+    samples
+}
+
+/// Up to 32 samples as one word. It is filled by bytes, since a vector holds more of those.
+fn pack(samples: &[Flags], members: &[u32]) -> Planes<u32> {
+    let mut planes = Planes::<u32>::default();
+    for eight in members.chunks(8) {
+        let mut bytes = Flags::default();
+        for &member in eight {
+            let flags = samples[member as usize].as_flattened();
+            for (byte, flag) in bytes.as_flattened_mut().iter_mut().zip(flags) {
+                *byte = *byte << 1 | flag;
+            }
+        }
+        for (plane, bytes) in planes.iter_mut().zip(bytes) {
+            for (word, byte) in plane.0.iter_mut().zip(bytes) {
+                *word = *word << 8 | u32::from(byte);
+            }
+        }
+    }
+    planes
 }
 
 fn infinite_where(flags: &[bool]) -> Lanes<f32> {
@@ -184,9 +215,4 @@ fn infinite_where(flags: &[bool]) -> Lanes<f32> {
         Some(true) => f32::INFINITY,
         _ => 0.0,
     }))
-}
-
-fn bits(samples: &[usize], is_set: impl Fn(usize) -> bool) -> u32 {
-    let push = |word, &sample| word << 1 | u32::from(is_set(sample));
-    samples.iter().fold(0, push)
 }

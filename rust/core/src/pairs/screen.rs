@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use fearless_simd::{dispatch, prelude::*, u32x16};
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
@@ -29,7 +29,10 @@ pub(super) fn all_pairs<K: Keeper>(
     job: &Job,
     keeper: impl Fn() -> Result<K> + Sync,
 ) -> Result<K> {
-    let classes = batch[0].sizes.len() as f32;
+    let classes = batch
+        .iter()
+        .map(|labels| labels.sizes.len())
+        .fold(0, usize::max) as f32;
     // No sum exceeds samples × classes, and none takes more than a few roundings per class.
     let largest = genes.samples() as f32 * classes + genes.offset.abs() as f32;
     let scan = Scan {
@@ -43,7 +46,6 @@ pub(super) fn all_pairs<K: Keeper>(
     // One keeper per thread, since its floors rise the more it has seen.
     let work = |_| {
         let mut kept = keeper()?;
-        let mut masked = layout.blocks[0].words.clone();
         loop {
             let block = next.fetch_add(1, Relaxed);
             if block >= blocks {
@@ -52,7 +54,7 @@ pub(super) fn all_pairs<K: Keeper>(
             for partners in block..blocks {
                 job.check()?;
                 dispatch!(job.level(), simd => {
-                    screen_blocks(simd, &scan, (block, partners), &mut masked, &mut kept)
+                    screen_blocks(simd, &scan, (block, partners), &mut kept)
                 });
             }
             job.advance(((blocks - block) * batch.len()) as u64)?;
@@ -82,7 +84,6 @@ fn screen_blocks<S: Simd, K: Keeper>(
     simd: S,
     scan: &Scan,
     (block, partners): (usize, usize),
-    masked: &mut [Planes<u32>],
     kept: &mut K,
 ) {
     for first_lane in (0..LANES).step_by(S::f32s::LEN) {
@@ -94,11 +95,7 @@ fn screen_blocks<S: Simd, K: Keeper>(
             own: &scan.layout.blocks[block],
             partners: &scan.layout.blocks[partners],
         };
-        if scan.layout.two_classes {
-            tile.screen_two_classes(masked, kept);
-        } else {
-            tile.screen_many_classes(masked, kept);
-        }
+        tile.screen(kept);
     }
 }
 
@@ -114,7 +111,6 @@ struct Tile<'a, S> {
 
 /// One group of samples, as a tile sees it.
 struct Slice<'a, S: Simd> {
-    /// The block's planes, cleared outside the group.
     own_words: &'a [Planes<u32>],
     partner_words: &'a [Planes<u32>],
     own_margins: &'a Margins,
@@ -130,67 +126,46 @@ struct Bar<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> Tile<'a, S> {
-    /// With two classes, a chi-square needs only the counts of one and the cell sizes, which no
-    /// labelling changes.
+    /// A chi-square needs the classes' counts and the cell sizes, which no labelling changes.
     #[inline(always)]
-    fn screen_two_classes(&self, masked: &mut [Planes<u32>], kept: &mut impl Keeper) {
+    fn screen(&self, kept: &mut impl Keeper) {
         let mut shares = [[self.splat(0.0); CELLS]; LANES];
-        let everyone = self.slice(0, masked);
+        let everyone = self.slice(0);
         for (lane, shares) in shares.iter_mut().enumerate() {
             for (share, size) in shares.iter_mut().zip(self.cells(&everyone, lane)) {
                 *share = self.splat(1.0) / size.max(1.0);
             }
         }
-        for (labelling, group) in self.scan.layout.groups[1..].iter().enumerate() {
-            let (class, bar) = (self.slice(labelling + 1, masked), self.bar(labelling));
-            let weight = self.splat(group.weight);
-            for (lane, shares) in shares.iter().enumerate() {
-                let mut sums = [self.splat(0.0); 2];
-                for (cell, &count) in self.cells(&class, lane).iter().enumerate() {
-                    sums[cell / 9] = (count * shares[cell]).mul_add(count, sums[cell / 9]);
+        for (labelling, counted) in self.scan.layout.counted.iter().enumerate() {
+            let mut totals = [[self.splat(0.0); 2]; LANES];
+            for index in counted.clone() {
+                let class = self.slice(index);
+                let weight = self.splat(self.scan.layout.groups[index].weight);
+                for (lane, (shares, totals)) in shares.iter().zip(&mut totals).enumerate() {
+                    let mut sums = [self.splat(0.0); 2];
+                    for (cell, &count) in self.cells(&class, lane).iter().enumerate() {
+                        sums[cell / 9] = (count * shares[cell]).mul_add(count, sums[cell / 9]);
+                    }
+                    *totals = [
+                        sums[0].mul_add(weight, totals[0]),
+                        sums[1].mul_add(weight, totals[1]),
+                    ];
                 }
-                self.offer(&bar, lane, [sums[0] * weight, sums[1] * weight], kept);
+            }
+            let bar = self.bar(labelling);
+            for (lane, &totals) in totals.iter().enumerate() {
+                self.offer(&bar, lane, totals, kept);
             }
         }
     }
 
     #[inline(always)]
-    fn screen_many_classes(&self, masked: &mut [Planes<u32>], kept: &mut impl Keeper) {
-        let mut totals = [[(self.splat(0.0), self.splat(0.0)); CELLS]; LANES];
-        for (index, group) in self.scan.layout.groups.iter().enumerate() {
-            let (class, weight) = (self.slice(index, masked), self.splat(group.weight));
-            for (lane, totals) in totals.iter_mut().enumerate() {
-                for ((size, squares), count) in totals.iter_mut().zip(self.cells(&class, lane)) {
-                    *size += count;
-                    *squares = (count * weight).mul_add(count, *squares);
-                }
-            }
-        }
-        let bar = self.bar(0);
-        for (lane, totals) in totals.iter().enumerate() {
-            let mut sums = [self.splat(0.0); 2];
-            for (cell, &(size, squares)) in totals.iter().enumerate() {
-                sums[cell / 9] += squares / size.max(1.0);
-            }
-            self.offer(&bar, lane, sums, kept);
-        }
-    }
-
-    #[inline(always)]
-    fn slice<'b>(&'b self, index: usize, masked: &'b mut [Planes<u32>]) -> Slice<'b, S> {
-        let group = &self.scan.layout.groups[index];
-        let words = group.first_word..group.first_word + group.masks.len();
-        let own_words = &mut masked[..group.masks.len()];
-        let unmasked = self.own.words[words.clone()].iter().zip(&group.masks);
-        for (masked, (planes, &mask)) in own_words.iter_mut().zip(unmasked) {
-            for (masked, plane) in masked.iter_mut().zip(planes) {
-                (u32x16::load_array_ref(self.simd, &plane.0) & mask).store_array(&mut masked.0);
-            }
-        }
+    fn slice(&self, index: usize) -> Slice<'a, S> {
+        let words = &self.scan.layout.groups[index].words;
         let [zero, one, _, lower, _] = &self.partners.margins[index];
         Slice {
-            own_words,
-            partner_words: &self.partners.words[words],
+            own_words: &self.own.words[words.clone()],
+            partner_words: &self.partners.words[words.clone()],
             own_margins: &self.own.margins[index],
             partner_margins: [self.theirs(zero), self.theirs(one), self.theirs(lower)],
         }
