@@ -4,7 +4,7 @@ use fearless_simd::{f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::grid::Grid;
-use super::points::{Block, Points, add_to, or_zero, presence};
+use super::points::{Block, Points, ROWS_AT_ONCE, add_to, or_zero, presence};
 use crate::{Job, Result, memory};
 
 /// The members' values in one block of columns, in the two parts of their [`Grid`].
@@ -62,10 +62,15 @@ pub fn average<S: Simd>(simd: S, cluster: &mut Cluster, points: &Points, job: &J
     }
     cluster.size = cluster.size + cluster.joined.len() - cluster.left.len();
     for (rows, sign) in [(&mut cluster.left, -1.0), (&mut cluster.joined, 1.0)] {
-        for row in rows.drain(..) {
+        let (groups, rest) = rows.as_chunks::<ROWS_AT_ONCE>();
+        for &group in groups {
             job.check()?;
-            add_row(simd, &mut cluster.sums, points, row as usize, sign);
+            add_rows(simd, &mut cluster.sums, points, group, sign);
         }
+        for &row in rest {
+            add_rows(simd, &mut cluster.sums, points, [row], sign);
+        }
+        rows.clear();
     }
     let (mut squares, mut gains) = ([0.0; 8], [0.0; 8]);
     for (centre, sums) in cluster.centre.iter_mut().zip(&cluster.sums) {
@@ -84,19 +89,27 @@ pub fn average<S: Simd>(simd: S, cluster: &mut Cluster, points: &Points, job: &J
 }
 
 #[inline(always)]
-fn add_row<S: Simd>(simd: S, sums: &mut [Sums], points: &Points, row: usize, sign: f64) {
-    for (values, (sums, grid)) in points
-        .blocks(simd, row)
-        .zip(sums.iter_mut().zip(&points.grids))
-    {
+fn add_rows<S: Simd, const N: usize>(
+    simd: S,
+    sums: &mut [Sums],
+    points: &Points,
+    rows: [u32; N],
+    sign: f64,
+) {
+    let band = points.band(rows.map(|row| row as usize));
+    for (block, (sums, grid)) in sums.iter_mut().zip(&points.grids).enumerate() {
         let grid = Grid {
             coarse: f64x8::load_array(simd, grid.coarse),
             fine: f64x8::load_array(simd, grid.fine),
         };
-        let (high, low) = grid.split(or_zero(simd, values));
-        add_to(simd, &mut sums.high, high * sign);
-        add_to(simd, &mut sums.low, low * sign);
-        add_to(simd, &mut sums.count, presence(simd, values) * sign);
+        let [mut highs, mut lows, mut count] = [f64x8::splat(simd, 0.0); 3];
+        for values in band.block(simd, block) {
+            let (high, low) = grid.split(or_zero(simd, values));
+            (highs, lows, count) = (highs + high, lows + low, count + presence(simd, values));
+        }
+        add_to(simd, &mut sums.high, highs * sign);
+        add_to(simd, &mut sums.low, lows * sign);
+        add_to(simd, &mut sums.count, count * sign);
     }
 }
 

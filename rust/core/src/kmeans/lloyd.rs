@@ -1,12 +1,14 @@
 //! Lloyd's iterations.
 
+use std::array::from_fn;
+
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::assignment::{Assignment, rows_per_task};
 use super::cluster::{Cluster, average};
-use super::points::{Block, Points};
+use super::points::{Block, Points, ROWS_AT_ONCE};
 use super::{Fit, Stop, grid};
 use crate::{Job, Result, Rows, memory};
 
@@ -145,7 +147,13 @@ fn measure<'a, S: Simd>(
     centre_of: &impl Fn(usize) -> &'a [Block],
     distances: &mut [f64],
 ) {
-    for (row, distance) in (first..).zip(distances) {
+    let (groups, rest) = distances.as_chunks_mut::<ROWS_AT_ONCE>();
+    let after = first + groups.len() * ROWS_AT_ONCE;
+    for (start, group) in (first..).step_by(ROWS_AT_ONCE).zip(groups) {
+        let rows = from_fn(|i| start + i);
+        *group = points.squared_distances(simd, rows, rows.map(centre_of));
+    }
+    for (row, distance) in (after..).zip(rest) {
         *distance = points.squared_distance(simd, row, centre_of(row));
     }
 }

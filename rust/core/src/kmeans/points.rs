@@ -17,6 +17,9 @@ pub type Block = [f64; 8];
 /// Squares of larger values could overflow when summed.
 const LARGEST_VALUE: f64 = 1e140;
 
+/// Rows that share a pass over a centre or its sums, which for long rows outgrow the first cache.
+pub const ROWS_AT_ONCE: usize = 4;
+
 /// The rows, and what is known of their columns.
 pub struct Points<'a> {
     pub narrow: Narrow,
@@ -117,31 +120,64 @@ impl<'a> Points<'a> {
         self.rows.width()
     }
 
+    /// Rows to read side by side.
+    #[inline(always)]
+    pub fn band<const N: usize>(&self, rows: [usize; N]) -> Band<'_, N> {
+        let mut blocks: [&[Block]; N] = [&[]; N];
+        for (blocks, row) in blocks.iter_mut().zip(rows) {
+            let rest = match row.checked_sub(self.first_in_tail) {
+                None => &self.rows.values()[row * self.width()..],
+                Some(place) => &self.tail[place * self.width()..],
+            };
+            *blocks = &rest.as_chunks().0[..self.padding.len()];
+        }
+        Band {
+            blocks,
+            padding: &self.padding,
+        }
+    }
+
     /// A row in blocks, NaN past its end.
     #[inline(always)]
     pub fn blocks<S: Simd>(&self, simd: S, row: usize) -> impl Iterator<Item = f64x8<S>> {
-        let rest = match row.checked_sub(self.first_in_tail) {
-            None => &self.rows.values()[row * self.width()..],
-            Some(place) => &self.tail[place * self.width()..],
-        };
-        rest.as_chunks().0.iter().zip(&self.padding).map(
+        let band = self.band([row]);
+        (0..self.padding.len()).map(
             #[inline(always)]
-            move |(values, padding)| {
-                f64x8::load_array_ref(simd, values) + f64x8::load_array_ref(simd, padding)
-            },
+            move |block| band.block(simd, block)[0],
         )
     }
 
     /// The squared distance that defines the answer.
     #[inline(always)]
     pub fn squared_distance<S: Simd>(&self, simd: S, row: usize, centre: &[Block]) -> f64 {
-        let mut sums = f64x8::splat(simd, 0.0);
-        for (values, centre) in self.blocks(simd, row).zip(centre) {
-            let difference = values - f64x8::load_array_ref(simd, centre);
-            sums += or_zero(simd, difference * difference);
+        self.squared_distances(simd, [row], [centre])[0]
+    }
+
+    /// [`Self::squared_distance`] of each row to its centre. Their sums do not wait on each other.
+    #[inline(always)]
+    pub fn squared_distances<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        rows: [usize; N],
+        mut centres: [&[Block]; N],
+    ) -> [f64; N] {
+        let (band, mut sums) = (self.band(rows), [f64x8::splat(simd, 0.0); N]);
+        for centre in &mut centres {
+            *centre = &centre[..self.padding.len()];
         }
-        let sums = sums.to_array();
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+        for block in 0..self.padding.len() {
+            let values = band.block(simd, block);
+            for i in 0..N {
+                let difference = values[i] - f64x8::load_array_ref(simd, &centres[i][block]);
+                sums[i] += or_zero(simd, difference * difference);
+            }
+        }
+        let mut distances = [0.0; N];
+        for (distance, sums) in distances.iter_mut().zip(sums) {
+            let s = sums.to_array();
+            *distance = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+        }
+        distances
     }
 
     /// `values` as a centre, with column means for those that are missing.
@@ -156,6 +192,24 @@ impl<'a> Points<'a> {
     /// A centre on one row.
     pub fn centre_on(&self, row: usize) -> Vec<Block> {
         self.centre_at(self.rows.row(row))
+    }
+}
+
+/// A few rows, in blocks.
+pub struct Band<'a, const N: usize> {
+    blocks: [&'a [Block]; N],
+    padding: &'a [Block],
+}
+
+impl<const N: usize> Band<'_, N> {
+    /// One block of each row, NaN past the rows' end.
+    #[inline(always)]
+    pub fn block<S: Simd>(&self, simd: S, block: usize) -> [f64x8<S>; N] {
+        let mut values = [f64x8::load_array_ref(simd, &self.padding[block]); N];
+        for (values, row) in values.iter_mut().zip(self.blocks) {
+            *values += f64x8::load_array_ref(simd, &row[block]);
+        }
+        values
     }
 }
 
@@ -192,8 +246,21 @@ struct Summary {
 #[simd]
 fn summarised<S: Simd>(simd: S, points: &Points, rows: Range<usize>) -> Vec<Summary> {
     let mut summaries = vec![Summary::default(); points.padding.len()];
-    for row in rows {
-        for (values, summary) in points.blocks(simd, row).zip(&mut summaries) {
+    let rest = rows.end - rows.len() % ROWS_AT_ONCE;
+    for first in (rows.start..rest).step_by(ROWS_AT_ONCE) {
+        let band = points.band::<ROWS_AT_ONCE>(from_fn(|i| first + i));
+        summarise(simd, &band, &mut summaries);
+    }
+    for row in rest..rows.end {
+        summarise(simd, &points.band([row]), &mut summaries);
+    }
+    summaries
+}
+
+#[inline(always)]
+fn summarise<S: Simd, const N: usize>(simd: S, band: &Band<N>, summaries: &mut [Summary]) {
+    for (block, summary) in summaries.iter_mut().enumerate() {
+        for values in band.block(simd, block) {
             add_to(simd, &mut summary.count, presence(simd, values));
             add_to(simd, &mut summary.sum, or_zero(simd, values));
             let peak = f64x8::load_array_ref(simd, &summary.peak);
@@ -201,5 +268,4 @@ fn summarised<S: Simd>(simd: S, points: &Points, rows: Range<usize>) -> Vec<Summ
                 .store_array(&mut summary.peak);
         }
     }
-    summaries
 }
