@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,9 @@ from hypothesis import settings
 
 from genesift import _core
 from support import EXAMPLES, SHARED
+
+# scikit-learn skips an estimator check without this.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

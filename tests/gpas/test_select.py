@@ -184,7 +184,7 @@ def test_too_few_draws_get_a_warning():
     ("table", "labels", "message"),
     [
         ("g\ta\tb\nx\t1\t2\ny\t2\t1\n", "sample\tclass\na\tA\nb\tA\n", "class"),
-        ("g\ta\tb\nx\t1\t2\ny\t2\t1\n", "sample\tclass\na\tA\nc\tB\n", '"c"'),
+        ("g\ta\tb\nx\t1\t2\ny\t2\t1\n", "sample\tclass\na\tT\nc\tN\n", '"c"'),
         ("g\ta\tb\nx\t1\t2\ny\t2\toops\nz\t1\t1\n", "sample\tclass\na\tA\nb\tB\n", "oops"),
         ("g\ta\tb\nx\t1\t1\ny\t2\t2\n", "sample\tclass\na\tA\nb\tB\n", "constant"),
     ],
