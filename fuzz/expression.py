@@ -104,7 +104,7 @@ def _spoil(rng: Random, cells: Rows) -> None:
             del row[at]
         case 1 if all(row):
             row.insert(at, "7")
-        case _:
+        case _ if sum(other[at][-1:].isdigit() for other in cells) > 1:  # or it is a text column
             row[at] = rng.choice(("low", "<0.1", "1.2.3", "-Inf", "5 6", "1_0", "12%", "0x1F"))
 
 
@@ -121,7 +121,7 @@ def _plain(rng: Random, samples: list[str], texts: Rows, cells: Rows) -> Rows:
         heading = rng.choice(("Length", "Entrez_Gene_Id", "gene_length"))
         left = _joined(left, [[heading], *([str(rng.randrange(99, 9999))] for _ in cells)])
     rows = _joined(left, [samples, *cells])
-    if not corner and rng.random() < 0.5:
+    if not corner and len(samples) > 1 and rng.random() < 0.5:
         del rows[0][0]  # as R's write.table
     return rows
 

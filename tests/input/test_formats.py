@@ -174,6 +174,24 @@ def test_a_workbook_gives_its_first_sheet_or_the_one_asked_for(tmp_path, said):
         gs.read_expression(path, sheet=0)
 
 
+def test_a_merged_cell_counts_for_every_sample_that_it_covers(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    table, sheet = book.active, book.create_sheet()
+    for row in [["Study"], ["class", "a", None, "b"], ["id", *SAMPLES.split("|")]]:
+        table.append(row)
+    table.append(["g", 1, 2, 3])
+    table.append(["h", 4, None, 6])
+    table.merge_cells("A1:D1")
+    table.merge_cells("B2:C2")
+    for row in [[], ["sample", "class"], ["GSM1", "a"], ["GSM2"], ["GSM3", "b"]]:
+        sheet.append([None, *row])
+    sheet.merge_cells("C3:C4")
+    book.save(path := tmp_path / "book")
+    check(gs.read_expression(path))
+    assert gs.inspect_table(path).labels.tolist() == ["a", "a", "b"]
+    assert gs.read_labels(path, sheet=2).tolist() == ["a", "a", "b"]
+
+
 @pytest.mark.parametrize("layout", ["dense", "csr_matrix", "csc_matrix"])
 def test_h5ad_gives_its_values_and_labels(saved, tmp_path, layout):
     anndata = pytest.importorskip("anndata")

@@ -89,6 +89,9 @@ SAME_TABLE = {
     "calls": text(beside(2, "", "A", "P", "M")),
     "units": text([ROWS[0], ["", "TPM", "TPM", "TPM"], *ROWS[1:]]),
     "groups above": text([["", "sick", "", "well"], *ROWS]),
+    "pandas, two header rows": text(
+        [["group", *"aab"], ["sample", *ROWS[0][1:]], ["gene", "", "", ""], *ROWS[1:]]
+    ),
     "Firehose": text([ROWS[0], ["Composite Element REF", *["log2"] * 3], *ROWS[1:]]),
     "total": text([*ROWS, ["Total", "15.5", "10.375", "1229"]]),
     "STAR": text([ROWS[0], ["N_unmapped", "1", "2", "3"], *ROWS[1:]]),
@@ -141,6 +144,10 @@ def test_every_way_of_saving_gives_the_same_table(saved, form):
             (["g", "h", "i"], ["a"], [[4.5], [5], [6]]),
         ),
         ("Table 1, raw\nid;a\ng;1,5\nh;2,5\n", (["g", "h"], ["a"], [[1.5], [2.5]])),
+        (
+            "id a b\ng 1,5 7\nh 2,5 3,5\ni 4,5 5,5\n",
+            (["g", "h", "i"], ["a", "b"], [[1.5, 7], [2.5, 3.5], [4.5, 5.5]]),
+        ),
         ("My study\n\ta\ng\t1\nh\t2\n", (["g", "h"], ["a"], [[1], [2]])),
         ("id\ta\tb\nAID\t1\t2\n", (["AID"], ["a", "b"], [[1, 2]])),
         ("id\ta\tb\ng\t7,125\t8,250\n", (["g"], ["a", "b"], [[7.125, 8.25]])),

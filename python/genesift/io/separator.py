@@ -22,7 +22,7 @@ def find_separator(texts: list[str], of_numbers: bool, among: Iterable[str]) -> 
     if of_numbers and (separator := _between_numbers(texts)):
         return separator
     unquoted = [_QUOTED.sub("x", text) for text in texts[-_LINES_JUDGED:]]
-    agreeing = {}
+    agreeing: dict[str, int] = {}
     for separator in among:
         counts = Counter(text.count(separator) for text in unquoted if separator in text)
         if counts.total() >= len(unquoted) / 2 and not (separator == " " and agreeing):
@@ -57,16 +57,22 @@ def _digits_bared(texts: list[str], separator: str) -> int:
 
 def _headed_lines(texts: list[str], separator: str) -> int:
     """The lines of one width at the end, if the first has no numbers and so is their header."""
-    if separator == " ":  # a title of a few words would pass for a header
-        return 0
     tabbed = [with_tabs(text, separator) for text in texts]
+
+    def has_numbers(at: int) -> bool:
+        return any(map(is_number, tabbed[at].split("\t")))
+
     tabs, start = tabbed[-1].count("\t"), len(tabbed) - 1
     while start and tabbed[start - 1].count("\t") == tabs:
         start -= 1
-    if start and tabs > 1 and tabbed[start - 1].count("\t") == tabs - 1:
-        start -= any(map(is_number, tabbed[start].split("\t")))  # R's header is a cell short
-    is_headed = tabs and not any(map(is_number, tabbed[start].split("\t")))
-    return len(tabbed) - start if is_headed and start < len(tabbed) / 2 else 0
+    if start and tabs > 1 and tabbed[start - 1].count("\t") == tabs - 1 and has_numbers(start):
+        start -= 1  # R's header is a cell short
+    if not tabs or start >= len(tabbed) // 2 or has_numbers(start):
+        return 0
+    # A title of a few words would pass for a header, and so would a header's spaced names.
+    if separator == " " and (re.search("[,;|]", texts[start]) or not has_numbers(start + 1)):
+        return 0
+    return len(tabbed) - start
 
 
 def with_tabs(text: str, separator: str) -> str:

@@ -159,8 +159,10 @@ class _Reader:
         """Set a row aside if it is a summary, or holds the samples' classes or other facts."""
         cells = [clean(cell) for cell in numbers.split("\t")]
         key = name.casefold()
-        if key.startswith("__") or key in vocabulary.SUMMARY_ROWS:
-            self.body.other_rows.append(name)
+        # Under a header of several rows, pandas gives the ids' heading a row of its own.
+        is_heading = not any(cells) and vocabulary.names_genes(name)
+        if is_heading or key.startswith("__") or key in vocabulary.SUMMARY_ROWS:
+            self.body.other_rows.append(name[:40])
             return True
         kinds = set(map(kind_of, cells))
         is_text = "text" in kinds and "number" not in kinds

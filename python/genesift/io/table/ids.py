@@ -112,7 +112,7 @@ def _highest_first(rows: list[int], genes: Genes, by_name: np.ndarray) -> list[i
 
 def merged(rows: Floats, rule: str) -> Floats:
     """One row from several, the highest first. A value is missing only if it is in all."""
-    row = rows[0].copy()
+    row: Floats = rows[0].copy()
     if rule != "highest":
         combine = {"mean": np.nanmean, "median": np.nanmedian, "sum": np.nansum, "max": np.nanmax}
         present = ~np.isnan(rows).all(axis=0)
