@@ -202,3 +202,11 @@ def test_bad_data_gets_one_message_and_spares_earlier_results(
     assert message in failed.stderr
     assert failed.stderr.count("\n") == 1
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_small_study_of_unlike_tissues_is_not_said_to_lack_signal(classes):
+    rng, X, y = noise(0, 1000, 3 * classes, classes)
+    tissues = pd.get_dummies(y).to_numpy() @ rng.normal(0, 10, (classes, 1000))
+    assert "Use method='t'" in gs.select_genes(X + tissues, y, draws=20_000).finding()
+    assert "no evidence of signal" in gs.select_genes(X, y, draws=20_000).finding()

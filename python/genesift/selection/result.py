@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from genesift.errors import counted
+from genesift.errors import counted, spell
 from genesift.matrix import Floats, Indices
 from genesift.notes import Note
 from genesift.ranking import Ranking
@@ -18,6 +18,7 @@ from genesift.selection.subject import Subject
 Q_LEVEL = 0.1
 P_LEVEL = 0.05
 TOP_GENES_KEPT = 50
+MANY_GENES = 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -63,6 +64,11 @@ class Selection(Result):
             text += f" {counted(called, 'gene has', 'genes have')} q ≤ {Q_LEVEL}."
         elif sets or modules:
             text += f" No single gene has q ≤ {Q_LEVEL}."
+        elif self.parameters["method"] in ("gpas", "pairs") and self._many_differ_alone():
+            return (
+                f"{text} No gene has q ≤ {Q_LEVEL} by this method, yet many differ one by one. "
+                f"Use {spell('method', 't')}, which has more power here."
+            )
         else:
             return f"{text} No gene has q ≤ {Q_LEVEL}: there is no evidence of signal."
         if sets:
@@ -71,6 +77,16 @@ class Selection(Result):
         if modules:
             text += f" {counted(modules, 'module is', 'modules are')} significant."
         return text
+
+    def _many_differ_alone(self) -> bool:
+        """By Benjamini and Hochberg's rule, at the fewest degrees of freedom that t or F has."""
+        from scipy.special import fdtrc
+
+        sizes = self.labels.value_counts()
+        f = np.sort(self.t_scores.dropna() ** (2 if len(sizes) == 2 else 1))[::-1]
+        p_values = fdtrc(len(sizes) - 1, sizes.min() - 1, f)
+        passes = p_values <= Q_LEVEL * np.arange(1, len(f) + 1) / len(f)
+        return bool(passes[MANY_GENES:].any())
 
 
 def as_selection(
