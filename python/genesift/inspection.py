@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -22,7 +23,7 @@ from genesift.io.table.ids import date_like
 from genesift.io.table.model import TableFile
 from genesift.io.text import FilePath
 from genesift.io.tsv import write_tsv
-from genesift.labels import Labels, labels_of
+from genesift.labels import Labels, labels_of, only_classes
 from genesift.matrix import Table, as_matrix
 from genesift.outliers import sample_table
 from genesift.preprocess import PreprocessOptions, Scale, detect_scale, fit_steps
@@ -173,6 +174,7 @@ def inspect_table(
     sheet: str | int | None = None,
     merge_repeats: str | None = None,
     label_column: str | None = None,
+    classes: Iterable[object] | None = None,
     label_sheet: str | int | None = None,
     cls_rule: str | None = None,
     **preprocessing: Unpack[PreprocessOptions],
@@ -187,6 +189,7 @@ def inspect_table(
         sheet: As for `read_expression`.
         merge_repeats: As for `read_expression`.
         label_column: As for `read_labels`.
+        classes: As for `read_labels`.
         label_sheet: The workbook's sheet that holds the labels.
         cls_rule: As for `read_labels`.
         **preprocessing: A transform and filters for the clean table; none by default.
@@ -202,6 +205,9 @@ def inspect_table(
         matrix = clean = file.matrix
         given = labels if found is None else found
         joined = None if given is None else labels_of(table, matrix, given)
+        if classes is not None:
+            kept = only_classes(pd.Series(joined, dtype=object), classes)
+            joined = [None if pd.isna(label) else label for label in kept]
         scale = detect_scale(matrix)
         by_sample = sample_table(matrix, scale)
         parameters, left_out = {}, {}

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift import notes
-from genesift.errors import DataError, counted, listed
+from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.matrix import Indices, Matrix, Table, as_matrix, name_order
 from genesift.sample_names import count_matches, match
 
@@ -175,6 +174,33 @@ def are_class_names(names: Sequence[Any]) -> bool:
     return (are_texts or are_numbers) and 2 <= len(set(names)) == len(names) <= MOST_CLASSES
 
 
+def _is_measure(names: list[Any], labels: list[Any]) -> bool:
+    """Whether the labels are numbers that few samples share, such as ages. Files give text."""
+    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
+    if numbers.isna().any():
+        return False
+    if (numbers % 1 != 0).any() and len(names) > max(len(labels) / 2, 2):
+        return True
+    unshared = sum(count == 1 for count in Counter(labels).values())
+    is_numbering = numbers.max() - numbers.min() < len(names)
+    return len(names) > 10 and unshared > len(names) / 5 and not is_numbering
+
+
+def only_classes(labels: pd.Series[str], classes: Iterable[object] | None) -> pd.Series[str]:
+    """The labels, missing outside `classes`. Text that is no class is split at its commas."""
+    if classes is None:
+        return labels
+    known, wanted = set(map(str, labels.dropna())), set()
+    for text in map(str, [classes] if isinstance(classes, str) else classes):
+        wanted |= {text} if text in known else {part.strip() for part in text.split(",")}
+    if unknown := wanted - known:
+        raise OptionError(
+            f"{spell('classes')} names {listed(sorted(unknown))}, but the classes are "
+            f"{listed(sorted(known), 20) or 'not given'}."
+        )
+    return labels.where(labels.map(str).isin(wanted))
+
+
 def _classes(labels: list[Any]) -> Classes:
     names = sorted(set(labels))
     if all(isinstance(name, str) and _NUMBER.fullmatch(name) for name in names):
@@ -182,8 +208,7 @@ def _classes(labels: list[Any]) -> Classes:
     if len(names) < 2:
         found = f'every sample is in the one class "{names[0]}"' if names else "no sample has one"
         raise DataError(f"The labels must hold at least two classes, but {found}. Check them.")
-    is_measure = isinstance(names[0], Real) and any(isinstance(name, float) for name in names)
-    if is_measure and len(names) > max(len(labels) / 2, 2):
+    if _is_measure(names, labels):
         raise DataError(
             f"The labels are continuous ({listed(names, 3)}), not classes. Cut them into groups."
         )

@@ -33,6 +33,12 @@ _LABELS = (
         help="Sample sheet, CLS file or one label per line.  [default: the table's own labels]",
     ),
     click.option("--label-column", metavar="NAME", help="The column that holds the classes."),
+    click.option(
+        "--classes",
+        metavar="A,B",
+        multiple=True,
+        help="Use only these classes; the other samples count as unlabelled.",
+    ),
     click.option("--label-sheet", metavar="NAME", help="The workbook's sheet with the labels."),
     click.option(
         "--cls-rule",
@@ -51,8 +57,10 @@ def table_options(labels: Literal["required", "optional"] | None = None) -> Deco
 class Source:
     """A table and its labels, not yet read."""
 
-    def __init__(self, table: InputPath, *, needs_labels: bool, **options: Any) -> None:
-        self.table, self.needs_labels = table, needs_labels
+    def __init__(
+        self, table: InputPath, *, needs_labels: bool, classes: tuple[str, ...] = (), **options: Any
+    ) -> None:
+        self.table, self.needs_labels, self.classes = table, needs_labels, classes or None
         self.options = options
         """The keywords of `Reading` and `inspect_table`."""
         self.labels: InputPath | None = options.get("labels")
@@ -69,7 +77,10 @@ class Source:
     ) -> tuple[pd.DataFrame, pd.Series[str] | None]:
         """The table and its labels, which are None if they are optional and there are none."""
         from genesift.io.expression import Reading
+        from genesift.labels import only_classes
 
-        reading = Reading(**self.options)
-        table, labels = reading.labelled_table(path or self.table, required=self.needs_labels)
-        return table.matrix.to_frame(), labels
+        reading, required = Reading(**self.options), self.needs_labels or bool(self.classes)
+        table, labels = reading.labelled_table(path or self.table, required=required)
+        return table.matrix.to_frame(), None if labels is None else only_classes(
+            labels, self.classes
+        )

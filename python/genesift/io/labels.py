@@ -20,7 +20,7 @@ from genesift.io.table.marked import marked_layout
 from genesift.io.table.model import Hints, TableFile
 from genesift.io.table.read import read_table
 from genesift.io.text import FilePath
-from genesift.labels import with_one_spelling
+from genesift.labels import only_classes, with_one_spelling
 
 _WIDEST_SHEET = 200
 
@@ -30,6 +30,7 @@ def read_labels(
     *,
     samples: Iterable[object] | None = None,
     label_column: str | None = None,
+    classes: Iterable[object] | None = None,
     cls_rule: str | None = None,
     sheet: str | int | None = None,
 ) -> pd.Series[str]:
@@ -42,6 +43,7 @@ def read_labels(
             position if the file has no names. By default it has the file's own samples.
         label_column: The column (or row, or GEO characteristic) that holds the classes. It is
             needed only where several could.
+        classes: The classes to keep. Samples of any other get a missing value.
         cls_rule: How to read a CLS file's codes where the two usual readings differ: as an
             "index" into the class names, or in order of first "appearance".
         sheet: A workbook's sheet, by name or by number from 1; by default the first.
@@ -50,7 +52,7 @@ def read_labels(
         raise OptionError(f"{spell('samples')} must list the samples' names, as X.index does.")
     index = samples if samples is None or isinstance(samples, pd.Index) else pd.Index(list(samples))
     file = load_labels(path, sheet, cls_rule, "sheet", label_column)
-    return file.for_samples(index, label_column, "the table")
+    return only_classes(file.for_samples(index, label_column, "the table"), classes)
 
 
 def read_class_vector(path: FilePath, name: str | None = None) -> pd.Series[float]:

@@ -125,7 +125,7 @@ def _refuse_small_classes(classes: Classes) -> None:
         raise DataError(
             f"Each class needs {LEAST_TRAINING + 1} samples, {LEAST_TRAINING} to train on and one "
             f"to hold out, but there are fewer of {listed(small)}. Merge such a class with "
-            "another, or leave its labels empty."
+            "another, or leave it out: --classes, or classes= in read_labels, names those to keep."
         )
 
 

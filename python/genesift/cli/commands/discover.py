@@ -9,6 +9,7 @@ from genesift.cli.params import Count, InputFile, InputPath
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options
 from genesift.cli.source import Source, table_options
+from genesift.errors import OptionError
 
 
 @click.command("discover")
@@ -42,7 +43,7 @@ def command(
 
     With --train, each sample of TABLE goes to a known class or to a new one.
     """
-    if train is None and (source.labels or source.label_column):
+    if train is None and (source.labels or source.label_column or source.classes):
         raise click.UsageError(
             "--labels gives the classes of the --train table. To score the classes found in "
             "TABLE against known ones, use --truth."
@@ -54,8 +55,11 @@ def command(
             X = source.read()
         else:
             scoring = {"labels": truth, "label_column": truth_column, "label_sheet": None}
-            scored = Source(source.table, needs_labels=True, **source.options | scoring)
-            X, options["truth"] = scored.read_with_labels()
+            scored = Source(source.table, needs_labels=True, classes=(), **source.options | scoring)
+            try:
+                X, options["truth"] = scored.read_with_labels()
+            except OptionError as error:
+                raise OptionError(str(error).replace("--label-column", "--truth-column")) from None
         if train is not None:
             options["train"], options["labels"] = source.read_with_labels(train)
         run.finish(discover_classes(X, **options, **em, **preprocessing, **run.keywords))

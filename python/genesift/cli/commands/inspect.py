@@ -29,6 +29,8 @@ def command(
     from genesift.inspection import inspect_table
 
     with run:
-        result = inspect_table(source.table, **source.options, **preprocessing)
+        result = inspect_table(
+            source.table, classes=source.classes, **source.options, **preprocessing
+        )
         text = dumps(result.to_json(), indent=2) + "\n" if json else result.summary()
         run.finish(result, result.files(format), stdout=text)

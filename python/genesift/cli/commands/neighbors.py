@@ -57,7 +57,7 @@ def command(
     from genesift.qt import find_neighbors
 
     targets = sum(given is not None for given in (around, vector, vector_file))
-    if targets + (source.labels is not None or source.label_column is not None) > 1:
+    if targets + bool(source.labels or source.label_column or source.classes) > 1:
         raise click.UsageError("Give only one of --around, --vector, --vector-file and --labels.")
     if profile is not None and vector_file is None:
         raise click.UsageError("--profile needs --vector-file.")

@@ -32,6 +32,6 @@ def command(model: InputPath, source: Source, run: Run) -> None:
 
     with run:
         trained = load_classifier(model)
-        labelled = source.labels or source.label_column
+        labelled = source.labels or source.label_column or source.classes
         X, y = source.read_with_labels() if labelled else (source.read(), None)
         run.finish(trained.classify(X, y))
