@@ -84,3 +84,22 @@ def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(gs.DataError, match="Cannot reach"), cluster.connect(address):
             pass
+
+
+def test_the_executors_choice_of_workers_is_kept(client, golub):
+    def counts():
+        return client.run(lambda dask_worker: dask_worker.state.executed_count)
+
+    client.wait_for_workers(2)
+    before = counts()
+    chosen = min(before)
+    gs.select_genes(*golub, permutations=1, executor=client.get_executor(workers=[chosen]))
+    assert [worker for worker, count in counts().items() if count > before[worker]] == [chosen]
+
+
+def test_a_lost_connection_is_a_clear_error_and_the_work_is_saved(client, golub, tmp_path):
+    with distributed.Client(client.scheduler.address, set_as_default=False) as own:
+        options = {"executor": own.get_executor(), "checkpoint": tmp_path / "saved.npz"}
+        with pytest.raises(gs.DataError, match="dropped the work"):
+            gs.select_genes(*golub, **options, progress=lambda done, total: own.close())
+    assert (tmp_path / "saved.npz").exists()

@@ -4,9 +4,11 @@ import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from functools import partial
 from typing import Any, TypeVar
+
+from genesift.errors import DataError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -29,7 +31,7 @@ def run_tasks(
     if executor is None:
         yield from (function(shared, task) for task in tasks)
     elif hasattr(client, "scheduler_info"):
-        yield from _on_dask(function, shared, tasks, client)
+        yield from _on_dask(function, shared, tasks, client, getattr(executor, "_kwargs", {}))
     else:
         yield from _in_order(executor.submit(function, shared, task) for task in tasks)
 
@@ -49,10 +51,20 @@ def _in_order(submissions: Iterable[Future[Outcome]]) -> Generator[Outcome, None
 
 
 def _on_dask(
-    function: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Iterable[Task], client: Any
+    function: Callable[[Shared, Task], Outcome],
+    shared: Shared,
+    tasks: Iterable[Task],
+    client: Any,
+    options: dict[str, Any],
 ) -> Generator[Outcome, None, None]:
-    """Send `shared` once, and everything as bytes: Dask would hand arrays over misaligned."""
-    submit = partial(client.submit, pure=False)
+    """Send `shared` once, and everything as bytes: Dask would hand arrays over misaligned.
+
+    `options` are those of `Client.get_executor`, such as `workers` and `retries`.
+    """
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    submit = partial(client.submit, **options | {"pure": False})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         # As a task's outcome, unlike scattered data, it is remade if its worker dies.
@@ -60,6 +72,16 @@ def _on_dask(
     outcomes = _in_order(submit(genesift_task, common, pickle.dumps(task)) for task in tasks)
     try:
         yield from map(pickle.loads, outcomes)
+    except KilledWorker:
+        raise DataError(
+            "Dask workers died again and again on one task. See their logs; they may need more "
+            "memory, or this version of genesift."
+        ) from None
+    except (CancelledError, ClosedClientError, OSError) as error:
+        raise DataError(
+            f"The Dask cluster dropped the work ({type(error).__name__}). Check that its scheduler "
+            "is running, and run this again."
+        ) from error
     finally:
         outcomes.close()
 
