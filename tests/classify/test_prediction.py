@@ -202,3 +202,10 @@ def test_numbered_classes_come_in_one_order_as_text_or_as_numbers():
     numbers, texts = (gs.select_genes(X, each, method="t").genes for each in (y, y.astype(str)))
     assert numbers["score"].tolist() == texts["score"].tolist()
     assert gs.train_classifier(X, y.astype(str), turns=2).classes == ("2", "10")
+
+
+def test_predict_takes_the_transform_of_training_and_no_other(cli, model, tmp_path):
+    model.save(tmp_path / "model.json")
+    command = "predict", "model.json", CASES / "09_test_reordered.tsv"
+    assert cli(*command, "--transform", "none").stdout == cli(*command).stdout
+    assert "--transform none" in cli(*command, "--transform", "log2", status=2).stderr

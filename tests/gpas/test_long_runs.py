@@ -78,6 +78,8 @@ def test_shards_extend_and_merge_on_the_command_line(cli, tmp_path):
     assert "Resuming" in cli(*SELECT, "--draws", 20_001, "--shard", "2/2", "-o", "b").stderr
     cli("merge", "b", "a", "--no-report", "-o", "merged")
     assert tables_in(tmp_path / "merged") == tables_in(tmp_path / "whole")
+    cli("merge", "a", "b", "--seed", 0)
+    assert "have --seed 0" in cli("merge", "a", "b", "--seed", 1, status=2).stderr
     assert "no shard in c" in cli("merge", "a", "c", status=1).stderr
     cli(*SELECT, "--shard", "0/2", "-o", "d", status=2)
     cli(*SELECT, "--shard", "1/2", status=2)

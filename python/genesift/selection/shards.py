@@ -83,17 +83,24 @@ def count_shard(
 
 
 def merge_shards(
-    shards: Iterable[str | PathLike[str]], *, threads: int | None = None, progress: Progress = None
+    shards: Iterable[str | PathLike[str]],
+    *,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
 ) -> Selection:
     """Join finished shards into the result that one run of `select_genes` would give.
 
     Args:
         shards: Each shard's file, or the folder that `genesift select --shard` wrote.
+        seed: If given, the seed that the shards must have.
         threads: Threads for the second round, which finds the modules.
         progress: True to show progress, or a function of the steps done and the steps in all.
     """
     paths = [Path(shard) / CHECKPOINT if Path(shard).is_dir() else Path(shard) for shard in shards]
     subject, search = _join(paths)
+    if seed not in (None, search.study.seed):
+        raise OptionError(f"The shards have {spell('seed', search.study.seed)}, not {seed}.")
     crew = gpas.Crew(threads, progress=progress)
     with notes.collect() as said:
         for text, is_warning in subject.notes:

@@ -30,8 +30,9 @@ def _checkpoints(
     type=click.Path(path_type=Path),
     callback=_checkpoints,
 )
+@click.option("--seed", type=int, help="Refuse shards of another seed.  [default: the shards' own]")
 @analysis_options(*TABLES, seeded=False)
-def command(shards: tuple[InputPath, ...], run: Run) -> None:
+def command(shards: tuple[InputPath, ...], seed: int | None, run: Run) -> None:
     """Join the shards of a GPAS run.
 
     Give every folder that `genesift select --shard` wrote. The tables are those of a single run.
@@ -39,4 +40,4 @@ def command(shards: tuple[InputPath, ...], run: Run) -> None:
     with run:
         from genesift.selection import merge_shards
 
-        run.finish(merge_shards(shards, threads=run.threads, progress=run.progress))
+        run.finish(merge_shards(shards, seed=seed, threads=run.threads, progress=run.progress))

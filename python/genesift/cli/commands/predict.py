@@ -21,8 +21,14 @@ class _ModelFile(InputFile):
 @click.command("predict")
 @click.argument("model", type=_ModelFile())
 @table_options(labels="optional")
+@click.option(
+    "--transform",
+    type=click.Choice(["auto", "none", "log2", "log-cpm"], case_sensitive=False),
+    default="auto",
+    help="auto repeats the model's transform; any other must be the model's.",
+)
 @analysis_options("predictions.tsv")
-def command(model: InputPath, source: Source, run: Run) -> None:
+def command(model: InputPath, source: Source, transform: str, run: Run) -> None:
     """Call new samples with a trained model.
 
     MODEL is the folder or the model.json that `train` wrote. Labels, if given, only count the
@@ -32,6 +38,11 @@ def command(model: InputPath, source: Source, run: Run) -> None:
 
     with run:
         trained = load_classifier(model)
+        if transform not in ("auto", own := trained.preprocessing.settings["transform"]):
+            raise click.UsageError(
+                f"{model} was trained with --transform {own}, and repeats that. Leave the option "
+                "out, and give the table on the scale that the training table had."
+            )
         labelled = source.labels or source.label_column or source.classes
         X, y = source.read_with_labels() if labelled else (source.read(), None)
         run.finish(trained.classify(X, y))
