@@ -216,3 +216,11 @@ def test_the_commands_offer_what_python_does(weak):
     assert tuple(held_out.METHOD.choices) == METHODS
     assert tuple(held_out.CLASSIFIER.choices) == tuple(RULES)
     assert tuple(f"{name}.tsv" for name in weak[2].tables()) == held_out.TABLES
+
+
+def test_a_copy_of_a_sample_cannot_give_its_class_away():
+    noise = np.random.default_rng(0).normal(size=(20, 500))
+    with pytest.warns(gs.GenesiftWarning, match="20 exact copies"):
+        result = gs.validate(np.vstack([noise, noise]), [0, 1] * 20, method="t")
+    assert not result.shows_signal
+    assert result.summary["error"][0] > 0.3

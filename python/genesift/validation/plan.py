@@ -12,16 +12,20 @@ from genesift.checks import one_of, whole_number
 from genesift.classify.rules import RULES
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.gpas import DRAWS
-from genesift.labels import Labels, labelled, labels_of
+from genesift.labels import Classes, Labels, labelled, labels_of
 from genesift.limits import require_memory
 from genesift.matrix import Indices, Matrix, Table, as_matrix
-from genesift.notes import note
+from genesift.notes import note, warn
 from genesift.preprocess import PreprocessOptions
 from genesift.repeats import DEFAULT_RULE, with_repeats_merged
 from genesift.selection import METHODS
+from genesift.validation.splits import LEAST_TRAINING
 from genesift.validation.turns import TABLE_COPIES, Plan
 
 T = TypeVar("T")
+
+FEWEST_TO_TELL_COPIES = 50
+"""With fewer genes, two samples may agree by chance."""
 
 
 def make_plan(
@@ -60,7 +64,7 @@ def make_plan(
     if "cells" in classifiers and tops[0] < 2:
         raise OptionError(f"{spell('classifier', 'cells')} votes by pairs, so it needs 2 genes.")
     plan = Plan(matrix, classes, methods, classifiers, tops, draws, preprocessing, seed, threads)
-    return plan, np.arange(len(matrix.samples)) if group is None else _units(X, matrix, group)
+    return plan, _copies_together(matrix, classes) if group is None else _units(X, matrix, group)
 
 
 def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...]:
@@ -70,6 +74,30 @@ def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...
     if not values:
         raise OptionError(f"{spell(option)} needs at least one value.")
     return values
+
+
+def _copies_together(matrix: Matrix, classes: Classes) -> Indices:
+    """Each sample is a unit, but a copy joins its original, which would give its class away."""
+    apart = np.arange(len(matrix.samples))
+    if len(matrix.genes) < FEWEST_TO_TELL_COPIES:
+        return apart
+    first = apart.copy()
+    alike: dict[bytes, list[int]] = {}
+    glimpses = matrix.values[:, :: len(matrix.genes) // FEWEST_TO_TELL_COPIES]
+    for at, glimpse in enumerate(glimpses):
+        alike.setdefault(glimpse.tobytes(), []).append(at)
+    for suspects in (rows for rows in alike.values() if len(rows) > 1):
+        seen: dict[int, int] = {}
+        for at in suspects:
+            first[at] = seen.setdefault(hash(matrix.values[at].tobytes()), at)
+    copies = first != apart
+    if not copies.any() or classes.take(apart[~copies]).sizes.min() <= LEAST_TRAINING:
+        return apart
+    warn(
+        f"{matrix.source} has {counted(int(copies.sum()), 'exact copy', 'exact copies')} of other "
+        f"samples ({listed(matrix.samples[copies])}). Each is grouped with its original."
+    )
+    return pd.factorize(first)[0]
 
 
 def _units(X: Table, matrix: Matrix, group: Labels) -> Indices:

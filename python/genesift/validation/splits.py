@@ -181,8 +181,7 @@ def _checked_sizes(sizes: TrainSizes, classes: Classes, *, grouped: bool) -> lis
     option = spell("train_sizes")
     if grouped:
         raise OptionError(
-            f"{option} counts samples, but {spell('group')} moves whole groups. "
-            f"Use {spell('train_share')}."
+            f"{option} counts samples, but these move in whole groups. Use {spell('train_share')}."
         )
     names = [str(name) for name in classes.names]
     if isinstance(sizes, Mapping):
