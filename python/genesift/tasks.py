@@ -5,6 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Executor, Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -46,8 +47,9 @@ def _in_order(submissions: Iterable[Future[Outcome]]) -> Generator[Outcome, None
         while pending:
             yield pending.popleft().result()
     finally:
-        for future in pending:
-            future.cancel()
+        with suppress(RuntimeError, OSError):  # a closed Dask client has nothing left to cancel
+            for future in pending:
+                future.cancel()
 
 
 def _on_dask(
