@@ -64,7 +64,6 @@ def _on_dask(
     `options` are those of `Client.get_executor`, such as `workers` and `retries`.
     """
     from distributed import KilledWorker
-    from distributed.client import ClosedClientError
 
     submit = partial(client.submit, **options | {"pure": False})
     with warnings.catch_warnings():
@@ -79,7 +78,9 @@ def _on_dask(
             "Dask workers died again and again on one task. See their logs; they may need more "
             "memory, or this version of genesift."
         ) from None
-    except (CancelledError, ClosedClientError, OSError) as error:
+    except Exception as error:  # older releases of Dask raise no narrower kind once closed
+        if client.status == "running" and not isinstance(error, CancelledError):
+            raise
         raise DataError(
             f"The Dask cluster dropped the work ({type(error).__name__}). Check that its scheduler "
             "is running, and run this again."
