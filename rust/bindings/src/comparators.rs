@@ -1,11 +1,11 @@
 //! Bindings of the `comparators` kernels.
 
 use genesift_core::comparators::{self, Statistic};
-use numpy::{PyArray2, PyReadonlyArray2};
+use numpy::PyReadonlyArray2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::convert::{matrix, rows};
+use crate::convert::{Matrix, matrix, rows};
 use crate::runner::Runner;
 
 /// Genes × labellings: a statistic of each gene under each row of class codes.
@@ -17,7 +17,7 @@ fn scores<'py>(
     statistic: &str,
     s0: f64,
     runner: &Runner,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<Matrix<'py>> {
     let statistic = match statistic {
         "s2n" => Statistic::SignalToNoise,
         "t" => Statistic::T,

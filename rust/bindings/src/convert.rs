@@ -2,12 +2,17 @@
 
 use genesift_core::{Error, Rows};
 use numpy::ndarray::Array2;
-use numpy::{Element, IntoPyArray, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(genesift.errors, DataError);
 pyo3::import_exception!(genesift.errors, LimitError);
+
+/// A NumPy array with one axis.
+pub type Vector<'py, T = f64> = Bound<'py, PyArray1<T>>;
+/// A NumPy array with two axes.
+pub type Matrix<'py, T = f64> = Bound<'py, PyArray2<T>>;
 
 /// The Python exception for a kernel's error.
 pub fn exception(error: Error) -> PyErr {
@@ -27,11 +32,7 @@ pub fn rows<'a, T: Element>(array: &'a PyReadonlyArray2<'_, T>) -> PyResult<Rows
 }
 
 /// Hands row-major values to NumPy without a copy.
-pub fn matrix<T: Element>(
-    py: Python<'_>,
-    values: Vec<T>,
-    width: usize,
-) -> PyResult<Bound<'_, PyArray2<T>>> {
+pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, width: usize) -> PyResult<Matrix<'_, T>> {
     let height = values.len().checked_div(width).unwrap_or(0);
     let array = Array2::from_shape_vec((height, width), values)
         .map_err(|error| PyValueError::new_err(error.to_string()))?;

@@ -3,16 +3,23 @@
 use genesift_core::gpas::{self, CoReturns, GeneSet, Kernel, MOST_GENES, Recorder, Study};
 use genesift_core::random::Key;
 use genesift_core::{Job, Rows, ensure};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::convert::{exception, matrix, rows};
+use crate::convert::{Matrix, Vector, exception, matrix, rows};
 use crate::runner::Runner;
 
-type Sets<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray2<i32>>);
-type Counts<'py> = Bound<'py, PyArray1<u64>>;
+/// The arguments of [`Tally::new`].
+type TallyParts<'py> = (
+    u64,
+    Vector<'py, u64>,
+    Vector<'py, u64>,
+    Vector<'py>,
+    Matrix<'py, i32>,
+);
+type Sets<'py> = (Vector<'py>, Matrix<'py, i32>);
 
 fn sets_to_arrays<'py>(py: Python<'py>, sets: &[GeneSet]) -> PyResult<Sets<'py>> {
     let width = sets
@@ -73,17 +80,7 @@ impl Tally {
     }
 
     /// The arguments that rebuild this tally.
-    #[allow(clippy::type_complexity)]
-    fn __getnewargs__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<(
-        u64,
-        Counts<'py>,
-        Counts<'py>,
-        Bound<'py, PyArray1<f64>>,
-        Bound<'py, PyArray2<i32>>,
-    )> {
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<TallyParts<'py>> {
         let (scores, sets) =
             sets_to_arrays(py, &[&self.0.leaders()[..], &self.0.best_of_gene].concat())?;
         Ok((self.0.draws, self.returns(py), self.held(py), scores, sets))
@@ -101,12 +98,12 @@ impl Tally {
     }
 
     #[getter]
-    fn returns<'py>(&self, py: Python<'py>) -> Counts<'py> {
+    fn returns<'py>(&self, py: Python<'py>) -> Vector<'py, u64> {
         PyArray1::from_slice(py, &self.0.returns)
     }
 
     #[getter]
-    fn held<'py>(&self, py: Python<'py>) -> Counts<'py> {
+    fn held<'py>(&self, py: Python<'py>) -> Vector<'py, u64> {
         PyArray1::from_slice(py, &self.0.held)
     }
 
@@ -186,7 +183,7 @@ fn count_co_returns<'py>(
     genes: PyReadonlyArray2<u32>,
     plan: Plan,
     runner: &Runner,
-) -> PyResult<Vec<(Counts<'py>, Counts<'py>)>> {
+) -> PyResult<Vec<(Vector<'py, u64>, Vector<'py, u64>)>> {
     let (states, labellings, genes) = (rows(&states)?, rows(&labellings)?, rows(&genes)?);
     let counts: Vec<CoReturns> = runner.run(py, |job| {
         ensure!(

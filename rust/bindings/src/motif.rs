@@ -2,12 +2,12 @@
 
 use genesift_core::motif::{self, Consensus, Occurrence, Settings, Site};
 use genesift_core::random::Key;
-use numpy::{IntoPyArray, PyArray2};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 
-use crate::convert::matrix;
+use crate::convert::{Matrix, matrix};
 use crate::runner::Runner;
 
 /// The default finder, with its sequences and settings.
@@ -98,7 +98,7 @@ fn simple_consensus<'py>(
     shares: [f64; 4],
     both_strands: bool,
     runner: &Bound<'py, Runner>,
-) -> PyResult<Vec<(f64, Bound<'py, PyArray2<i64>>)>> {
+) -> PyResult<Vec<(f64, Matrix<'py, i64>)>> {
     let (py, sequences) = (runner.py(), slices(&sequences));
     let settings = Consensus {
         width,
@@ -121,7 +121,7 @@ fn slices(sequences: &[PyBackedBytes]) -> Vec<&[u8]> {
 }
 
 /// One row for each site: its sequence, its start, and 1 if it is on the other strand.
-fn site_rows<'py>(py: Python<'py>, sites: &[Site]) -> PyResult<Bound<'py, PyArray2<i64>>> {
+fn site_rows<'py>(py: Python<'py>, sites: &[Site]) -> PyResult<Matrix<'py, i64>> {
     let row = |site: &Site| [site.sequence as i64, site.start as i64, site.reverse.into()];
     matrix(py, sites.iter().flat_map(row).collect(), 3)
 }

@@ -1,14 +1,11 @@
 //! Bindings of the `pairs` kernels.
 
 use genesift_core::pairs::{self, Genes};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{exception, matrix, rows};
+use crate::convert::{Matrix, Vector, exception, matrix, rows};
 use crate::runner::Runner;
-
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 /// The three states, the median split, and what a three-state gain loses.
 #[derive(FromPyObject)]
@@ -28,7 +25,7 @@ fn leading_pairs<'py>(
     codes: PyReadonlyArray1<u8>,
     top: usize,
     runner: &Runner,
-) -> PyResult<(Matrix<'py, u32>, Vector<'py, f64>)> {
+) -> PyResult<(Matrix<'py, u32>, Vector<'py>)> {
     let (genes, codes) = (genes.genes()?, codes.as_slice()?);
     let found = runner.run(py, |job| pairs::leading_pairs(genes, codes, top, job))?;
     let positions = found.iter().flat_map(|pair| [pair.a, pair.b]).collect();
@@ -43,7 +40,7 @@ fn best_scores<'py>(
     genes: Discretised,
     labellings: PyReadonlyArray2<u8>,
     runner: &Runner,
-) -> PyResult<Vector<'py, f64>> {
+) -> PyResult<Vector<'py>> {
     let (genes, labellings) = (genes.genes()?, rows(&labellings)?);
     let scores = runner.run(py, |job| pairs::best_scores(genes, labellings, job))?;
     Ok(scores.into_pyarray(py))
@@ -56,7 +53,7 @@ fn best_partners<'py>(
     genes: Discretised,
     labellings: PyReadonlyArray2<u8>,
     runner: &Runner,
-) -> PyResult<(Matrix<'py, f64>, Matrix<'py, u32>)> {
+) -> PyResult<(Matrix<'py>, Matrix<'py, u32>)> {
     let width = rows(&genes.0)?.len();
     let (genes, labellings) = (genes.genes()?, rows(&labellings)?);
     let (scores, partners) = runner.run(py, |job| pairs::best_partners(genes, labellings, job))?;
@@ -70,7 +67,7 @@ fn gains<'py>(
     states: PyReadonlyArray2<u8>,
     codes: PyReadonlyArray1<u8>,
     positions: PyReadonlyArray1<usize>,
-) -> PyResult<Vector<'py, f64>> {
+) -> PyResult<Vector<'py>> {
     let (positions, _) = positions.as_slice()?.as_chunks();
     let gains = pairs::gains(rows(&states)?, codes.as_slice()?, positions);
     Ok(gains.map_err(exception)?.into_pyarray(py))

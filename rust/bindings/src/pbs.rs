@@ -1,10 +1,10 @@
 //! Bindings of the `pbs` kernels. Those that take text or bytes never load NumPy.
 
 use genesift_core::pbs;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{exception, matrix, rows};
+use crate::convert::{Matrix, Vector, exception, matrix, rows};
 use crate::runner::Runner;
 
 /// Probability vectors with their counts.
@@ -124,7 +124,7 @@ impl Code {
         self.0.gap()
     }
 
-    fn letters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    fn letters<'py>(&self, py: Python<'py>) -> PyResult<Matrix<'py>> {
         matrix(py, self.0.letters().values().to_vec(), self.dimension())
     }
 
@@ -138,7 +138,7 @@ impl Code {
         py: Python<'py>,
         vectors: PyReadonlyArray2<f64>,
         runner: &Runner,
-    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+    ) -> PyResult<Vector<'py, u32>> {
         let vectors = rows(&vectors)?;
         Ok(runner
             .run(py, |job| self.0.encode(vectors, job))?
@@ -150,7 +150,7 @@ impl Code {
         runner.run(py, |job| self.0.errors(&sample.0, job))
     }
 
-    fn unpack<'py>(&self, py: Python<'py>, packed: &[u8]) -> PyResult<Bound<'py, PyArray1<u32>>> {
+    fn unpack<'py>(&self, py: Python<'py>, packed: &[u8]) -> PyResult<Vector<'py, u32>> {
         Ok(self
             .0
             .unpack(packed, 0)

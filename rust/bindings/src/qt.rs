@@ -11,12 +11,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
+use crate::convert::Vector;
 use crate::runner::Runner;
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-
 /// Positions, signed correlations and overlaps.
-type Matches<'py> = (Vector<'py, isize>, Vector<'py, f64>, Vector<'py, isize>);
+type Matches<'py> = (Vector<'py, isize>, Vector<'py>, Vector<'py, isize>);
 
 /// Rows made ready to correlate.
 #[pyclass(frozen, name = "Profiles", module = "genesift._core.qt")]
@@ -77,7 +76,7 @@ impl PyProfiles {
         min_size: usize,
         memory: usize,
         runner: &Runner,
-    ) -> PyResult<(Matches<'py>, Vector<'py, isize>, Vector<'py, f64>)> {
+    ) -> PyResult<(Matches<'py>, Vector<'py, isize>, Vector<'py>)> {
         let settings = Settings {
             rule: if diameter {
                 Rule::Diameter
@@ -109,7 +108,7 @@ impl PyProfiles {
         py: Python<'py>,
         target: &Self,
         runner: &Runner,
-    ) -> PyResult<(Matches<'py>, Vector<'py, f64>)> {
+    ) -> PyResult<(Matches<'py>, Vector<'py>)> {
         let found: Vec<(usize, Match)> = runner.run(py, |job: &Job| {
             self.check_target(target)?;
             let (measure, target) = (self.0.measure(), target.0.ranked()[0]);
@@ -131,7 +130,7 @@ impl PyProfiles {
         shuffles: usize,
         key: [u8; 32],
         runner: &Runner,
-    ) -> PyResult<Vector<'py, f64>> {
+    ) -> PyResult<Vector<'py>> {
         let best = runner.run(py, |job| {
             null::best_of_rows(&self.0, shuffles, Key(key), job)
         })?;
@@ -147,7 +146,7 @@ impl PyProfiles {
         shuffles: usize,
         key: [u8; 32],
         runner: &Runner,
-    ) -> PyResult<Vector<'py, f64>> {
+    ) -> PyResult<Vector<'py>> {
         let best = runner.run(py, |job| {
             self.check_target(target)?;
             let others = self
@@ -187,7 +186,7 @@ fn matches<'py>(py: Python<'py>, found: &[(usize, Match)]) -> Matches<'py> {
     )
 }
 
-fn similarities(py: Python<'_>, scores: Vec<Option<Score>>) -> Vector<'_, f64> {
+fn similarities(py: Python<'_>, scores: Vec<Option<Score>>) -> Vector<'_> {
     let values = scores
         .into_iter()
         .map(|score| score.map_or(f64::NAN, similarity_of));

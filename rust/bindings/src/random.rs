@@ -2,10 +2,9 @@
 
 use genesift_core::memory;
 use genesift_core::random::Key;
-use numpy::PyArray2;
 use pyo3::prelude::*;
 
-use crate::convert::{exception, matrix};
+use crate::convert::{Matrix, exception, matrix};
 
 /// One permutation of `0..size` from each of the streams `start..stop`.
 #[pyfunction]
@@ -15,7 +14,7 @@ fn permutations(
     size: u32,
     start: u64,
     stop: u64,
-) -> PyResult<Bound<'_, PyArray2<u32>>> {
+) -> PyResult<Matrix<'_, u32>> {
     let cells = (stop.saturating_sub(start) as usize).saturating_mul(size as usize);
     let mut orders = memory::with_capacity(cells, "the permutations").map_err(exception)?;
     for index in start..stop {

@@ -1,11 +1,11 @@
 //! Bindings of the discretisation. Cuts cross as rows of (lower, upper, fill).
 
 use genesift_core::states::{self, Cuts, Scheme};
-use numpy::{PyArray2, PyReadonlyArray2};
+use numpy::PyReadonlyArray2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::convert::{matrix, rows};
+use crate::convert::{Matrix, matrix, rows};
 use crate::runner::Runner;
 
 /// The cuts of each gene (a row of `values`). `given` holds the cuts of the scheme "given".
@@ -16,7 +16,7 @@ fn learn<'py>(
     scheme: &str,
     given: (f64, f64),
     runner: &Runner,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<Matrix<'py>> {
     let scheme = match scheme {
         "kmeans" => Scheme::KMeans,
         "median" => Scheme::Median,
@@ -42,7 +42,7 @@ fn apply<'py>(
     values: PyReadonlyArray2<'py, f64>,
     cuts: PyReadonlyArray2<'py, f64>,
     runner: &Runner,
-) -> PyResult<Bound<'py, PyArray2<u8>>> {
+) -> PyResult<Matrix<'py, u8>> {
     let values = rows(&values)?;
     let (cuts, _) = rows(&cuts)?.values().as_chunks();
     let cuts: Vec<Cuts> = cuts

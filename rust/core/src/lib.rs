@@ -1,8 +1,8 @@
 //! The numerical kernels of genesift, free of Python.
 //!
 //! Each method has a module. They share a [`Job`] for progress, cancellation and the SIMD level,
-//! seeded [`random`] streams, and the [`Rows`] view of a matrix. Parallel loops run on the
-//! caller's rayon pool, and no result depends on its size.
+//! seeded [`random`] streams, checked [`memory`], a few [`simd`] steps, and the [`Rows`] view of a
+//! matrix. Parallel loops run on the caller's rayon pool, and no result depends on its size.
 
 pub mod comparators;
 pub mod correlation;
@@ -16,6 +16,7 @@ pub mod pbs;
 pub mod qt;
 pub mod states;
 
+mod best;
 mod error;
 mod job;
 pub mod memory;

@@ -1,5 +1,6 @@
 //! Allocation for sizes that users control, where a failure must be an error and not an abort.
 
+use std::hint::black_box;
 use std::ops::{Deref, DerefMut};
 
 use crate::{Error, Result};
@@ -35,20 +36,22 @@ pub fn filled<T: Clone>(len: usize, value: T, what: &str) -> Result<Vec<T>> {
 /// Numbers that start on a cache line, so that no whole vector straddles two.
 ///
 /// ```
-/// let counts = genesift_core::memory::Aligned::filled(100, 0u32, "counts").unwrap();
+/// let counts = genesift_core::memory::Aligned::<u32>::zeros(100, "counts").unwrap();
 /// assert_eq!((counts.len(), counts.as_ptr() as usize % 64), (100, 0));
 /// ```
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Aligned<T> {
     items: Vec<T>,
     start: usize,
 }
 
-impl<T: Copy> Aligned<T> {
-    /// `len` copies of `value`; `what` names them in the error.
-    pub fn filled(len: usize, value: T, what: &str) -> Result<Self> {
+impl<T: Copy + Default> Aligned<T> {
+    /// `len` zeros; `what` names them in the error.
+    pub fn zeros(len: usize, what: &str) -> Result<Self> {
         let spare = CACHE_LINE / size_of::<T>();
-        let mut items = filled(len.saturating_add(spare), value, what)?;
+        // Unlike `filled`, `vec!` leaves the first touch of each page to whichever thread uses it.
+        black_box(with_capacity::<T>(len.saturating_add(spare), what)?);
+        let mut items = vec![T::default(); len + spare];
         let start = items.as_ptr().align_offset(CACHE_LINE).min(spare);
         items.truncate(start + len);
         Ok(Self { items, start })

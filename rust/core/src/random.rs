@@ -67,3 +67,18 @@ impl Stream {
         }
     }
 }
+
+/// The place of the positive weight that holds `target`, which loses the weights before it.
+///
+/// With a uniform target below their sum, this draws in proportion to the weights; 0 if all are 0.
+pub(crate) fn holder(weights: impl Iterator<Item = f64>, target: &mut f64) -> usize {
+    let mut last = 0;
+    for (place, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
+        last = place;
+        if *target < weight {
+            break;
+        }
+        *target -= weight;
+    }
+    last
+}

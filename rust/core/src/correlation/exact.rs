@@ -7,6 +7,7 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::profiles::{LANES, replace_by_ranks};
 use super::{Profile, Score, score_of};
+use crate::simd::{ones, total};
 
 /// Which correlation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,12 +97,6 @@ fn chunks<'a>(
     b: &'a [f64],
 ) -> impl Iterator<Item = (&'a [f64; LANES], &'a [f64; LANES])> {
     a.as_chunks().0.iter().zip(b.as_chunks().0)
-}
-
-#[inline(always)]
-fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let [a, b, c, d, e, f, g, h] = lanes.to_array();
-    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 #[inline(always)]
@@ -223,7 +218,7 @@ fn jackknife<S: Simd>(simd: S, a: &[f64], b: &[f64], fit: &Fit, sign: f64) -> Op
         let (rest_x, rest_y) = (one - x * x * c, one - y * y * c);
         let mut without = (x * y * c - fit.r) / (rest_x * rest_y).sqrt() * -sign;
         let fragile = (rest_x.simd_lt(FRAGILE) | rest_y.simd_lt(FRAGILE)) & !(x + y).is_nan();
-        for lane in super::ones(fragile.to_bitmask()) {
+        for lane in ones(fragile.to_bitmask()) {
             let mut fewer = a.to_vec();
             fewer[chunk * LANES + lane] = f64::NAN;
             without[lane] = sign * pearson(simd, &fewer, b)?.r;

@@ -27,6 +27,7 @@ use fearless_simd::prelude::*;
 
 use super::tile::{Line, Square, load, square, store};
 use super::{Kind, Measure, Profile, SIDE, Tile};
+use crate::simd::{MOST_LANES, transposed};
 use crate::{Result, memory};
 
 /// Adds nothing to a sum, yet differs in its bits from every stored value.
@@ -194,19 +195,16 @@ fn transpose<S: Simd>(simd: S, square: &mut Square) {
     }
 }
 
-/// A block as wide as a vector, transposed by log₂(lanes) perfect shuffles of its rows.
 #[inline(always)]
-fn transposed_block<S: Simd>(simd: S, square: &Square, top: usize, left: usize) -> [S::f32s; 16] {
-    let lanes = S::f32s::LEN;
-    let mut rows = [S::f32s::splat(simd, 0.0); 16];
-    for row in 0..lanes {
+fn transposed_block<S: Simd>(
+    simd: S,
+    square: &Square,
+    top: usize,
+    left: usize,
+) -> [S::f32s; MOST_LANES] {
+    let mut rows = [S::f32s::splat(simd, 0.0); MOST_LANES];
+    for row in 0..S::f32s::LEN {
         rows[row] = load(simd, &square[top + row].0, left);
     }
-    for _ in 0..lanes.ilog2() {
-        let old = rows;
-        for row in 0..lanes / 2 {
-            (rows[2 * row], rows[2 * row + 1]) = old[row].interleave(old[row + lanes / 2]);
-        }
-    }
-    rows
+    transposed::<S>(rows)
 }

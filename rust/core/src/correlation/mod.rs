@@ -12,10 +12,11 @@ mod profiles;
 mod screen;
 mod tile;
 
+pub(crate) use crate::simd::ones;
 pub use exact::{Kind, Match, Measure};
 pub use profiles::{Profile, Profiles, Unfit};
 pub use screen::Screen;
-pub use tile::{Pairs, SIDE, Tile, ones};
+pub use tile::{Pairs, SIDE, Tile};
 
 /// A similarity in billionths. Integers keep an exact 0.9 from failing a threshold of 0.9.
 pub type Score = i32;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use crate::simd::ones;
 use crate::{Job, Result};
 
 /// The rows on each side of a tile.
@@ -21,16 +22,6 @@ pub(super) type Square = [Line<f32>; SIDE];
 
 pub(super) fn square(value: f32) -> Box<Square> {
     Box::new([Line([value; SIDE]); SIDE])
-}
-
-/// The positions of the set bits of a word, from the lowest.
-#[inline(always)]
-pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        position
-    })
 }
 
 /// Bounds on the similarity of rows `top..top + 64` with rows `left..left + 64`.

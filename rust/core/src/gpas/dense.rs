@@ -17,7 +17,7 @@ pub fn one_sample_of(class: usize) -> u32 {
 }
 
 pub fn zeros(len: usize) -> Result<Aligned<u32>> {
-    Aligned::filled(len, 0, "the table of profiles")
+    Aligned::zeros(len, "the table of profiles")
 }
 
 /// Class counts for the 3^k profiles of k genes. Gene j's state is digit j of the cell's number.

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::cluster::Cluster;
 use super::grid;
 use super::points::Points;
-use super::screen::{Batch, Screen, score, set_bits};
+use super::screen::{Batch, Screen, score};
+use crate::simd::ones;
 use crate::{Job, Result, memory};
 
 /// Keeps a bound on the safe side of a few f32 roundings.
@@ -144,7 +145,7 @@ fn reassign<S: Simd>(
                 *label = labels[row as usize - first];
             }
             let unsettled = before.simd_ne(nearest).to_bitmask() | leads.simd_le(0.0).to_bitmask();
-            for lane in set_bits(unsettled & ((1 << rows.len()) - 1)) {
+            for lane in ones(unsettled & ((1 << rows.len()) - 1)) {
                 let (row, from) = (rows[lane], before.as_slice()[lane]);
                 let to = match leads.as_slice()[lane] > 0.0 {
                     true => nearest.as_slice()[lane],

@@ -4,7 +4,8 @@ use fearless_simd::{f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::grid::Grid;
-use super::points::{Block, Points, ROWS_AT_ONCE, add_to, or_zero, presence};
+use super::points::{Block, Points, ROWS_AT_ONCE, add_to};
+use crate::simd::{or_zero, presence};
 use crate::{Job, Result, memory};
 
 /// The members' values in one block of columns, in the two parts of their [`Grid`].
@@ -104,8 +105,8 @@ fn add_rows<S: Simd, const N: usize>(
         };
         let [mut highs, mut lows, mut count] = [f64x8::splat(simd, 0.0); 3];
         for values in band.block(simd, block) {
-            let (high, low) = grid.split(or_zero(simd, values));
-            (highs, lows, count) = (highs + high, lows + low, count + presence(simd, values));
+            let (high, low) = grid.split(or_zero(values));
+            (highs, lows, count) = (highs + high, lows + low, count + presence(values));
         }
         add_to(simd, &mut sums.high, highs * sign);
         add_to(simd, &mut sums.low, lows * sign);

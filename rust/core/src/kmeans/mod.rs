@@ -26,7 +26,7 @@ mod seeding;
 
 use rayon::prelude::*;
 
-use crate::random::{Key, Stream};
+use crate::random::Key;
 use crate::{Job, Result, Rows, ensure};
 use lloyd::{Start, lloyd};
 use points::Points;
@@ -91,22 +91,6 @@ pub fn best_of_starts(
     };
     let best = (0..starts).into_par_iter().map(run).try_reduce_with(better);
     best.unwrap_or_else(|| Err(crate::Error::Invalid("k-means needs a start".into())))
-}
-
-/// The positions of `k` rows chosen by greedy k-means++. NaN is skipped in distances.
-///
-/// A position repeats only if fewer than `k` rows are distinct.
-///
-/// ```
-/// use genesift_core::{Job, Rows, kmeans, random::Key};
-///
-/// let rows = Rows::new(&[1.0, 1.0, 1.0, 9.0], 1).unwrap();
-/// let seeds = kmeans::seed_rows(rows, 2, &mut Key([0; 32]).stream(0), &Job::default()).unwrap();
-/// assert!(seeds.contains(&3) && seeds[0] != seeds[1]);
-/// ```
-pub fn seed_rows(rows: Rows<f64>, k: usize, stream: &mut Stream, job: &Job) -> Result<Vec<usize>> {
-    check_count(k, rows)?;
-    seeding::plus_plus(&Points::new(rows, &[], job)?, k, stream, job)
 }
 
 fn check_count(k: usize, rows: Rows<f64>) -> Result<()> {

@@ -1,55 +1,36 @@
 //! The f32 copy of the rows that the screen reads.
 
 use std::array::from_fn;
-use std::hint::black_box;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::points::{Block, Points};
-use crate::{Job, Result, memory};
-
-/// The values in a cache line, and in the widest vector.
-const LINE: usize = 16;
+use crate::memory::Aligned;
+use crate::simd::MOST_LANES;
+use crate::{Job, Result};
 
 /// The rows less a typical row, scaled to within ±1.
 #[derive(Default)]
 pub struct Narrow {
     /// The screen's error grows with a row's distance from here.
     pub origin: Vec<Block>,
-    buffer: Vec<f32>,
-    /// Where the first cache line of `buffer` starts.
-    start: usize,
+    /// Row after row, then spare values so that a whole vector can be loaded from anywhere.
+    pub values: Aligned<f32>,
 }
 
 impl Narrow {
     pub fn new(points: &Points, job: &Job) -> Result<Self> {
         let (cells, size) = (points.len() * points.width(), points.rows_per_page());
-        // Unlike `memory::filled`, `vec!` leaves the first touch of each page to the threads.
-        black_box(memory::with_capacity::<f32>(cells + 2 * LINE, "k-means")?);
-        let mut buffer = vec![0.0; cells + 2 * LINE];
-        let start = buffer
-            .as_ptr()
-            .align_offset(LINE * size_of::<f32>())
-            .min(LINE);
+        let mut values = Aligned::zeros(cells + MOST_LANES, "k-means")?;
         let origin = dispatch!(job.level(), simd => typical_row(simd, points));
-        let pages = buffer[start..][..cells].par_chunks_mut(size * points.width());
+        let pages = values[..cells].par_chunks_mut(size * points.width());
         pages.enumerate().try_for_each(|(number, page)| {
             dispatch!(job.level(), simd => fill(simd, page, points, &origin, number * size));
             job.check()
         })?;
-        Ok(Self {
-            origin,
-            buffer,
-            start,
-        })
-    }
-
-    /// Row after row, then spare values so that a whole vector can be loaded from anywhere.
-    #[inline(always)]
-    pub fn values(&self) -> &[f32] {
-        &self.buffer[self.start..]
+        Ok(Self { origin, values })
     }
 }
 

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::narrow::Narrow;
+use crate::simd::{or_zero, presence, total};
 use crate::{Job, Result, Rows, ensure};
 
 /// Eight neighbouring columns. Fixing the number makes every SIMD level round alike.
@@ -169,13 +170,12 @@ impl<'a> Points<'a> {
             let values = band.block(simd, block);
             for i in 0..N {
                 let difference = values[i] - f64x8::load_array_ref(simd, &centres[i][block]);
-                sums[i] += or_zero(simd, difference * difference);
+                sums[i] += or_zero(difference * difference);
             }
         }
         let mut distances = [0.0; N];
         for (distance, sums) in distances.iter_mut().zip(sums) {
-            let s = sums.to_array();
-            *distance = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+            *distance = total(sums);
         }
         distances
     }
@@ -213,22 +213,6 @@ impl<const N: usize> Band<'_, N> {
     }
 }
 
-/// Zero in place of NaN.
-#[inline(always)]
-pub fn or_zero<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
-    values
-        .simd_eq(values)
-        .select(values, f64x8::splat(simd, 0.0))
-}
-
-/// One for a value, and zero for NaN.
-#[inline(always)]
-pub fn presence<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
-    values
-        .simd_eq(values)
-        .select(f64x8::splat(simd, 1.0), f64x8::splat(simd, 0.0))
-}
-
 /// Adds `values` to `block`.
 #[inline(always)]
 pub fn add_to<S: Simd>(simd: S, block: &mut Block, values: f64x8<S>) {
@@ -261,10 +245,10 @@ fn summarised<S: Simd>(simd: S, points: &Points, rows: Range<usize>) -> Vec<Summ
 fn summarise<S: Simd, const N: usize>(simd: S, band: &Band<N>, summaries: &mut [Summary]) {
     for (block, summary) in summaries.iter_mut().enumerate() {
         for values in band.block(simd, block) {
-            add_to(simd, &mut summary.count, presence(simd, values));
-            add_to(simd, &mut summary.sum, or_zero(simd, values));
+            add_to(simd, &mut summary.count, presence(values));
+            add_to(simd, &mut summary.sum, or_zero(values));
             let peak = f64x8::load_array_ref(simd, &summary.peak);
-            peak.max(or_zero(simd, values).abs())
+            peak.max(or_zero(values).abs())
                 .store_array(&mut summary.peak);
         }
     }

@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::points::{Block, Points};
+use crate::simd::{MOST_LANES, transposed};
 
 /// Centres per register tile.
 pub const TILE: usize = 5;
@@ -16,7 +17,6 @@ pub const TILE: usize = 5;
 const SPAN: usize = 128;
 /// Covers underflow.
 const TINY: f32 = 1e-30;
-const MOST_LANES: usize = 16;
 
 /// One value for each row of a batch.
 pub type Lanes<S> = [<S as Simd>::f32s; 2];
@@ -121,7 +121,7 @@ pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<
         let columns = SPAN.min(width - first);
         transpose(
             simd,
-            &points.narrow.values()[first..],
+            &points.narrow.values[first..],
             &starts,
             columns,
             &mut batch.panel,
@@ -167,28 +167,12 @@ fn transpose<S: Simd>(
                 let row = starts[half * lanes + lane].min(last);
                 square[lane] = S::f32s::from_slice(simd, &values[row..row + lanes]);
             }
-            // log2(lanes) perfect shuffles transpose a square. Written out, they stay in registers.
-            square = shuffled::<S>(shuffled::<S>(square));
-            if lanes >= 8 {
-                square = shuffled::<S>(square);
-            }
-            if lanes >= 16 {
-                square = shuffled::<S>(square);
-            }
+            square = transposed::<S>(square);
             for (entry, column) in panel[start..][..lanes].iter_mut().zip(&square) {
                 entry[half] = *column;
             }
         }
     }
-}
-
-#[inline(always)]
-fn shuffled<S: Simd>(square: [S::f32s; MOST_LANES]) -> [S::f32s; MOST_LANES] {
-    let (mut next, middle) = (square, S::f32s::LEN / 2);
-    for pair in 0..middle {
-        (next[2 * pair], next[2 * pair + 1]) = square[pair].interleave(square[pair + middle]);
-    }
-    next
 }
 
 /// Spreads the first half of `panel` into pairs: the value or zero, then its presence.
@@ -229,14 +213,4 @@ fn products<S: Simd>(simd: S, panel: &[Lanes<S>], weights: &[[f32; TILE]]) -> [L
         }
     }
     sums
-}
-
-/// The lanes that are set in a mask, from the lowest.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lane
-    })
 }

@@ -12,8 +12,9 @@ use rayon::prelude::*;
 use super::assignment::rows_per_task;
 use super::lloyd::distances;
 use super::points::{Block, Points};
-use super::screen::{Batch, Screen, TILE, score, set_bits};
-use crate::random::Stream;
+use super::screen::{Batch, Screen, TILE, score};
+use crate::random::{Stream, holder};
+use crate::simd::ones;
 use crate::{Job, Result};
 
 /// Candidates per seed: one tile of the screen. Changing it changes every seeded result.
@@ -91,21 +92,8 @@ fn narrowed(gap: f64, scale: f64) -> f32 {
 /// A row, in proportion to its gap; the first if all are zero.
 fn draw(parts: &[Part], stream: &mut Stream) -> usize {
     let mut target = stream.unit() * parts.iter().map(|part| part.total).sum::<f64>();
-    let part = &parts[reach(parts.iter().map(|part| part.total), &mut target)];
-    part.first + reach(part.gaps.iter().copied(), &mut target)
-}
-
-/// The place of the positive weight that holds `target`, which loses the weights before it.
-fn reach(weights: impl Iterator<Item = f64>, target: &mut f64) -> usize {
-    let mut last = 0;
-    for (place, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
-        last = place;
-        if *target < weight {
-            break;
-        }
-        *target -= weight;
-    }
-    last
+    let part = &parts[holder(parts.iter().map(|part| part.total), &mut target)];
+    part.first + holder(part.gaps.iter().copied(), &mut target)
 }
 
 /// Finds the rows of `part` that each candidate would bring nearer, and by how much in all.
@@ -134,7 +122,7 @@ fn try_out<S: Simd>(
                 possible |=
                     lower.simd_le(S::f32s::from_slice(simd, gaps)).to_bitmask() << (half * lanes);
             }
-            for place in set_bits(possible).map(|lane| start + lane) {
+            for place in ones(possible).map(|lane| start + lane) {
                 let gap = points.squared_distance(simd, part.first + place, centre);
                 if gap < part.gaps[place] {
                     part.gains[trial] += part.gaps[place] - gap;

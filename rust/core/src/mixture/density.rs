@@ -5,9 +5,10 @@ use fearless_simd::{dispatch, f64x8};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::lanes::{Grid, LANES, Lanes, add_neighbours, exp, ln, where_present};
+use super::lanes::{Grid, LANES, Lanes, add_neighbours, exp, ln};
 use super::model::{Model, Parameters};
 use super::samples::{BLOCK, View};
+use crate::simd::where_present;
 use crate::{Job, Result, memory};
 
 /// A share under e⁻⁵⁰ of the largest changes no sum, and counts as none.

@@ -80,14 +80,6 @@ impl Grid {
     }
 }
 
-/// `values` where `cells` holds a number, and 0 where it is missing.
-#[inline(always)]
-pub fn where_present<S: Simd>(cells: f64x8<S>, values: f64x8<S>) -> f64x8<S> {
-    cells
-        .simd_eq(cells)
-        .select(values, f64x8::splat(cells.simd, 0.0))
-}
-
 /// The sums of neighbouring lanes of `a`, then of `b`. Three rounds total eight vectors.
 #[inline(always)]
 pub fn add_neighbours<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {

@@ -4,9 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use fearless_simd_macros::simd;
 
-use super::lanes::{Grid, Lanes, where_present};
+use super::lanes::{Grid, Lanes};
 use super::samples::Samples;
-use crate::random::Stream;
+use crate::random::{Stream, holder};
+use crate::simd::or_zero;
 use crate::{Job, Result};
 
 /// Late sweeps move a few samples between touching clusters, which EM does as well.
@@ -80,7 +81,10 @@ fn plus_plus<S: Simd>(
         if component >= samples.classes() {
             let seed = match component {
                 0 => stream.below(samples.tested),
-                _ => draw_by_weight(&nearest, stream),
+                _ => {
+                    let mut target = stream.unit() * nearest.iter().sum::<f64>();
+                    holder(nearest.iter().copied(), &mut target)
+                }
             };
             clusters.change(simd, component, samples.test.row(seed), 1.0);
         }
@@ -96,15 +100,6 @@ fn plus_plus<S: Simd>(
         }
     }
     Ok(labels)
-}
-
-fn draw_by_weight(weights: &[f64], stream: &mut Stream) -> usize {
-    let mut left = stream.unit() * weights.iter().sum::<f64>();
-    let passed = |weight: &f64| {
-        left -= weight;
-        left < 0.0
-    };
-    weights.iter().position(passed).unwrap_or(0)
 }
 
 /// Hartigan's method. Unlike Lloyd's, it allows for a sample's pull on its own centre, which in
@@ -167,7 +162,7 @@ impl Clusters {
         let pull = sign / self.sizes[cluster];
         for (centre, cells) in self.centres.row_mut(cluster).iter_mut().zip(row) {
             let cells = cells.load(simd);
-            centre.add((where_present(cells, cells) - centre.load(simd)) * pull);
+            centre.add((or_zero(cells) - centre.load(simd)) * pull);
         }
     }
 
@@ -177,7 +172,7 @@ impl Clusters {
         let mut total = f64x8::splat(simd, 0.0);
         for (centre, cells) in self.centres.row(cluster).iter().zip(row) {
             let cells = cells.load(simd);
-            let gap = where_present(cells, cells) - centre.load(simd);
+            let gap = or_zero(cells) - centre.load(simd);
             total += gap * gap;
         }
         total.reduce_sum()

@@ -1,12 +1,13 @@
 //! The samples of a fit, copied once with each gene centred.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f64x8};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::lanes::{Grid, LANES, Lanes, where_present};
+use super::lanes::{Grid, LANES, Lanes};
 use super::sums::Sums;
+use crate::simd::{or_zero, presence, where_present};
 use crate::{Job, Result, ensure};
 
 /// The samples that a pass handles together, so that it finds them in the cache a second time.
@@ -199,8 +200,8 @@ fn centre_genes<S: Simd>(
             let totals = means.cells.iter_mut().zip(&mut counts.cells);
             for (cells, (sum, count)) in grid.row(row).iter().zip(totals) {
                 let cells = cells.load(simd);
-                sum.add(where_present(cells, cells));
-                count.add(where_present(cells, f64x8::splat(simd, 1.0)));
+                sum.add(or_zero(cells));
+                count.add(presence(cells));
             }
             job.check()?;
         }

@@ -4,8 +4,9 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::lanes::{Grid, LANES, Lanes, where_present};
+use super::lanes::{Grid, LANES, Lanes};
 use super::samples::BLOCK;
+use crate::simd::{or_zero, where_present};
 use crate::{Job, Result};
 
 /// By component: the sums of the samples' shares, and by gene those of shares × values.
@@ -151,7 +152,7 @@ impl Sums {
                 let mut cells = cells.load(simd);
                 if MISSING {
                     present[at] += where_present(cells, share);
-                    cells = where_present(cells, cells);
+                    cells = or_zero(cells);
                 }
                 let weighted = share * cells;
                 values[at] += weighted;

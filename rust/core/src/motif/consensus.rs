@@ -6,7 +6,6 @@
 
 use std::array::from_fn;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -16,6 +15,7 @@ use rayon::prelude::*;
 use super::screen::{HARSHEST, Screen};
 use super::text::Text;
 use super::{Site, mirrored};
+use crate::best::Best;
 use crate::{Job, Result, ensure, memory};
 
 const TICKS_PER_BIT: f64 = 1e12;
@@ -160,10 +160,7 @@ fn best_children(
         .div_ceil(4 * rayon::current_num_threads())
         .max(worth_a_task);
     let in_share = |(number, parents): (usize, &[Child])| {
-        let mut beam = Beam {
-            children: BinaryHeap::new(),
-            size: settings.beam,
-        };
+        let mut beam = Best::new(settings.beam);
         for (rank, parent) in (number * share..).zip(parents) {
             job.check()?;
             let table = child_scores(&counts(parent), sequence + 1, settings.shares);
@@ -173,7 +170,7 @@ fn best_children(
                 dispatch!(job.level(), simd => offer_children(simd, text, sequence, rank, &table, true, &mut beam));
             }
         }
-        Ok(beam.children.into_vec())
+        Ok(beam.into_vec())
     };
     let found: Result<Vec<_>> = parents
         .par_chunks(share)
@@ -211,7 +208,7 @@ fn offer_children<S: Simd>(
     parent: usize,
     table: &[[i64; 4]],
     reverse: bool,
-    beam: &mut Beam,
+    beam: &mut Best<Child>,
 ) {
     /// The screen's steps between the best conceivable child and the worst in the beam.
     const STEPS: i64 = 120;
@@ -220,7 +217,7 @@ fn offer_children<S: Simd>(
     let best: i64 = table.iter().map(most).sum();
     let span = &text.spans[sequence];
     for from in span.clone().step_by(STRIDE) {
-        let slack = beam.worst().map_or(i64::MAX, |worst| best - worst);
+        let slack = beam.worst().map_or(i64::MAX, |worst| best - worst.score.0);
         if slack < 0 {
             return;
         }
@@ -248,31 +245,5 @@ fn offer_children<S: Simd>(
                 });
             },
         );
-    }
-}
-
-/// The best children so far, with the worst of them on top.
-struct Beam {
-    children: BinaryHeap<Child>,
-    size: usize,
-}
-
-impl Beam {
-    /// The score to match, once the beam is full.
-    fn worst(&self) -> Option<i64> {
-        let full = self.children.len() == self.size;
-        self.children
-            .peek()
-            .filter(|_| full)
-            .map(|child| child.score.0)
-    }
-
-    #[inline]
-    fn offer(&mut self, child: Child) {
-        if self.children.len() < self.size {
-            self.children.push(child);
-        } else if let Some(mut worst) = self.children.peek_mut().filter(|worst| child < **worst) {
-            *worst = child;
-        }
     }
 }

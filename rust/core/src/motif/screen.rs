@@ -11,6 +11,7 @@ use fearless_simd::u8x16;
 
 use super::MAX_WIDTH;
 use super::text::Text;
+use crate::simd::ones;
 
 /// Steps of a byte to one nat.
 pub const UNITS: f32 = 4.0;
@@ -81,10 +82,8 @@ impl Screen {
         for at in starts.clone().step_by(S::u8s::LEN) {
             let margins = self.margins(simd, text, at, limit);
             let passed = margins.simd_gt(S::u8s::splat(simd, 0)).to_bitmask();
-            let mut passed = passed & lanes_before(starts.end - at);
-            while passed != 0 {
-                visit(at + passed.trailing_zeros() as usize);
-                passed &= passed - 1;
+            for lane in ones(passed & lanes_before(starts.end - at)) {
+                visit(at + lane);
             }
         }
     }

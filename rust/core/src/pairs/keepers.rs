@@ -1,9 +1,8 @@
 //! What a scan remembers. Each thread has its own keeper, and merging them is order-free.
 
-use std::collections::BinaryHeap;
-
 use super::Pair;
 use super::planes::{LANES, Lanes};
+use crate::best::Best;
 use crate::{Result, memory};
 
 pub(super) trait Keeper: Send {
@@ -23,22 +22,22 @@ pub(super) trait Keeper: Send {
 
 /// The best few pairs of one labelling.
 pub(super) struct Leaders {
-    top: usize,
-    worst_on_top: BinaryHeap<Pair>,
+    best: Best<Pair>,
     floor: f32,
 }
 
 impl Leaders {
     pub fn new(top: usize) -> Self {
         Self {
-            top,
-            worst_on_top: BinaryHeap::new(),
+            best: Best::new(top),
             floor: f32::NEG_INFINITY,
         }
     }
 
     pub fn into_sorted(self) -> Vec<Pair> {
-        self.worst_on_top.into_sorted_vec()
+        let mut pairs = self.best.into_vec();
+        pairs.sort_unstable();
+        pairs
     }
 }
 
@@ -49,16 +48,14 @@ impl Keeper for Leaders {
     }
 
     fn offer(&mut self, _: usize, pair: Pair) {
-        self.worst_on_top.push(pair);
-        if self.worst_on_top.len() > self.top {
-            self.worst_on_top.pop();
-            let worst = self.worst_on_top.peek();
-            self.floor = worst.map_or(f32::INFINITY, |pair| pair.score as f32);
+        self.best.offer(pair);
+        if let Some(worst) = self.best.worst() {
+            self.floor = worst.score as f32;
         }
     }
 
     fn merge(&mut self, other: Self) {
-        for pair in other.worst_on_top {
+        for pair in other.best.into_vec() {
             self.offer(0, pair);
         }
     }
