@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from genesift.limits import require_table
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Axis: TypeAlias = Literal["genes", "samples"]
 Table: TypeAlias = Any
 """Samples × genes, as a DataFrame, an array of any layout or number type, or an AnnData."""
 
@@ -50,6 +51,10 @@ class Matrix:
     """False for an array, whose positions only stand in for names."""
     merge_rule: str | None = None
     """How the rows of repeated gene ids were merged, if any were."""
+
+    def names(self, of: Axis) -> pd.Index:
+        """The gene ids or the sample names."""
+        return self.genes if of == "genes" else self.samples
 
     def by_sample(self) -> Floats:
         """Samples × genes in C order, as the kernels need."""

@@ -1,21 +1,22 @@
-"""Independent tasks, run here or on the user's executor."""
+"""Independent tasks, run here, on the user's executor or on a Dask cluster."""
 
 import pickle
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from genesift.errors import DataError
+from genesift.errors import DataError, OptionError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MOST_PENDING = 1024
+CONNECT_SECONDS = 15
 
 
 def run_tasks(
@@ -93,3 +94,21 @@ def genesift_task(common: bytes, task: bytes) -> bytes:
     """One task on a Dask worker, whose dashboard shows this name."""
     function, shared = pickle.loads(common)
     return pickle.dumps(function(shared, pickle.loads(task)))
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """An executor that runs on the workers of the scheduler at `address`."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise OptionError("Running on a cluster needs Dask: pip install distributed") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DataError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). "
+            "Check the address, and that the scheduler is running."
+        ) from None
+    with client:
+        yield client.get_executor(pure=False)

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from genesift.cli.params import Count, Decorator, bundle
+from genesift.cli import choices
+from genesift.cli.params import Count, Decorator, bundle, choice
 
 
 class Threshold(click.types.StringParamType):
@@ -26,24 +27,21 @@ def correlation_options(shuffled: str) -> Decorator:
         dict,
         click.option(
             "--of",
-            type=click.Choice(["genes", "samples"], case_sensitive=False),
+            type=choices.AXIS,
             default="genes",
-            show_default=True,
             help="What to compare. For samples, genes are centred unless --transform is none.",
         ),
         click.option(
             "--threshold",
             type=Threshold(),
             default="auto",
-            show_default=True,
             metavar="T",
             help="The least correlation: 0 to 1, auto (a noise floor) or butte (a stricter one).",
         ),
         click.option(
             "--similarity",
-            type=click.Choice(["pearson", "spearman", "jackknife"], case_sensitive=False),
+            type=choice("pearson", "spearman", "jackknife"),
             default="pearson",
-            show_default=True,
             help="jackknife is the least r with any one value left out.",
         ),
         click.option("--absolute", is_flag=True, help="Count negative correlations too."),

@@ -1,4 +1,4 @@
-"""What `validate` and `train` share: their choices, their tables, and reading the groups."""
+"""What `validate` and `train` share: their options, their tables, and reading the groups."""
 
 from __future__ import annotations
 
@@ -13,9 +13,6 @@ if TYPE_CHECKING:
 
     from genesift.cli.source import Source
 
-METHOD = click.Choice(["gpas", "pairs", "s2n", "t", "correlation", "sam"], case_sensitive=False)
-CLASSIFIER = click.Choice(["dlda", "golub", "cells", "mixture"], case_sensitive=False)
-MODEL = "model.json"
 TABLES = tuple(
     f"{name}.tsv"
     for name in "summary yardsticks turns splits calls confusion roc stability".split()  # noqa: SIM905

@@ -2,7 +2,7 @@
 
 import click
 
-from genesift.cli.params import Count, Decorator, bundle
+from genesift.cli.params import Count, Decorator, bundle, choice
 
 
 def em_options(*, random_starts: bool = True) -> Decorator:
@@ -11,7 +11,7 @@ def em_options(*, random_starts: bool = True) -> Decorator:
         click.option("--starts", type=Count(), default=100, help="Random starts for each model."),
         click.option(
             "--init",
-            type=click.Choice(["hartigan", "kmeans++", "random"], case_sensitive=False),
+            type=choice("hartigan", "kmeans++", "random"),
             default="hartigan",
             help="How a random start divides the samples.",
         ),

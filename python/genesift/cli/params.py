@@ -95,6 +95,11 @@ class InputFile(click.Path):
         return InputPath("standard input" if name == "-" else name, str(copy))
 
 
+def choice(*names: str) -> "click.Choice[str]":
+    """One of `names`, in any letter case."""
+    return click.Choice(names, case_sensitive=False)
+
+
 class Count(click.types.IntParamType):
     """A whole number, also as people type large ones: 500000, 500,000, 500_000 or 5e5."""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from genesift.cli.params import Count, Decorator, bundle
+from genesift.cli.params import Count, Decorator, bundle, choice
 
 
 def preprocessing_options(transform: str = "auto") -> Decorator:
@@ -14,9 +14,8 @@ def preprocessing_options(transform: str = "auto") -> Decorator:
         _those_set,
         click.option(
             "--transform",
-            type=click.Choice(["auto", "none", "log2", "log-cpm"], case_sensitive=False),
+            type=choice("auto", "none", "log2", "log-cpm"),
             default=transform,
-            show_default=True,
             help="auto leaves logs alone, logs intensities, and turns counts into log-CPM.",
         ),
         _number("--missing-code", "Take X for a missing value.  [default: one like -999]"),

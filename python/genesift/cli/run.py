@@ -125,9 +125,9 @@ class Run:
         """The executor for `--scheduler`, connected until the run ends."""
         if scheduler is None:
             return None
-        from genesift.cluster import connect
+        from genesift.tasks import dask_executor
 
-        return self._resources.enter_context(connect(scheduler))
+        return self._resources.enter_context(dask_executor(scheduler))
 
     def finish(
         self,

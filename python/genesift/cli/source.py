@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from genesift.cli.params import Decorator, InputFile, InputPath, bundle
+from genesift.cli.params import Decorator, InputFile, InputPath, bundle, choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,7 @@ _TABLE = (
     click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number from 1."),
     click.option(
         "--merge-repeats",
-        type=click.Choice(["mean", "median", "sum", "max", "highest"], case_sensitive=False),
+        type=choice("mean", "median", "sum", "max", "highest"),
         help="Merge the rows of a repeated gene id.  [default: keep them apart]",
     ),
 )
@@ -42,7 +42,7 @@ _LABELS = (
     click.option("--label-sheet", metavar="NAME", help="The workbook's sheet with the labels."),
     click.option(
         "--cls-rule",
-        type=click.Choice(["index", "appearance"], case_sensitive=False),
+        type=choice("index", "appearance"),
         help="How to read a CLS file's codes, where the two readings differ.",
     ),
 )

@@ -2,3 +2,5 @@
 
 CHECKPOINT = "checkpoint.npz"
 """The name of a checkpoint or shard in its output folder."""
+MODEL = "model.json"
+"""The name of a trained classifier in its output folder."""

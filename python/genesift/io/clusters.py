@@ -1,19 +1,28 @@
 """Clusters for other programs: gene sets as GMT, and an ordered table for TreeView as CDT.
 
 Both writers take `labels`, a Series of cluster numbers by id, from 1, with 0 for none. The
-members of a cluster keep their order in it. Bind the first arguments with `functools.partial`
-to give a writer to `run.finish`.
+members of a cluster keep their order in it.
 """
 
 import re
-from typing import Literal, TextIO
+from functools import partial
+from typing import TextIO
 
 import pandas as pd
 
+from genesift.io.atomic import Content
 from genesift.io.tsv import as_text
-from genesift.matrix import Matrix
+from genesift.matrix import Axis, Matrix
 
 _BREAKS = re.compile(r"[\t\r\n]+")
+
+
+def cluster_files(labels: pd.Series, matrix: Matrix, of: Axis) -> dict[str, Content]:
+    """Both files, by name."""
+    return {
+        "clusters.gmt": partial(write_gmt, labels),
+        "clusters.cdt": partial(write_cdt, labels, matrix, of),
+    }
 
 
 def write_gmt(labels: pd.Series, file: TextIO) -> None:
@@ -26,15 +35,13 @@ def write_gmt(labels: pd.Series, file: TextIO) -> None:
         print(f"cluster_{number}", f"size {len(names)}", *names, sep="\t", file=file)
 
 
-def write_cdt(
-    labels: pd.Series, matrix: Matrix, of: Literal["genes", "samples"], file: TextIO
-) -> None:
+def write_cdt(labels: pd.Series, matrix: Matrix, of: Axis, file: TextIO) -> None:
     """Write `matrix` with genes in rows, and the genes or the samples grouped by cluster.
 
     Those in no cluster come last; those that `matrix` lacks are skipped. The cluster is in the
     NAME column for genes, and in a CLUSTER row for samples.
     """
-    names = matrix.genes if of == "genes" else matrix.samples
+    names = matrix.names(of)
     labels = labels[labels.index.isin(names)]
     labels = labels.sort_values(kind="stable", key=lambda ids: ids.where(ids > 0))
     order = names.get_indexer(labels.index)

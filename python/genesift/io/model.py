@@ -19,6 +19,7 @@ from genesift.checks import one_of, real_number, whole_number
 from genesift.classify.model import Model
 from genesift.classify.rules import RULES, CellVote, Dlda, Rule
 from genesift.errors import DataError, LimitError
+from genesift.io import MODEL
 from genesift.io.table.ids import MERGE_RULES
 from genesift.io.text import FilePath, open_bytes
 from genesift.labels import are_class_names
@@ -28,7 +29,6 @@ from genesift.repeats import DEFAULT_RULE
 
 FORMAT = "genesift classifier"
 VERSION = 1
-FILE_NAME = "model.json"
 MOST_BYTES = 250_000_000
 _BYTES_PER_BYTE, _BYTES_PER_VALUE = 8, 150
 """What parsing takes, twice over for the checksum."""
@@ -64,7 +64,7 @@ def model_text(model: Model) -> str:
 def read_model(path: FilePath) -> Model:
     """Read a model file, or the one in a folder."""
     if Path(os.fspath(path)).is_dir():
-        path = Path(os.fspath(path)) / FILE_NAME
+        path = Path(os.fspath(path)) / MODEL
     saved = _parsed(path)
     if isinstance(saved.get("version"), int) and saved["version"] > VERSION:
         raise DataError(
@@ -106,7 +106,7 @@ def _parsed(path: FilePath) -> dict[str, Any]:
     if len(content) > MOST_BYTES:
         raise LimitError(
             f"{path} is past the limit of {size_text(MOST_BYTES)} for a model. "
-            f"Give the {FILE_NAME} that `genesift train` wrote."
+            f"Give the {MODEL} that `genesift train` wrote."
         )
     values = sum(map(content.count, b",[{"))
     needed = _BYTES_PER_BYTE * len(content) + _BYTES_PER_VALUE * values
@@ -120,7 +120,7 @@ def _parsed(path: FilePath) -> dict[str, Any]:
         saved = None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DataError(
-            f"{path} is not a genesift model. Give the {FILE_NAME} that `genesift train` wrote."
+            f"{path} is not a genesift model. Give the {MODEL} that `genesift train` wrote."
         )
     return saved
 

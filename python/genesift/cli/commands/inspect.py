@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift.cli.params import choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options
 from genesift.cli.source import Source, table_options
@@ -14,7 +15,7 @@ from genesift.cli.source import Source, table_options
 @click.option("--json", is_flag=True, help="Print the findings as JSON.")
 @click.option(
     "--format",
-    type=click.Choice(["tsv", "gct"], case_sensitive=False),
+    type=choice("tsv", "gct"),
     default="tsv",
     help="Format of the clean table that -o writes; gct comes with a CLS file.",
 )

@@ -1,10 +1,10 @@
 """`genesift kmeans`."""
 
-from functools import partial
 from typing import Any, Literal
 
 import click
 
+from genesift.cli import choices
 from genesift.cli.params import Count, InputFile, InputPath
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options
@@ -14,19 +14,12 @@ from genesift.cli.source import Source, table_options
 @click.command("kmeans")
 @table_options()
 @click.option("-k", type=Count(), metavar="K", help="Number of clusters.")
-@click.option(
-    "--of",
-    type=click.Choice(["genes", "samples"], case_sensitive=False),
-    default="genes",
-    show_default=True,
-    help="What to cluster.",
-)
+@click.option("--of", type=choices.AXIS, default="genes", help="What to cluster.")
 @click.option("--centroids", type=InputFile(), help="Starting centroids, one to a line.")
 @click.option(
     "--starts",
     type=Count(),
     default=10,
-    show_default=True,
     help="Without --centroids, take the best of this many k-means++ starts.",
 )
 @click.option(
@@ -62,7 +55,7 @@ def command(
     if options["k"] is None and centroids is None:
         raise click.UsageError("Give the number of clusters with -k, or --centroids.")
     from genesift.io.centroids import read_centroids
-    from genesift.io.clusters import write_cdt, write_gmt
+    from genesift.io.clusters import cluster_files
     from genesift.kmeans import kmeans_clusters
 
     with run:
@@ -70,8 +63,5 @@ def command(
         result = kmeans_clusters(
             source.read(), of=of, centroids=start, **options, **preprocessing, **run.keywords
         )
-        files = {
-            "clusters.gmt": partial(write_gmt, result.labels),
-            "clusters.cdt": partial(write_cdt, result.labels, result.matrix, of),
-        }
+        files = cluster_files(result.labels, result.matrix, of)
         run.finish(result, files, stdout=result.plain() if plain else None)

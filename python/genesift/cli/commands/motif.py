@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from genesift.cli.params import Count, InputFile, InputPath
+from genesift.cli.params import Count, InputFile, InputPath, choice
 from genesift.cli.run import Run, analysis_options
 
 _ONLY_FOR = {
@@ -26,7 +26,7 @@ def _shares(
 @click.argument("fasta", type=InputFile())
 @click.option(
     "--method",
-    type=click.Choice(list(_ONLY_FOR), case_sensitive=False),
+    type=choice(*_ONLY_FOR),
     default="em",
     help="em finds widths and significance; simple-consensus aligns one k-mer per sequence.",
 )
@@ -46,7 +46,7 @@ def _shares(
 @click.option("--max-width", type=int, help="Greatest width, up to 32.  [default: 24]")
 @click.option(
     "--model",
-    type=click.Choice(["zoops", "any"], case_sensitive=False),
+    type=choice("zoops", "any"),
     help="Zero or one site per sequence, or any number.  [default: zoops]",
 )
 @click.option(

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift.cli import choices
 from genesift.cli.params import Count
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
@@ -16,18 +17,14 @@ from genesift.cli.source import Source, table_options
     "--permutations",
     type=Count(),
     default=99,
-    show_default=True,
     metavar="P",
     help="Label permutations for the p-values; 0 skips them.",
 )
-@click.option(
-    "--top", type=Count(), default=1000, show_default=True, metavar="N", help="Pairs to list."
-)
+@click.option("--top", type=Count(), default=1000, metavar="N", help="Pairs to list.")
 @click.option(
     "--states",
-    type=click.Choice(["auto", "kmeans", "median", "tertiles", "given"], case_sensitive=False),
+    type=choices.STATES,
     default="auto",
-    show_default=True,
     help="How the three states are cut. auto keeps genotypes, and otherwise uses kmeans.",
 )
 @click.option(

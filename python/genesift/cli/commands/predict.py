@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from genesift.cli.held_out import MODEL
 from genesift.cli.params import InputFile, InputPath
 from genesift.cli.run import Run, analysis_options
 from genesift.cli.source import Source, table_options
+from genesift.io import MODEL
 
 
 class _ModelFile(InputFile):

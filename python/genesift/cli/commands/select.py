@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from genesift.cli import choices
 from genesift.cli.params import Count
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
@@ -12,27 +13,21 @@ from genesift.cli.source import Source, table_options
 from genesift.io import CHECKPOINT
 
 TABLES = ("genes.tsv", "sets.tsv", "modules.tsv", "null.tsv")
-OTHER_METHODS_TABLES = ("pairs.tsv", "sam_delta.tsv", "neighbourhood.tsv")
+OTHER_METHODS_TABLES = ("sam_delta.tsv", "neighbourhood.tsv")
 
 
 def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
-    if (match := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)) and 1 <= int(match[1]) <= int(
-        match[2]
-    ):
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
+    if match and 1 <= int(match[1]) <= int(match[2]):
         return int(match[1]), int(match[2])
     raise click.BadParameter(f"{text!r} is not I/N with I from 1 to N, such as 3/10.")
 
 
 @click.command("select")
 @table_options(labels="required")
-@click.option(
-    "--method",
-    type=click.Choice(["gpas", "pairs", "s2n", "t", "correlation", "sam"], case_sensitive=False),
-    default="gpas",
-    help="How to score the genes.",
-)
+@click.option("--method", type=choices.METHOD, default="gpas", help="How to score the genes.")
 @click.option(
     "--permutations",
     type=Count(),
@@ -42,7 +37,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--draw-size", type=int, default=10, help="GPAS: genes in each set, up to 15.")
 @click.option(
     "--states",
-    type=click.Choice(["auto", "kmeans", "median", "tertiles", "given"], case_sensitive=False),
+    type=choices.STATES,
     default="auto",
     help="GPAS, pairs: how values become states. auto is given for genotypes, otherwise kmeans.",
 )

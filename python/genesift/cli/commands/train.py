@@ -4,24 +4,25 @@ from typing import Any
 
 import click
 
-from genesift.cli import held_out
+from genesift.cli import choices, held_out
 from genesift.cli.params import Count
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
 from genesift.cli.source import Source, table_options
+from genesift.io import MODEL
 
 
 @click.command("train")
 @table_options(labels="required")
-@click.option("--method", type=held_out.METHOD, default="s2n", help="How to choose genes.")
-@click.option("--classifier", type=held_out.CLASSIFIER, default="dlda", help="How to call samples.")
+@click.option("--method", type=choices.METHOD, default="s2n", help="How to choose genes.")
+@click.option("--classifier", type=choices.CLASSIFIER, default="dlda", help="How to call samples.")
 @click.option("--top", type=Count(), default=50, metavar="N", help="Genes to choose.")
 @held_out.turns_option
 @held_out.group_options()
 @held_out.draws_option
 @preprocessing_options()
 @scheduler_option
-@analysis_options(held_out.MODEL, "genes.tsv", *held_out.TABLES, needs_folder=True)
+@analysis_options(MODEL, "genes.tsv", *held_out.TABLES, needs_folder=True)
 def command(
     source: Source,
     groups: held_out.Groups,
@@ -38,4 +39,4 @@ def command(
         X, y = source.read_with_labels()
         options |= {"group": groups.read(source, X.index), "executor": run.executor(scheduler)}
         model = train_classifier(X, y, **options, **preprocessing, **run.keywords)
-        run.finish(model, {held_out.MODEL: model_text(model)})
+        run.finish(model, {MODEL: model_text(model)})

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from genesift.cli import held_out
+from genesift.cli import choices, held_out
 from genesift.cli.params import Count, Decorator
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
@@ -54,8 +54,8 @@ def _train_sizes(
 
 @click.command("validate")
 @table_options(labels="required")
-@_several("--method", held_out.METHOD, "gpas,s2n,t", "How to choose genes.")
-@_several("--classifier", held_out.CLASSIFIER, "dlda", "How to call samples.")
+@_several("--method", choices.METHOD, "gpas,s2n,t", "How to choose genes.")
+@_several("--classifier", choices.CLASSIFIER, "dlda", "How to call samples.")
 @_several("--top", Count(), "50", "Genes to choose.", metavar="N")
 @held_out.turns_option
 @click.option(
