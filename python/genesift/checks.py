@@ -37,6 +37,16 @@ def one_of(option: str, value: T, choices: Collection[T]) -> T:
     return value
 
 
+def switch(option: str, value: object) -> bool:
+    """`value`, if it is True or False."""
+    return bool(one_of(option, value, (True, False)))
+
+
+def seed_number(value: object) -> int:
+    """`value` as a seed."""
+    return whole_number("seed", value, most=2**64 - 1)
+
+
 def _check_range(option: str, value: float, least: float, most: float) -> None:
     if value < least:
         raise OptionError(f"{spell(option)} must be at least {least:,}, not {value:,}.")

@@ -42,6 +42,10 @@ class Classes:
         """The classes of these samples. Names and codes keep their meaning, so a size may be 0."""
         return Classes(self.names, self.codes[positions])
 
+    def as_series(self, samples: pd.Index) -> pd.Series[Any]:
+        """The name of each sample's class."""
+        return pd.Series(pd.Index(self.names)[self.codes], index=samples, name="class")
+
 
 def labelled(X: Table, y: Labels) -> tuple[Matrix, Classes]:
     """The samples of `X` that have a label, and their classes, with both axes in name order."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from genesift.errors import LimitError, OptionError
@@ -77,9 +78,17 @@ def _system_limits() -> Iterator[int]:
 
         if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
             yield address_space
+    yield from _cgroup_limits()
+
+
+@cache
+def _cgroup_limits() -> list[int]:
+    """Read once, since that takes as long as a small job."""
+    limits = []
     for file in _cgroup_files():
         with suppress(OSError, ValueError):
-            yield int(file.read_text())
+            limits.append(int(file.read_text()))
+    return limits
 
 
 def _cgroup_files() -> Iterator[Path]:

@@ -16,10 +16,24 @@ if TYPE_CHECKING:
 
     from matplotlib.figure import Figure
 
+# pandas takes longer to build an empty table than a small job takes to run.
+_NONE_LEFT_OUT = pd.DataFrame(columns=["id", "reason"])
+
 
 def left_out_table(reasons: Mapping[Any, str] | None = None) -> pd.DataFrame:
     """The genes, samples or sequences that took no part, each with its reason."""
-    return pd.DataFrame(list((reasons or {}).items()), columns=["id", "reason"])
+    if not reasons:
+        return _NONE_LEFT_OUT.copy()
+    return pd.DataFrame(list(reasons.items()), columns=_NONE_LEFT_OUT.columns)
+
+
+def with_descriptions(
+    table: pd.DataFrame, column: str, descriptions: Mapping[Any, str], heading: str = "description"
+) -> pd.DataFrame:
+    """`table`, with a last column that describes the genes in `column`, if there is any to give."""
+    if descriptions:
+        table[heading] = [descriptions.get(gene, "") for gene in table[column].tolist()]
+    return table
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

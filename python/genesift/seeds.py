@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import random as core
-from genesift.checks import whole_number
+from genesift.checks import seed_number
 
 
 def key(seed: int, purpose: str) -> bytes:
     """The ChaCha8 key for one purpose, such as "gpas draws". Renaming a purpose changes results."""
-    sequence = np.random.SeedSequence(
-        whole_number("seed", seed, most=2**64 - 1), spawn_key=(zlib.crc32(purpose.encode()),)
-    )
+    sequence = np.random.SeedSequence(seed_number(seed), spawn_key=(zlib.crc32(purpose.encode()),))
     return sequence.generate_state(8).astype("<u4").tobytes()
 
 

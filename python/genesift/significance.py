@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from genesift.matrix import Floats
 
 NULL_RANKS = 1000
+P_LEVEL = 0.05
+"""The greatest p-value that a result calls significant."""
 
 TIE_TOLERANCE = 1e-9
 """A null this close to an observed value reaches it: the same sum may round in two ways."""

@@ -14,7 +14,7 @@ from genesift.classify.rules import Dlda, Rule
 from genesift.errors import counted, listed
 from genesift.matrix import Table
 from genesift.preprocess import Preprocessing
-from genesift.result import Result
+from genesift.result import Result, with_descriptions
 
 if TYPE_CHECKING:
     from genesift.io.text import FilePath
@@ -99,9 +99,7 @@ class Model(Result):
                 "sd": self.reference.sds,
             }
         )
-        if self.descriptions:
-            table["description"] = [self.descriptions.get(gene, "") for gene in self.genes]
-        return table
+        return with_descriptions(table, "gene", self.descriptions)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"genes": self.signature, **(self.validation.tables() if self.validation else {})}

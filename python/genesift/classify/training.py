@@ -121,7 +121,7 @@ def train_classifier(
         held_out={name: float(errors[name]) for name in ("error", "error_low", "error_high")},
         validation=validation,
         values=pd.DataFrame(matrix.values, index=matrix.samples, columns=genes, copy=True),
-        labels=pd.Series(pd.Index(classes.names)[classes.codes], matrix.samples, name="class"),
+        labels=classes.as_series(matrix.samples),
         parameters=parameters,
         notes=tuple(said),
         left_out=left_out_table(frozen.left_out),

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genesift.checks import one_of, whole_number
+from genesift.checks import switch, whole_number
 from genesift.estimators.rows import in_order_of
 from genesift.matrix import Floats, Table
 from genesift.mixture import class_parameters, log_posteriors
@@ -53,7 +53,7 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         values, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         top = values.shape[1] if self.top is None else whole_number("top", self.top, 1)
-        prior = bool(one_of("prior", self.prior, (True, False)))
+        prior = switch("prior", self.prior)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.best_ = best_markers(values, codes, np.arange(values.shape[1]), top)
         self.weights_, self.means_, self.sds_ = class_parameters(

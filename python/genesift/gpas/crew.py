@@ -13,14 +13,14 @@ from genesift.runner import Runner, make_runner
 from genesift.tasks import run_tasks
 
 
-class Sized(Protocol):
+class HasDraws(Protocol):
     """A task that knows how many draws it makes."""
 
     @property
     def draws(self) -> int: ...
 
 
-Task = TypeVar("Task", bound=Sized)
+Task = TypeVar("Task", bound=HasDraws)
 Outcome = TypeVar("Outcome")
 
 

@@ -19,13 +19,12 @@ from genesift.gpas.study import Plan, Study
 from genesift.matrix import Floats, Indices
 from genesift.pairs import pair_scores
 from genesift.runner import Runner
-from genesift.significance import family_wise
+from genesift.significance import P_LEVEL, family_wise
 
 GENES_BY_RATE = 20
 GENES = 50
 LEAST_SUPPORT = 0.5
 LEAST_LIFT = 2.0
-LEVEL = 0.05
 PAIRS_SHOWN = 20
 
 
@@ -92,7 +91,7 @@ def best_scores(study: Study, round_: Round, runner: Runner) -> list[float]:
 def module_table(pairs: Pairs, best_of_permutations: Floats, ids: pd.Index) -> pd.DataFrame:
     """The significant pairs with their modules, then the other leading pairs with module 0."""
     p_value = family_wise(np.where(pairs.tested, pairs.score, -np.inf), best_of_permutations)
-    significant = p_value <= LEVEL
+    significant = p_value <= P_LEVEL
     order = np.lexsort((-np.where(pairs.tested, pairs.score, pairs.support), ~pairs.tested))
     order = order[: max(PAIRS_SHOWN, int(significant.sum()))]
     genes, significant = pairs.genes[order], significant[order]

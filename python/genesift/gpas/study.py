@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genesift import seeds
 from genesift._core import gpas as core
-from genesift.checks import whole_number
+from genesift.checks import seed_number, whole_number
 from genesift.errors import DataError
 from genesift.limits import require_memory
 from genesift.matrix import Indices
@@ -71,7 +71,7 @@ class Study:
             "Use fewer permutations, or filter the genes.",
         )
         drawn = states if len(varying) == len(states) else states[varying]
-        seed = whole_number("seed", seed, most=2**64 - 1)
+        seed = seed_number(seed)
         return cls(drawn, varying, codes, min(draw_size, len(varying)), permutations, seed)
 
     @property

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import one_of
+from genesift.checks import switch
 from genesift.errors import OptionError
 from genesift.io.labels import LabelFile, labels_within, load_labels
 from genesift.io.sample_sheet import NoLabelsError
@@ -92,7 +92,7 @@ class Reading:
         self, path: FilePath, label_file: LabelFile | None, *, wants_labels: bool
     ) -> TableFile:
         if self.samples_in_rows is not None:
-            one_of("samples_in_rows", self.samples_in_rows, (True, False))
+            switch("samples_in_rows", self.samples_in_rows)
         if label_file:
             hints = Hints(self.samples_in_rows, labelled_names=label_file.possible_names())
         else:

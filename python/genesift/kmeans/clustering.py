@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from genesift import notes, seeds
 from genesift._core import kmeans as core
-from genesift.checks import one_of, real_number, whole_number
+from genesift.checks import one_of, real_number, seed_number, whole_number
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.kmeans.centroids import starting_centroids
 from genesift.kmeans.result import KMeansResult
@@ -21,8 +21,6 @@ from genesift.result import left_out_table
 from genesift.runner import make_runner
 
 MOST_ITERATIONS = 10_000
-# pandas takes longer to build an empty table than a small job takes to run.
-_NONE_LEFT_OUT = left_out_table()
 
 
 def kmeans_clusters(
@@ -64,7 +62,7 @@ def kmeans_clusters(
     starts = whole_number("starts", starts, 1, 10**6)
     limit = MOST_ITERATIONS if max_iter is None else whole_number("max_iter", max_iter)
     tol = real_number("tol", tol, least=0)
-    seed = whole_number("seed", seed, most=2**64 - 1)
+    seed = seed_number(seed)
     runner = make_runner(threads, progress)
 
     with notes.collect() as said:
@@ -87,7 +85,7 @@ def kmeans_clusters(
         if max_iter is None and not fit.converged:
             notes.warn(f"k-means had not settled after {limit:,} iterations.")
 
-    everything = table.genes if of == "genes" else table.samples
+    everything = table.names(of)
     places = rows.places_in(everything)
     left_out |= dict.fromkeys(rows.blank, "no values")
     start_rule = "k-means++" if centroids is None else "given"
@@ -102,7 +100,7 @@ def kmeans_clusters(
         parameters={"k": k, "of": of, "start": start_rule, "max_iter": limit, "tol": tol}
         | parameters,
         notes=tuple(said),
-        left_out=left_out_table(left_out) if left_out else _NONE_LEFT_OUT.copy(),
+        left_out=left_out_table(left_out),
     )
 
 
@@ -119,13 +117,11 @@ def _preprocessed(
 def _check_memory(matrix: Matrix, of: str, k: int, at_once: int) -> None:
     """The table, a sorted copy and an f32 copy; then each running start's labels and sums."""
     count, width = matrix.values.T.shape if of == "genes" else matrix.values.shape
-    needed = 20 * count * width + at_once * (100 * count + 56 * min(k, count) * width)
-    if needed > 1e7:  # asking the system takes longer than a small job
-        require_memory(
-            needed,
-            f"Clustering {count:,} {of}",
-            f"Keep fewer genes with {spell('most_variable')}, or use fewer threads.",
-        )
+    require_memory(
+        20 * count * width + at_once * (100 * count + 56 * min(k, count) * width),
+        f"Clustering {count:,} {of}",
+        f"Keep fewer genes with {spell('most_variable')}, or use fewer threads.",
+    )
 
 
 def _checked_count(k: int, rows: Rows) -> int:

@@ -1,14 +1,13 @@
 """What k-means returns."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import counted
-from genesift.matrix import Floats, Matrix
-from genesift.result import Result
+from genesift.matrix import Axis, Floats, Matrix
+from genesift.result import Result, with_descriptions
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -25,7 +24,7 @@ class KMeansResult(Result):
         matrix: The values that were clustered, samples × genes.
     """
 
-    of: Literal["genes", "samples"]
+    of: Axis
     labels: pd.Series
     centroids: pd.DataFrame
     distances: pd.Series
@@ -50,9 +49,9 @@ class KMeansResult(Result):
         table = pd.DataFrame(
             {"id": ids, "cluster": self.labels.to_numpy(), "distance": self.distances.to_numpy()}
         )
-        if self.of == "genes" and self.matrix.descriptions:
-            table["description"] = [self.matrix.descriptions.get(gene, "") for gene in ids.tolist()]
-        return table
+        if self.of == "samples":
+            return table
+        return with_descriptions(table, "id", self.matrix.descriptions)
 
     @property
     def summary(self) -> pd.DataFrame:

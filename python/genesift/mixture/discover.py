@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift import notes, seeds
-from genesift.checks import whole_number
+from genesift.checks import seed_number, whole_number
 from genesift.errors import OptionError, counted, listed, spell
 from genesift.labels import Classes, Labels
-from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
+from genesift.matrix import Floats, Indices, Table, as_matrix, name_order
 from genesift.mixture.agreement import Truth
 from genesift.mixture.discovery import Discovery
 from genesift.mixture.fit import parameter_table, warn_of_trouble
@@ -34,7 +34,7 @@ from genesift.mixture.search import Components, component_range, lowest_bic, sea
 from genesift.mixture.stability import stability
 from genesift.preprocess import PreprocessOptions
 from genesift.progress import Progress
-from genesift.result import left_out_table
+from genesift.result import left_out_table, with_descriptions
 from genesift.runner import make_runner
 
 
@@ -135,11 +135,12 @@ def discover_classes(
     }
     train_samples = known[0].samples if known else given.samples[:0]
     constant = matrix.genes[~varying(matrix.values)[0]].tolist()
+    reasons = pd.DataFrame({"gene": used.genes, "chosen_by": list(chosen.values())})
     return Discovery(
         samples=pd.DataFrame(samples | ({"truth": true.names} if true else {})),
         models=_model_table(fits, best, true, as_given),
         classes=_class_table(best, every_name, classes, stable),
-        genes=_gene_table(used, list(chosen.values())),
+        genes=with_descriptions(reasons, "gene", used.descriptions),
         class_parameters=parameter_table(best.parameters, every_name, used.genes),
         posteriors=pd.DataFrame(best.posteriors[as_given], given.samples, every_name),
         values=pd.DataFrame(values[trained:][as_given], given.samples, used.genes),
@@ -152,7 +153,7 @@ def discover_classes(
             "sensitive": bool(sensitive),
             "refits": refits,
             **vars(settings),
-            "seed": seed,
+            "seed": seed_number(seed),
             **prepared.parameters,
         },
         notes=tuple(said),
@@ -212,10 +213,3 @@ def _class_table(
         "stability": pd.Series(stable).groupby(best.labels).mean().reindex(range(len(names))),
     }
     return pd.DataFrame(columns)
-
-
-def _gene_table(used: Matrix, reasons: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame({"gene": used.genes, "chosen_by": reasons})
-    if used.descriptions:
-        table["description"] = [used.descriptions.get(gene, "") for gene in used.genes]
-    return table

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from genesift import notes, seeds
-from genesift.checks import whole_number
+from genesift.checks import seed_number, whole_number
 from genesift.errors import OptionError, counted, spell
 from genesift.labels import Classes, Labels
 from genesift.limits import require_memory
@@ -32,10 +32,6 @@ from genesift.mixture.problem import (
 from genesift.progress import Progress
 from genesift.result import Result, left_out_table
 from genesift.runner import make_runner
-
-# Reading the memory limit, or building a table, takes as long as a small fit.
-SURE_TO_FIT = 10**6
-_NOTHING_LEFT_OUT = left_out_table()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -199,20 +195,18 @@ def fit_mixture(
         classes=names,
         genes=test.genes,
         used=np.sort(cells.genes),
-        parameters={"components": components, **vars(settings), "seed": seed},
+        parameters={"components": components, **vars(settings), "seed": seed_number(seed)},
         notes=tuple(said),
-        left_out=left_out_table(left_out) if left_out else _NOTHING_LEFT_OUT.copy(),
+        left_out=left_out_table(left_out),
     )
 
 
 def _require_room(samples: int, genes: int, components: int) -> None:
-    needed = 8 * (samples * (2 * genes + 8 + 2 * components) + 16 * components * genes)
-    if needed > SURE_TO_FIT:
-        require_memory(
-            needed,
-            f"A mixture of {counted(components, 'component')} on {samples:,} × {genes:,} values",
-            "Use fewer genes or components.",
-        )
+    require_memory(
+        8 * (samples * (2 * genes + 8 + 2 * components) + 16 * components * genes),
+        f"A mixture of {counted(components, 'component')} on {samples:,} × {genes:,} values",
+        "Use fewer genes or components.",
+    )
 
 
 def _cells(

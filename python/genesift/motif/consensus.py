@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from genesift import notes
 from genesift._core import motif as core
-from genesift.checks import one_of, real_number, whole_number
+from genesift.checks import real_number, switch, whole_number
 from genesift.errors import DataError, OptionError, listed, spell
 from genesift.limits import require_memory
 from genesift.motif.genes import Genes, split_promoters
@@ -56,7 +56,7 @@ def simple_consensus(
     keep = whole_number("keep", keep, 1, 100_000)
     beam = keep if beam is None else whole_number("beam", beam, keep, 1_000_000)
     shares = _shares(background)
-    both_strands = bool(one_of("both_strands", both_strands, (True, False)))
+    both_strands = switch("both_strands", both_strands)
     runner = make_runner(threads, progress)
     with notes.collect() as said:
         chosen, _, left_out = split_promoters(as_sequences(sequences), genes, cluster)

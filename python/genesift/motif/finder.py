@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from genesift import notes
+from genesift import notes, seeds
 from genesift._core import motif as core
 from genesift.checks import one_of, whole_number
 from genesift.errors import DataError, OptionError, counted, listed, on_command_line, spell
@@ -17,7 +17,6 @@ from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
 from genesift.progress import Progress
 from genesift.result import left_out_table
 from genesift.runner import make_runner
-from genesift.seeds import key
 
 if TYPE_CHECKING:
     from genesift._core.motif import Findings, Found
@@ -108,7 +107,7 @@ def find_motifs(
             both_strands=both_strands,
             any_number=model == "any",
             mask_repeats=bool(mask_repeats),
-            key=key(seed, "motif search"),
+            key=seeds.key(seed, "motif search"),
         )
         findings = finder.find(others.codes, count, runner)
         found = sorted(findings["motifs"], key=lambda each: -each["score"])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import whole_number
+from genesift.checks import seed_number, whole_number
 from genesift.errors import counted, spell
 from genesift.labels import Labels, labelled
 from genesift.matrix import Matrix, Table
@@ -16,11 +16,10 @@ from genesift.pairs.null import MOST_PERMUTATIONS, NullScan
 from genesift.pairs.scan import BestPairs, Scan
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.progress import Progress
-from genesift.result import Result, left_out_table
+from genesift.result import Result, left_out_table, with_descriptions
 from genesift.runner import make_runner
-from genesift.significance import family_wise
+from genesift.significance import P_LEVEL, family_wise
 
-LEVEL = 0.05
 FEWEST_TO_REACH_LEVEL = 19
 
 
@@ -57,14 +56,14 @@ class PairsResult(Result):
             return f"{lead}). Without permutations, it is not known whether that beats chance."
         lead += f", p = {best.p_value:.2g})."
         if len(self.null) < FEWEST_TO_REACH_LEVEL:
-            return f"{lead} There were too few permutations for a p-value to reach {LEVEL}."
-        significant = int((self.pairs["p_value"] <= LEVEL).sum())
+            return f"{lead} There were too few permutations for a p-value to reach {P_LEVEL}."
+        significant = int((self.pairs["p_value"] <= P_LEVEL).sum())
         if not significant:
             return f"{lead} No pair is significant: shuffled labels give scores as high."
         more = significant == len(self.pairs) < self.parameters["pairs_scanned"]
         return (
             f"{lead} {'At least ' if more else ''}{counted(significant, 'pair is', 'pairs are')} "
-            f"significant (family-wise p ≤ {LEVEL})."
+            f"significant (family-wise p ≤ {P_LEVEL})."
         )
 
 
@@ -102,7 +101,7 @@ def find_pairs(
         **preprocessing: The transform and filters; see `PreprocessOptions`.
     """
     permutations = whole_number("permutations", permutations, most=MOST_PERMUTATIONS)
-    top, seed = whole_number("top", top, 1), whole_number("seed", seed, most=2**64 - 1)
+    top, seed = whole_number("top", top, 1), seed_number(seed)
     runner = make_runner(threads, progress)
     with notes.collect() as said:
         matrix, classes = labelled(X, y)
@@ -113,7 +112,7 @@ def find_pairs(
             notes.note(f"Left out {counted(len(flat), 'gene')} with one state in all samples.")
         if 0 < permutations < FEWEST_TO_REACH_LEVEL:
             notes.warn(
-                f"With {spell('permutations', permutations)}, no p-value can reach {LEVEL}; "
+                f"With {spell('permutations', permutations)}, no p-value can reach {P_LEVEL}; "
                 f"that takes {FEWEST_TO_REACH_LEVEL}."
             )
         best = scan.best(classes, top, runner)
@@ -121,12 +120,11 @@ def find_pairs(
         null = np.array(list(null_scan.run(permutations, executor, progress)))
     pairs = _pair_table(matrix, best)
     pairs.insert(4, "p_value", family_wise(best.scores, null))
-    names = [classes.names[code] for code in classes.codes]
     return PairsResult(
         pairs=pairs,
         null=pd.DataFrame({"permutation": np.arange(permutations) + 1, "best_score": null}),
         values=matrix.take(genes=np.unique(best.genes)).to_frame().copy(),
-        labels=pd.Series(names, index=matrix.samples, name="class"),
+        labels=classes.as_series(matrix.samples),
         parameters={
             **steps.parameters,
             "genes": len(scan.columns),
@@ -144,12 +142,11 @@ def find_pairs(
 
 
 def _pair_table(matrix: Matrix, best: BestPairs) -> pd.DataFrame:
-    genes = {side: matrix.genes[best.genes[:, i]] for i, side in enumerate("ab")}
     table = pd.DataFrame(
         {
             "rank": np.arange(len(best.scores)) + 1,
-            "gene_a": genes["a"],
-            "gene_b": genes["b"],
+            "gene_a": matrix.genes[best.genes[:, 0]],
+            "gene_b": matrix.genes[best.genes[:, 1]],
             "score": best.scores,
             "states": best.schemes,
         }
@@ -157,7 +154,6 @@ def _pair_table(matrix: Matrix, best: BestPairs) -> pd.DataFrame:
     for side, cuts in zip("ab", best.cuts, strict=True):
         for name, cut in (("lower", cuts.lower), ("upper", cuts.upper)):
             table[f"{side}_{name}"] = np.where(cut < np.finfo(np.float64).max, cut, np.nan)
-    if matrix.descriptions:
-        for side, names in genes.items():
-            table[f"description_{side}"] = [matrix.descriptions.get(name, "") for name in names]
+    for side in "ab":
+        table = with_descriptions(table, f"gene_{side}", matrix.descriptions, f"description_{side}")
     return table

@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from genesift._core import pbs as core
-from genesift.checks import whole_number
+from genesift.checks import seed_number, whole_number
 from genesift.errors import OptionError, counted, spell
 from genesift.limits import require_memory
 from genesift.pbs.arrays import as_sample
@@ -54,7 +54,7 @@ def train_pbs_code(
         progress: True to show progress, or a function of (done, total).
     """
     nbytes = whole_number("nbytes", nbytes, 1, 4)
-    seed = whole_number("seed", seed, most=2**64 - 1)
+    seed = seed_number(seed)
     runner = make_runner(threads, progress)
     sample = as_sample(probabilities, counts, runner)
     dimension = sample.dimension

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypedDict
 
-from genesift.checks import one_of, real_number, whole_number
+from genesift.checks import one_of, real_number, switch, whole_number
 from genesift.errors import OptionError, listed, spell
 
 TRANSFORMS = ("auto", "none", "log2", "log-cpm")
@@ -50,10 +50,6 @@ class PreprocessOptions(TypedDict, total=False):
     center_genes: bool
 
 
-def _switch(option: str, value: object) -> bool:
-    return bool(one_of(option, value, (True, False)))
-
-
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "transform": partial(one_of, choices=TRANSFORMS),
     "missing_code": real_number,
@@ -68,9 +64,9 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "min_cv": partial(real_number, least=0),
     "max_cv": partial(real_number, least=0),
     "most_variable": partial(whole_number, least=1),
-    "center_samples": _switch,
-    "standardise": _switch,
-    "center_genes": _switch,
+    "center_samples": switch,
+    "standardise": switch,
+    "center_genes": switch,
 }
 
 

@@ -12,11 +12,11 @@ from genesift.errors import counted, spell
 from genesift.matrix import Floats, Indices
 from genesift.notes import Note
 from genesift.ranking import Ranking
-from genesift.result import Result, left_out_table
+from genesift.result import Result, left_out_table, with_descriptions
 from genesift.selection.subject import Subject
+from genesift.significance import P_LEVEL
 
 Q_LEVEL = 0.1
-P_LEVEL = 0.05
 TOP_GENES_KEPT = 50
 MANY_GENES = 10
 
@@ -109,18 +109,16 @@ def as_selection(
             **{name: column[order] for name, column in ranking.columns.items()},
         }
     )
-    if subject.descriptions:
-        genes["description"] = [subject.descriptions.get(gene, "") for gene in ids.tolist()]
     unranked = dict.fromkeys(subject.genes.delete(order), "too few values, or too little spread")
     reasons = {gene: reason for gene, reason in subject.left_out.items() if gene not in ids}
     details = dict(ranking.tables)
     top = order[:TOP_GENES_KEPT]
     return Selection(
-        genes=genes,
+        genes=with_descriptions(genes, "gene", subject.descriptions),
         sets=details.pop("sets", pd.DataFrame()),
         modules=details.pop("modules", pd.DataFrame()),
         details=details,
-        labels=pd.Series(names[subject.classes.codes], index=subject.samples, name="class"),
+        labels=subject.classes.as_series(subject.samples),
         top_values=pd.DataFrame(values_of(top), index=subject.samples, columns=subject.genes[top]),
         t_scores=pd.Series(subject.t_scores[order], index=ids, name="t"),
         parameters={"method": method, **ranking.parameters, **subject.parameters},

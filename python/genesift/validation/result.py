@@ -9,8 +9,8 @@ import pandas as pd
 
 from genesift.errors import counted
 from genesift.result import Result
+from genesift.significance import P_LEVEL
 
-ALPHA = 0.05
 _TABLES = ("summary", "yardsticks", "turns", "splits", "calls", "confusion", "roc", "stability")
 
 
@@ -106,7 +106,7 @@ class Validation(Result):
 
 def _wins(p_values: pd.Series[float]) -> pd.Series[bool]:
     """Bonferroni's correction, since trying many rows gives luck many chances."""
-    return p_values * len(p_values) <= ALPHA
+    return p_values * len(p_values) <= P_LEVEL
 
 
 def _any_wins(p_values: pd.Series[float]) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from genesift.classify.rules import WEAK_VOTE, margins
 from genesift.matrix import Floats
+from genesift.result import with_descriptions
 from genesift.validation.metrics import Calls, area_under, roc_curve
 from genesift.validation.result import Validation
 from genesift.validation.splits import Splits
@@ -193,10 +194,7 @@ class Tally:
                 "mean_rank": mean_rank[order].round(2),
             }
             parts.append(pd.DataFrame({"method": method, "genes": top, **columns}))
-        table = pd.concat(parts, ignore_index=True)
-        if matrix.descriptions:
-            table["description"] = [matrix.descriptions.get(gene, "") for gene in table["gene"]]
-        return table
+        return with_descriptions(pd.concat(parts, ignore_index=True), "gene", matrix.descriptions)
 
     def _performance(self, entry: Entry) -> dict[str, Any]:
         auc = np.mean([area_under(*curve) for curve in self._curves[entry].values()])
