@@ -64,7 +64,8 @@ def class_sizes(sizes: Mapping[Any, int]) -> str:
 def preprocessing(used: Mapping[str, Any]) -> str:
     """The transform, the filters and the centring, from a result's parameters."""
     limits = [f"a {name} of {used[name]:g}" for name in ("floor", "ceiling") if name in used]
-    floor = f", after raising those below {used['log_floor']:.4g}" if "log_floor" in used else ""
+    is_floored = used.get("log_floor") not in (None, used.get("floor"))
+    floor = f", after raising any below {used['log_floor']:.4g} to that level" if is_floored else ""
     dropped = used.get("genes_dropped", {})
     reasons = [
         wording.format(used[name]) + (f" ({dropped[name]:,})" if name in dropped else "")

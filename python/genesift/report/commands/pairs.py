@@ -97,7 +97,7 @@ def _methods(result: PairsResult) -> str:
         "Each gene was split at its median."
         if used["states"] == "median"
         else "The score is the larger of the gain with each gene split at its median, and the gain "
-        f"with each cut into {methods.STATES[used['states']]} less {used['offset']:g}.",
+        f"with each cut into {methods.STATES[used['states']]}, minus {used['offset']:g}.",
         "Family-wise p-values compare a score with the best of each of "
         f"{counted(used['permutations'], 'permutation')} of the class labels."
         if used["permutations"]

@@ -202,7 +202,8 @@ def describe(
 ) -> str:
     """The methods paragraph of a validation."""
     if used["scheme"] == "k-fold":
-        scheme = f"{used['folds']}-fold cross-validation, run {counted(used['repeats'], 'time')}"
+        scheme = f"{used['repeats']:,} repeats of " * (used["repeats"] > 1)
+        scheme += f"{used['folds']}-fold cross-validation"
     elif used["scheme"] == "random":
         trained = (
             f"{used['train_share']:.0%} of each class"

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices
+from genesift.report.page.tables import as_text
 from genesift.report.plotting.heatmap import MISSING
 from genesift.report.plotting.profiles import MOST_LINES, Profiles
 from genesift.report.plotting.values import evenly
@@ -43,7 +44,7 @@ def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> str:
     room = (_BYTES - spent) / row_bytes
     most = _fair_share(np.array([len(profiles.clusters[number]) for number in numbers]), room)
 
-    scores = members["score"].to_numpy()
+    scores = np.array(as_text(members["score"]))
     clusters = {}
     for number in numbers:
         rows = profiles.clusters[number]
@@ -53,7 +54,7 @@ def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> str:
             "size": len(rows),
             "ids": ids[shown].tolist(),
             "others": ids[np.delete(rows, picked)].tolist() if lists_all else [],
-            "scores": [f"{value:.3g}" for value in scores[shown].tolist()],
+            "scores": scores[shown].tolist(),
             "notes": [] if descriptions is None else descriptions[shown].tolist(),
             **_letters(np.vstack([profiles.mean(rows), profiles.values(shown)])),
         }

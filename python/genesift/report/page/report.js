@@ -36,6 +36,11 @@ function enliven(box, alsoMatches = () => false) {
 
 for (const box of document.querySelectorAll(".table:not(.browser *)")) enliven(box);
 
+// A cell that is cut short shows all of itself when pointed at.
+document.addEventListener("pointerover", ({ target }) => {
+  if (target.matches("td") && target.scrollWidth > target.clientWidth) target.title = target.textContent;
+});
+
 document.addEventListener("click", ({ target }) => {
   target.closest(".figures svg")?.classList.toggle("enlarged");
   if (!target.matches(".save")) return;

@@ -26,7 +26,7 @@ def shown(name: str, title: str, table: pd.DataFrame, most: int = MOST_ROWS) -> 
     """Up to `most` rows, and fewer if they are very wide."""
     columns = [column for _, column in table.head(most).items()]
     rows, letters = [], 0
-    for row in zip(*map(_texts, columns), strict=True):
+    for row in zip(*map(as_text, columns), strict=True):
         rows.append(row)
         letters += sum(map(len, row)) + 4 * len(row)
         if letters > _MOST_LETTERS * max(most / MOST_ROWS, 1):
@@ -35,7 +35,7 @@ def shown(name: str, title: str, table: pd.DataFrame, most: int = MOST_ROWS) -> 
     return Shown(name, title, [str(column) for column in table.columns], numeric, rows, len(table))
 
 
-def _texts(column: pd.Series[Any]) -> list[str]:
+def as_text(column: pd.Series[Any]) -> list[str]:
     """A column's cells. Numbers share their decimals, so that they line up."""
     typical = column.abs().median() if column.dtype.kind == "f" and column.notna().any() else 0
     decimals = 3 if typical < 10 else 2 if typical < 100 else 1
