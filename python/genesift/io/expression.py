@@ -7,7 +7,7 @@ import pandas as pd
 
 from genesift import notes
 from genesift.checks import switch
-from genesift.errors import OptionError
+from genesift.errors import OptionError, spell
 from genesift.io.labels import LabelFile, labels_within, load_labels
 from genesift.io.sample_sheet import NoLabelsError
 from genesift.io.table.model import Hints, TableFile
@@ -107,7 +107,20 @@ class Reading:
             return load_labels(path, self.label_sheet, self.cls_rule, "label_sheet")
         if self.label_sheet is None and _is_same_file(path, self.labels):
             return None
-        return load_labels(self.labels, self.label_sheet, self.cls_rule, "label_sheet")
+        file = load_labels(self.labels, self.label_sheet, self.cls_rule, "label_sheet")
+        if file.is_all_numbers(self.label_column) and _is_smaller(path, self.labels):
+            raise OptionError(
+                f"{self.labels} looks like an expression table, and not like labels. Give the "
+                f"table first, and the sample sheet with {spell('labels')}."
+            )
+        return file
+
+
+def _is_smaller(first: FilePath, second: FilePath) -> bool:
+    try:
+        return Path(first).stat().st_size < Path(second).stat().st_size
+    except (OSError, TypeError):
+        return False
 
 
 def _is_same_file(first: FilePath, second: FilePath) -> bool:

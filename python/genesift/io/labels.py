@@ -23,6 +23,7 @@ from genesift.io.text import FilePath
 from genesift.labels import only_classes, with_one_spelling
 
 _WIDEST_SHEET = 200
+_FEWEST_GENES = 500
 
 
 def read_labels(
@@ -82,6 +83,14 @@ class LabelFile:
     name: str
     content: Sheet | list[str]
     may_have_heading: bool = False
+
+    def is_all_numbers(self, label_column: str | None) -> bool:
+        """Whether it is a long table of numbers, without the column that was asked for."""
+        if isinstance(self.content, list) or len(self.content.rows) < _FEWEST_GENES:
+            return False
+        first, last = self.content.rows[0], self.content.rows[-1]
+        has_classes = label_column in first or any(map(vocabulary.names_the_class, first))
+        return not has_classes and sum(map(is_number, last)) >= max(len(last) - 3, 4)
 
     def possible_names(self) -> set[str]:
         """Every cell that could be a sample's name."""

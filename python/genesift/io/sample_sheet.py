@@ -51,6 +51,8 @@ def sheet_of(lines: Lines) -> Sheet:
     is_one_short = lengths[start] == width - 1 and len(below) == len(rows) - start - 1
     # Under "sample class", the row "s1 B cell" has a space in its class and no row name.
     is_split = lines.separator == " " and vocabulary.names_samples(rows[start][0])
+    if len({row[1] for row in below}) == len(below) > 3:
+        is_split = False  # the second cells are ids, as the words of classes would recur
     if is_one_short and not (is_split and not below[0][0].isdigit() and below[0][0] != below[0][1]):
         rows[start] = ["", *rows[start]]  # R's `write.table` gives the row names no heading
     _refuse_long_rows(rows[start:], places[start:], usual, lines.separator)

@@ -77,6 +77,8 @@ def joined(cells: Iterable[str]) -> str:
 
 def not_text(path: FilePath) -> DataError:
     """The error for a file that does not decode."""
+    if str(path).lower().endswith((".rds", ".rda", ".rdata")):
+        return DataError(f"{path} is in R's own format. Export the table from R with write.csv.")
     return DataError(
         f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding "
         '(in Excel, as "CSV UTF-8" or as a workbook).'
