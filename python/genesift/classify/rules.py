@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Matrix
+from genesift.moments import class_means, class_squares, row_sums
 from genesift.states import Cuts, States
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class Dlda:
 
     def _squares(self, values: Floats) -> Floats:
         scaled = np.ascontiguousarray(values) / self.sds
-        return np.column_stack([_sums((scaled - mean) ** 2) for mean in self.means / self.sds])
+        return np.column_stack([row_sums((scaled - mean) ** 2) for mean in self.means / self.sds])
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class GolubVote:
         for a, b in combinations(range(len(self.means)), 2):
             signal_to_noise = (self.means[a] - self.means[b]) / (self.sds[a] + self.sds[b])
             votes = signal_to_noise * (values - (self.means[a] + self.means[b]) / 2)
-            for_a, total = _sums(votes), _sums(np.abs(votes))
+            for_a, total = row_sums(votes), row_sums(np.abs(votes))
             for side, margin in ((a, for_a), (b, -for_a)):
                 worse = margin < net[:, side]
                 net[worse, side], cast[worse, side] = margin[worse], total[worse]
@@ -146,7 +147,7 @@ class CellVote:
         first, second = _pair_states(paired, self.lower, self.upper)
         votes = self.votes[np.arange(len(self.pairs)), first, second]
         votes[np.isnan(paired).any(axis=2)] = 0
-        return _sums(votes.transpose(0, 2, 1))
+        return row_sums(votes.transpose(0, 2, 1))
 
 
 @dataclass(frozen=True)
@@ -191,19 +192,8 @@ def margins(scores: Floats) -> Floats:
 
 
 def _class_moments(values: Floats, classes: Classes) -> tuple[Floats, Floats, Floats]:
-    """Classes × genes: the values present, their means, and their squares about the means.
-
-    A class with no value for a gene takes the gene's mean over the other classes.
-    """
-    blocks = [
-        values.T.compress(classes.codes == code, axis=1) for code in range(len(classes.names))
-    ]
-    counts = np.array([(~np.isnan(block)).sum(axis=1) for block in blocks], np.float64)
-    totals = np.array([_sums(block) for block in blocks])
-    overall = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-    means = np.where(counts > 0, totals / np.maximum(counts, 1), overall)
-    squares = [_sums((block - means[code, :, None]) ** 2) for code, block in enumerate(blocks)]
-    return counts, means, np.array(squares)
+    counts, means = class_means(values, classes.codes, len(classes.names))
+    return counts, means, class_squares(values, classes.codes, means)
 
 
 def _has_spread(sds: Floats, means: Floats) -> NDArray[np.bool_]:
@@ -224,12 +214,3 @@ def _pair_states(paired: Floats, lower: Floats, upper: Floats) -> tuple[States, 
     cuts = Cuts(lower.ravel(), upper.ravel(), fill=lower.ravel())
     states = cuts.apply(paired.reshape(len(paired), -1))
     return states[0::2].T, states[1::2].T
-
-
-def _sums(terms: Floats) -> Floats:
-    """Sums along the last axis, in an order that does not depend on the layout, without NaNs."""
-    terms = np.ascontiguousarray(terms)
-    total: Floats = terms.sum(axis=-1)
-    if (gaps := np.isnan(total)).any():
-        total[gaps] = np.nansum(terms[gaps], axis=-1)
-    return total

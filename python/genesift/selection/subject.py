@@ -12,9 +12,8 @@ import pandas as pd
 from genesift import comparators, notes
 from genesift.labels import Classes, Labels, labelled
 from genesift.matrix import Floats, Indices, Matrix, Table
+from genesift.moments import class_means, gene_blocks
 from genesift.preprocess import PreprocessOptions, fit_steps
-
-_CELLS_AT_A_TIME = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +38,13 @@ def prepare(X: Table, y: Labels, options: PreprocessOptions) -> tuple[Matrix, Su
         matrix, classes = labelled(X, y)
         preprocessing, matrix = fit_steps(matrix, options)
     left_out = dict(preprocessing.left_out)
-    higher_in = np.empty(len(matrix.genes), dtype=np.intp)
-    step = max(_CELLS_AT_A_TIME // len(matrix.samples), 1)
-    for start in range(0, len(matrix.genes), step):
-        span = slice(start, start + step)
+    for span in gene_blocks(matrix.values):
         values = matrix.values[:, span]
-        higher_in[span] = _class_with_highest_mean(values, classes)
         extent = np.fmax.reduce(values) - np.fmin.reduce(values)
         left_out |= dict.fromkeys(matrix.genes[span][extent == 0], "constant")
         left_out |= dict.fromkeys(matrix.genes[span][np.isnan(extent)], "no values")
+    counts, means = class_means(matrix.values, classes.codes, len(classes.names))
+    higher_in = np.where(counts > 0, means, -np.inf).argmax(axis=0)
     with notes.sent_to():
         t_scores = comparators.scores("t", matrix, classes)
     descriptions = {gene: text for gene, text in matrix.descriptions.items() if text}
@@ -62,14 +59,3 @@ def prepare(X: Table, y: Labels, options: PreprocessOptions) -> tuple[Matrix, Su
         dict(preprocessing.parameters),
         tuple(said),
     )
-
-
-def _class_with_highest_mean(values: Floats, classes: Classes) -> Indices:
-    means = np.full((len(classes.names), values.shape[1]), -np.inf)
-    for code, mean in enumerate(means):
-        members = values[classes.codes == code]
-        sums, counts = members.sum(axis=0), np.full(len(mean), len(members))
-        if np.isnan(sums).any():
-            sums, counts = np.nansum(members, axis=0), counts - np.isnan(members).sum(axis=0)
-        np.divide(sums, counts, out=mean, where=counts > 0)
-    return np.asarray(means.argmax(axis=0))
