@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import genesift as gs
-from genesift.io import dncmix
+from genesift.io.dncmix.inputs import Header, read_samples
 from genesift.io.genes import read_genes
 from genesift.io.model import checksum
 from support import ROOT
@@ -57,7 +57,7 @@ def test_a_checkpoint_with_an_unfit_name_is_refused(tmp_path, part, name):
 def test_an_underscore_is_no_part_of_a_number(tmp_path):
     (path := tmp_path / "test").write_text("1_0 2\n")
     with pytest.raises(gs.DataError, match='"1_0" is not a finite number'):
-        dncmix.read_samples(path, dncmix.Header("header", 1, 1, 2), training=False)
+        read_samples(path, Header("header", 1, 1, 2), training=False)
 
 
 @pytest.mark.parametrize(

@@ -20,12 +20,11 @@ from genesift.classify.model import Model
 from genesift.classify.rules import RULES, CellVote, Dlda, Rule
 from genesift.errors import DataError, LimitError
 from genesift.io import MODEL
-from genesift.io.table.ids import MERGE_RULES
 from genesift.io.text import FilePath, open_bytes
 from genesift.labels import are_class_names
 from genesift.limits import require_memory, size_text
 from genesift.preprocess import Preprocessing
-from genesift.repeats import DEFAULT_RULE
+from genesift.repeats import DEFAULT_RULE, MERGE_RULES
 
 FORMAT = "genesift classifier"
 VERSION = 1

@@ -9,12 +9,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TextIO
 
 from genesift._core.pbs import Code, LetterReader, Sample
 from genesift.errors import DataError, LimitError
-from genesift.io.text import FilePath, open_text
+from genesift.io.text import FilePath, open_raw, open_text
 from genesift.limits import memory_limit
 
 if TYPE_CHECKING:
@@ -177,17 +176,10 @@ def open_probabilities(path: FilePath) -> Iterator[Iterator[str]]:
 def open_encoded(path: FilePath, span: range) -> Iterator[Iterator[tuple[int, bytes]]]:
     """The bytes in `span`, a step at a time, each with its offset. Errors gain the file's name."""
     with ExitStack() as stack:
-        file = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(_opened(path))
+        # Any bytes are valid letters, so an encoded file cannot be told from a compressed one.
+        file = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open_raw(path))
         with _naming(path):
             yield _steps(file, span)
-
-
-def _opened(path: FilePath) -> BinaryIO:
-    """Any bytes are valid letters, so an encoded file cannot be told from a compressed one."""
-    try:
-        return Path(os.fspath(path)).expanduser().open("rb")
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
 def _steps(file: BinaryIO, span: range) -> Iterator[tuple[int, bytes]]:

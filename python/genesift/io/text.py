@@ -20,6 +20,16 @@ QUOTED_TAB = "\x1f"
 _DECOMPRESSORS = ("zlib", "igzip", "lzma", "zstd")
 
 
+def open_raw(path: FilePath) -> BinaryIO:
+    """Open a file as it is on disk."""
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"Give the path of a file, not a {type(path).__name__}.")
+    try:
+        return Path(os.fspath(path)).expanduser().open("rb")
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
     """Open a file, undoing gzip, bzip2, xz or zstd whatever its name.
@@ -33,12 +43,7 @@ def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
 @contextmanager
 def open_measured(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
     """As `open_bytes`, with a function that gives the share of the file read so far."""
-    if not isinstance(path, str | os.PathLike):
-        raise OptionError(f"Give the path of a file, not a {type(path).__name__}.")
-    try:
-        raw = Path(os.fspath(path)).expanduser().open("rb")
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    raw = open_raw(path)
     try:
         # Opened by number, the file has no name, so xopen goes by its content.
         with (

@@ -1,17 +1,8 @@
-"""Selecting the genes that tell classes apart, by GPAS or by a method to compare it with."""
+"""Selecting the genes that tell classes apart, by GPAS or by a method to compare it with.
 
-from genesift.selection.api import METHODS, rank_genes, select_genes
-from genesift.selection.result import Selection
-from genesift.selection.resume import Checkpoint
-from genesift.selection.shards import Shard, count_shard, merge_shards
+The names load on first use, so that the checkpoint format can import a part of this package.
+"""
 
-__all__ = [
-    "METHODS",
-    "Checkpoint",
-    "Selection",
-    "Shard",
-    "count_shard",
-    "merge_shards",
-    "rank_genes",
-    "select_genes",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

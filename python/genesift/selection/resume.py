@@ -15,10 +15,10 @@ from genesift import gpas, notes
 from genesift.checks import real_number
 from genesift.errors import DataError, OutputError, spell
 from genesift.io.atomic import stage
+from genesift.io.checkpoint import Saved, read_checkpoint, write_checkpoint
 from genesift.matrix import Matrix
 from genesift.progress import Progress
 from genesift.runner import make_runner
-from genesift.selection.checkpoint_file import Saved, read_checkpoint, write_checkpoint
 from genesift.selection.subject import Subject
 from genesift.states import fit_states, resolve_scheme
 

@@ -16,12 +16,12 @@ from genesift import gpas, notes
 from genesift.checks import whole_number
 from genesift.errors import DataError, OptionError, listed, spell
 from genesift.io import CHECKPOINT
+from genesift.io.checkpoint import MOST_SHARDS, Saved, read_checkpoint
 from genesift.labels import Labels
 from genesift.matrix import Floats, Indices, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.progress import Progress
 from genesift.result import Result
-from genesift.selection.checkpoint_file import MOST_SHARDS, Saved, read_checkpoint
 from genesift.selection.result import Selection, as_selection
 from genesift.selection.resume import Checkpoint, begin_search, differences, make_crew, run_search
 from genesift.selection.subject import prepare

@@ -1,8 +1,6 @@
-"""Gene ids that repeat, or that a spreadsheet has damaged."""
+"""Giving each of a file's rows an id of its own."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +9,7 @@ import pandas as pd
 from genesift import notes
 from genesift.errors import counted, listed, spell
 from genesift.matrix import Floats, name_order
-
-MERGE_RULES = ("mean", "median", "sum", "max", "highest")
-UNNAMED = "unnamed"
-
-_MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]|d[ié]c)[ts]?"
-_DATE = re.compile(
-    rf"\d\d?[-./ ]+{_MONTH}\.?(?:[-./ ]+\d{{2,4}})?|{_MONTH}[-./ ]\d\d"
-    r"|\d{4}([-/])\d\d?\1\d\d?(?:[ T][\d:]+)?|\d\d?([/.])\d\d?\2(?:19|20)\d\d|\d\d?/\d\d?/\d\d"
-    r"|\d[.,]\d+E\+\d\d",
-    re.IGNORECASE,
-)
-_DAY_NUMBER = re.compile(r"3[6-9]\d{3}|4\d{4}")
+from genesift.repeats import merged_rows
 
 
 class Genes(NamedTuple):
@@ -31,22 +18,6 @@ class Genes(NamedTuple):
     values: Floats
     ids: list[str]
     descriptions: list[str]
-
-
-def date_like(ids: Sequence[str]) -> list[str]:
-    """The ids that look like Excel's work: MARCH1 as 1-Mar or 44256, 2310009E13 as 2.31E+19."""
-    suspects = [name for name in ids if name.isdigit() or not name.isalnum()]
-    numbers_stand_out = sum(map(str.isdigit, suspects)) < len(ids) / 20
-    return [
-        name
-        for name in suspects
-        if _DATE.fullmatch(name) or (numbers_stand_out and _DAY_NUMBER.fullmatch(name))
-    ]
-
-
-def never_merged(damaged: Sequence[str]) -> set[str]:
-    """The ids that different genes may share: the date-like ones, and those that mean "none"."""
-    return {UNNAMED, "NA", "---", "-", "?", "#N/A", *damaged}
 
 
 def warn_of_dates(damaged: list[str], source: str) -> None:
@@ -73,7 +44,7 @@ def with_unique_ids(
     for name in repeated:
         rows = _highest_first(rows_of[name], genes, by_name)
         if merge and name not in never_merged:
-            genes.values[rows[0]] = merged(genes.values[rows], merge)
+            genes.values[rows[0]] = merged_rows(genes.values[rows], merge)
             keep[rows[1:]] = False
             continue
         for number, row in enumerate(rows[1:], 2):
@@ -108,13 +79,3 @@ def _highest_first(rows: list[int], genes: Genes, by_name: np.ndarray) -> list[i
         return -mean, values.tobytes(), genes.descriptions[row]
 
     return sorted(rows, key=key)
-
-
-def merged(rows: Floats, rule: str) -> Floats:
-    """One row from several, the highest first. A value is missing only if it is in all."""
-    row: Floats = rows[0].copy()
-    if rule != "highest":
-        combine = {"mean": np.nanmean, "median": np.nanmedian, "sum": np.nansum, "max": np.nanmax}
-        present = ~np.isnan(rows).all(axis=0)
-        row[present] = combine[rule](rows[:, present], axis=0)  # type: ignore[operator]
-    return row

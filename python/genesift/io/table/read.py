@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from genesift import notes
+from genesift import notes, repeats
 from genesift.checks import one_of
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.io import vocabulary
@@ -28,7 +28,7 @@ def read_table(
 ) -> TableFile:
     """Read a table of any format, and say what was set aside."""
     if merge_repeats is not None:
-        one_of("merge_repeats", merge_repeats, ids.MERGE_RULES)
+        one_of("merge_repeats", merge_repeats, repeats.MERGE_RULES)
     if is_h5ad(path):
         genes, annotations = read_h5ad(path)
         _refuse_repeats(annotations.index.tolist(), str(path), "rows", lambda at: at + 1)
@@ -135,11 +135,11 @@ def _finished(
     if aside:
         notes.note(f"Set aside from {source}: {'; '.join(aside)}.")
     if nameless := genes.ids.count(""):
-        notes.warn(f'{source} has {counted(nameless, "gene")} with no id, now "{ids.UNNAMED}".')
-        genes = genes._replace(ids=[name or ids.UNNAMED for name in genes.ids])
-    if damaged := ids.date_like(genes.ids):
+        notes.warn(f'{source} has {counted(nameless, "gene")} with no id, now "{repeats.UNNAMED}".')
+        genes = genes._replace(ids=[name or repeats.UNNAMED for name in genes.ids])
+    if damaged := repeats.date_like(genes.ids):
         ids.warn_of_dates(damaged, source)
-    never_merged = ids.never_merged(damaged)
+    never_merged = repeats.never_merged(damaged)
     genes, repeated = ids.with_unique_ids(genes, samples, merge, never_merged, source)
     described = zip(genes.ids, genes.descriptions, strict=True)
     descriptions = Descriptions((g, text) for g, text in described if text not in _NO_DESCRIPTION)

@@ -1,4 +1,4 @@
-"""The five programs of the original DNC-MIX, on their own files."""
+"""Running a DNC-MIX program: its files in, one fit, and its files out."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,12 +9,15 @@ import numpy as np
 
 from genesift import seeds
 from genesift.errors import DataError
-from genesift.io import dncmix as io
+from genesift.io.dncmix import inputs
+from genesift.io.dncmix.outputs import format_start, require_apart, write_results
 from genesift.io.text import FilePath
 from genesift.labels import Classes
 from genesift.matrix import Matrix, as_matrix
 from genesift.mixture.fit import MixtureFit, fit_mixture
 from genesift.mixture.problem import MOST_COMPONENTS
+
+SEED_LIMIT = 2_000_000_000
 
 
 def run_program(program: str, files: Mapping[str, FilePath], **options: Any) -> MixtureFit:
@@ -29,23 +32,26 @@ def run_program(program: str, files: Mapping[str, FilePath], **options: Any) -> 
     outputs = {name: Path(files[name]) for name in ("OUT", "PRED", "seed_out") if name in files}
     if not reads_start and not Path(files["start"]).exists():
         outputs["start"] = Path(files["start"])
-    io.require_apart(outputs, {name: path for name, path in files.items() if name not in outputs})
+    require_apart(outputs, {name: path for name, path in files.items() if name not in outputs})
 
     if trains:
-        header = io.read_header_train(files["header_train"])
+        header = inputs.read_header_train(files["header_train"])
         codes = np.array(header.codes, dtype=np.uint8)
         options["train"] = _samples(files["train"], header, training=True)
         options["labels"] = Classes(tuple(range(1, header.classes + 1)), codes)
     else:
-        header = io.read_header_notrain(files["header_notrain"])
+        header = inputs.read_header_notrain(files["header_notrain"])
     _check_components(program, header)
     test = _samples(files["test"], header, training=False)
-    truths, genes = io.read_true_class(files["true_class"], header), io.read_number(files["G"])
+    truths, genes = (
+        inputs.read_true_class(files["true_class"], header),
+        inputs.read_number(files["G"]),
+    )
     if reads_start:
-        options["start"] = io.read_start(files["start"], header)
+        options["start"] = inputs.read_start(files["start"], header)
     if "seed_in" in files:
-        options["seed"] = io.read_number(files["seed_in"])
-        io.require_replaceable_seed(outputs["seed_out"])
+        options["seed"] = inputs.read_number(files["seed_in"])
+        inputs.require_replaceable_seed(outputs["seed_out"])
 
     fit = fit_mixture(test, header.components, **options)
 
@@ -55,18 +61,20 @@ def run_program(program: str, files: Mapping[str, FilePath], **options: Any) -> 
         (outputs["OUT"], f"{header.components} {scores} {genes}\n"),
         (outputs["PRED"], " ".join(map(str, [genes, *fit.labels])) + "\n"),
     ]
-    replaced = [(outputs["start"], io.format_start(*fit.start))] if "start" in outputs else []
+    replaced = [(outputs["start"], format_start(*fit.start))] if "start" in outputs else []
     if "seed_out" in outputs:
         replaced.append((outputs["seed_out"], f"{_next_seed(options['seed'])}\n"))
-    io.write_results(appended, replaced)
+    write_results(appended, replaced)
     return fit
 
 
-def _samples(path: FilePath, header: io.Header, *, training: bool) -> Matrix:
-    return replace(as_matrix(io.read_samples(path, header, training=training)), source=str(path))
+def _samples(path: FilePath, header: inputs.Header, *, training: bool) -> Matrix:
+    return replace(
+        as_matrix(inputs.read_samples(path, header, training=training)), source=str(path)
+    )
 
 
-def _check_components(program: str, header: io.Header) -> None:
+def _check_components(program: str, header: inputs.Header) -> None:
     unknown = header.components - header.classes
     if header.components > MOST_COMPONENTS:
         raise DataError(
@@ -86,4 +94,4 @@ def _check_components(program: str, header: io.Header) -> None:
 
 
 def _next_seed(seed: int) -> int:
-    return int.from_bytes(seeds.key(seed, "next seed")) % (io.SEED_LIMIT - 1) + 1
+    return int.from_bytes(seeds.key(seed, "next seed")) % (SEED_LIMIT - 1) + 1

@@ -1,0 +1,118 @@
+"""`inspect_table`."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from typing import Unpack
+
+import pandas as pd
+
+from genesift import notes
+from genesift.errors import OptionError, spell
+from genesift.inspection.outliers import sample_table
+from genesift.inspection.result import Inspection
+from genesift.io.expression import Reading
+from genesift.io.table.model import TableFile
+from genesift.io.text import FilePath
+from genesift.labels import Labels, labels_of, only_classes
+from genesift.matrix import Table, as_matrix
+from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
+from genesift.repeats import date_like
+from genesift.result import left_out_table
+
+
+def inspect_table(
+    table: FilePath | Table,
+    labels: FilePath | Labels | None = None,
+    *,
+    samples_in_rows: bool | None = None,
+    sheet: str | int | None = None,
+    merge_repeats: str | None = None,
+    label_column: str | None = None,
+    classes: Iterable[object] | None = None,
+    label_sheet: str | int | None = None,
+    cls_rule: str | None = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Inspection:
+    """Say what a table holds, how its labels join, and which samples stand apart.
+
+    Args:
+        table: A file, or samples × genes in memory.
+        labels: A file of labels, a Series, a sequence, or a column of an AnnData's `obs`.
+            By default, those in the table's own file, if there is no doubt of them.
+        samples_in_rows: As for `read_expression`.
+        sheet: As for `read_expression`.
+        merge_repeats: As for `read_expression`.
+        label_column: As for `read_labels`.
+        classes: As for `read_labels`.
+        label_sheet: The workbook's sheet that holds the labels.
+        cls_rule: As for `read_labels`.
+        **preprocessing: A transform and filters for the clean table; none by default.
+    """
+    is_column = isinstance(labels, str) and labels in getattr(table, "obs", ())
+    is_file = isinstance(labels, str | os.PathLike) and not is_column
+    path = labels if is_file else None
+    reading = Reading(
+        samples_in_rows, sheet, merge_repeats, path, label_column, label_sheet, cls_rule
+    )
+    with notes.collect() as said:
+        file, found = _load(table, reading, has_labels=labels is not None and not is_file)
+        matrix = clean = file.matrix
+        given = labels if found is None else found
+        joined = None if given is None else labels_of(table, matrix, given)
+        if classes is not None:
+            kept = only_classes(pd.Series(joined, dtype=object), classes)
+            joined = [None if pd.isna(label) else label for label in kept]
+        scale = detect_scale(matrix)
+        by_sample = sample_table(matrix, scale)
+        parameters, left_out = {}, {}
+        options: PreprocessOptions = {"transform": "none", **preprocessing}
+        if options != {"transform": "none"}:
+            fitted, clean = fit_steps(matrix, options)
+            parameters, left_out = dict(fitted.parameters), dict(fitted.left_out)
+    names = [str(name) for name in matrix.samples]
+    if joined is not None:
+        by_sample.insert(1, "class", pd.Series(joined, dtype=object))
+    sizes = Counter(label for label in joined or () if label is not None)
+    return Inspection(
+        format=file.format,
+        genes=len(matrix.genes),
+        samples=len(matrix.samples),
+        missing=int(by_sample["missing"].sum()),
+        scale=scale,
+        classes={str(label): sizes[label] for label in sorted(sizes)},
+        unlabelled=tuple(n for n, label in zip(names, joined or (), strict=False) if label is None),
+        set_aside=file.set_aside,
+        repeated_ids=file.repeated_ids,
+        date_like_ids=file.date_like_ids,
+        outliers={n: why for n, why in zip(names, by_sample["outlier"], strict=True) if why},
+        sample_table=by_sample,
+        table=clean.to_frame(),
+        labels=None if joined is None else pd.Series(joined, matrix.samples, object, "class"),
+        parameters=parameters,
+        notes=tuple(said),
+        left_out=left_out_table(left_out),
+    )
+
+
+def _load(
+    table: FilePath | Table, reading: Reading, *, has_labels: bool
+) -> tuple[TableFile, pd.Series[str] | None]:
+    """The table, and any labels that come from a file."""
+    if isinstance(table, str | os.PathLike):
+        if has_labels:
+            return reading.table(table), None
+        return reading.labelled_table(table, required=False)
+    for option in ("samples_in_rows", "sheet", "merge_repeats"):
+        if getattr(reading, option) is not None:
+            raise OptionError(f"{spell(option)} is for reading a file; this table is in memory.")
+    matrix = as_matrix(table)
+    file = TableFile(
+        matrix=matrix,
+        format=type(table).__name__,
+        annotations=pd.DataFrame(index=matrix.samples),
+        date_like_ids=tuple(date_like([str(gene) for gene in matrix.genes])),
+    )
+    return file, reading.labels_for(matrix)

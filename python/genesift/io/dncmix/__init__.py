@@ -1,0 +1,1 @@
+"""The five programs of the original DNC-MIX, on their own files."""
