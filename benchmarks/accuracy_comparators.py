@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bench_comparators import golub
 from genesift import comparators
 from genesift.labels import labelled
+from harness import golub
 
 RUNS = 200
 

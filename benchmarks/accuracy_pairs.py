@@ -9,7 +9,7 @@ from genesift.labels import labelled
 from genesift.pairs.offset import null_gap
 from genesift.pairs.scan import Scan
 from genesift.runner import make_runner
-from harness import ROOT
+from harness import ROOT, golub
 
 sys.path.append(str(ROOT / "tests"))
 from oracles.pairs import planted_xor
@@ -57,7 +57,7 @@ def more_classes():
 
 def calibration(runs=400):
     print(f"\n| Shuffled labels | Runs with any p ≤ 0.05, of {runs} |\n|---|---|")
-    X = gs.read_expression(ROOT / "examples" / "golub3051.tsv.gz").to_numpy()[:, :1000]
+    X = golub()[0].to_numpy()[:, :1000]
     for sizes in [(27, 11), (19, 8, 11)]:
         codes, called = np.repeat(np.arange(len(sizes)), sizes), 0
         for seed in range(runs):

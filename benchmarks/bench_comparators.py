@@ -8,20 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-import genesift as gs
 from genesift import comparators
 from genesift.labels import labelled
-from harness import ROOT, Row, added_megabytes, ratio, seconds
+from harness import ROOT, Row, added_megabytes, golub, ratio, seconds
 
 sys.path.append(str(ROOT / "tests"))
 from oracles import samr
 
 PERMUTATIONS = 100
-
-
-def golub():
-    X = gs.read_expression(ROOT / "examples" / "golub3051.tsv.gz")
-    return X, gs.read_labels(ROOT / "examples" / "golub3051.labels.tsv", samples=X.index)
 
 
 def noise(genes, samples):

@@ -9,14 +9,9 @@ import numpy as np
 import pandas as pd
 
 import genesift as gs
-from harness import ROOT, Row
+from harness import Row, golub
 
 SECONDS, MEGABYTES = 3, 5
-
-
-def golub():
-    X = gs.read_expression(ROOT / "examples" / "golub3051.tsv.gz")
-    return X, gs.read_labels(ROOT / "examples" / "golub3051.labels.tsv", samples=X.index)
 
 
 def simulated(genes, samples, patterns=1000):

@@ -1,4 +1,4 @@
-"""Timing and memory measurement for the benchmarks.
+"""Timing, memory measurement and real tables for the benchmarks.
 
 Each `bench_*.py` has a `run()` that yields `Row`s; `run.py` prints them all.
 """
@@ -13,6 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import genesift as gs
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -40,6 +42,12 @@ class Row:
 def ratio(job: str, peer: str, ours: float, theirs: float, target: float | None = None) -> Row:
     """A speed ratio from two times in seconds."""
     return Row(job, peer, theirs / ours, target, detail=f"{ours:.3g} s against {theirs:.3g} s")
+
+
+def golub() -> tuple[Any, Any]:
+    """The Golub leukemia table and its labels."""
+    X = gs.read_expression(ROOT / "examples" / "golub3051.tsv.gz")
+    return X, gs.read_labels(ROOT / "examples" / "golub3051.labels.tsv", samples=X.index)
 
 
 def cpu_time() -> float:

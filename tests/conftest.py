@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -6,13 +7,16 @@ import pytest
 from hypothesis import settings
 
 from genesift import _core
-from support import EXAMPLES, SHARED
+from support import GOLUB, GOLUB_LABELS, SHARED
 
 # scikit-learn skips an estimator check without this.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+# A background job starts with SIGINT ignored, and the tests of Ctrl-C would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
@@ -38,8 +42,8 @@ def golub():
     """The Golub leukemia table and its labels."""
     import genesift as gs
 
-    X = gs.read_expression(EXAMPLES / "golub3051.tsv.gz")
-    return X, gs.read_labels(EXAMPLES / "golub3051.labels.tsv", samples=X.index)
+    X = gs.read_expression(GOLUB)
+    return X, gs.read_labels(GOLUB_LABELS, samples=X.index)
 
 
 @pytest.fixture(params=_core.simd_levels())
@@ -47,6 +51,18 @@ def simd_level(request, monkeypatch):
     """Runs the test once at each SIMD level of this processor."""
     monkeypatch.setenv("GENESIFT_SIMD", request.param)
     return request.param
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Saves text or bytes in the folder where commands run, and gives the path."""
+
+    def save(content, name="input"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
 
 
 @pytest.fixture

@@ -6,12 +6,30 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+GOLUB, GOLUB_LABELS = EXAMPLES / "golub3051.tsv.gz", EXAMPLES / "golub3051.labels.tsv"
+LABELLED_GOLUB = (GOLUB, "--labels", GOLUB_LABELS)
 CASES = ROOT / "tests" / "data" / "cases"
 SHARED = ROOT.parent / "shared" / "data"
+
+
+def noise(sizes, genes, seed=0, missing=0.0):
+    """Samples × genes with no signal, and labels for classes of these sizes."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(sum(sizes), genes))
+    X[rng.random(X.shape) < missing] = np.nan
+    return X, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def assert_same_tables(a, b):
+    """Two results have the same tables, to the last bit."""
+    assert a.tables().keys() == b.tables().keys()
+    for name, table in a.tables().items():
+        pd.testing.assert_frame_equal(table, b.tables()[name], check_exact=True)
 
 
 def table_of(done):

@@ -7,11 +7,10 @@ import socket
 import pytest
 
 import genesift as gs
-from support import CASES, EXAMPLES
+from support import CASES, LABELLED_GOLUB
 
 distributed = pytest.importorskip("distributed")
 
-GOLUB = (EXAMPLES / "golub3051.tsv.gz", "--labels", EXAMPLES / "golub3051.labels.tsv")
 SMALL = (CASES / "09_train.tsv", "--labels", CASES / "09_train_labels.tsv")
 
 
@@ -39,7 +38,7 @@ def tasks_run(client):
 @pytest.mark.parametrize(
     "command",
     [
-        ("select", *GOLUB, "--draws", 50_000, "--permutations", 3),
+        ("select", *LABELLED_GOLUB, "--draws", 50_000, "--permutations", 3),
         ("select", *SMALL, "--method", "pairs", "--permutations", 19),
         ("pairs", *SMALL, "--permutations", 19),
         ("validate", *SMALL, "--method", "t", "--turns", 4, "--top", 5),

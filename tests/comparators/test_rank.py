@@ -9,15 +9,9 @@ import genesift as gs
 from genesift import comparators, seeds
 from genesift.comparators import statistic
 from genesift.labels import Classes, labelled
+from support import noise
 
 every_method = pytest.mark.parametrize("method", comparators.METHODS)
-
-
-def noise(sizes, genes, seed=0, missing=0.0):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(sum(sizes), genes))
-    X[rng.random(X.shape) < missing] = np.nan
-    return X, np.repeat(np.arange(len(sizes)), sizes)
 
 
 def s2n(inside, outside):

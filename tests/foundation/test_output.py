@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from genesift import OutputError
 from genesift.io.atomic import write_atomically
 from genesift.io.tsv import as_text, original_text, write_tsv
-from support import CASES, EXAMPLES
+from support import CASES, LABELLED_GOLUB
 
 SELECT = ("select", CASES / "04_expr.tsv", "--labels", CASES / "04_labels_shuffled.tsv")
 QUICK = (*SELECT, "--draws", 100, "--no-report")
@@ -85,8 +85,7 @@ def test_a_table_on_standard_input_gives_the_files_result(cli):
 
 
 def test_a_closed_pipe_ends_quietly():
-    golub = (EXAMPLES / "golub3051.tsv.gz", "--labels", EXAMPLES / "golub3051.labels.tsv")
-    words = [sys.executable, "-m", "genesift", "select", *golub, "--method", "t", "-q"]
+    words = [sys.executable, "-m", "genesift", "select", *LABELLED_GOLUB, "--method", "t", "-q"]
     reader, writer = os.pipe()
     os.close(reader)
     done = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE)

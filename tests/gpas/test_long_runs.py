@@ -18,11 +18,10 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift.selection.checkpoint_file import read_checkpoint
-from support import CASES, EXAMPLES, ROOT
+from genesift.io.checkpoint import read_checkpoint
+from support import CASES, LABELLED_GOLUB, ROOT
 
-GOLUB = (EXAMPLES / "golub3051.tsv.gz", "--labels", EXAMPLES / "golub3051.labels.tsv")
-SELECT = ("select", *GOLUB, "--no-report", "--permutations", 3)
+SELECT = ("select", *LABELLED_GOLUB, "--no-report", "--permutations", 3)
 SMALL = {"draws": 10_000, "permutations": 3}
 FIXTURE = ROOT / "tests" / "data" / "checkpoint_v1"
 
@@ -250,7 +249,7 @@ def test_a_signal_saves_the_work_and_the_folder_is_not_shared(cli, tmp_path, sen
     ("limit", "failing"), [(100_000, "checkpoint.npz"), (280_000, "genes.tsv")]
 )
 def test_a_failed_write_names_its_path_and_spares_earlier_results(cli, tmp_path, limit, failing):
-    X = gs.read_expression(GOLUB[0]).iloc[:, :1500]
+    X = gs.read_expression(LABELLED_GOLUB[0]).iloc[:, :1500]
     X.attrs = {}
     X.add_prefix("a_long_name_" * 4).T.rename_axis("gene").to_csv(tmp_path / "x.tsv", sep="\t")
     command = ("select", "x.tsv", *SELECT[2:], "-o", "out")
@@ -278,7 +277,16 @@ def test_another_command_keeps_off_an_unfinished_run(cli, golub, tmp_path):
 
 def test_memory_does_not_grow_with_the_draws(tmp_path):
     def peak(draws):
-        arguments = ("select", *GOLUB, "--permutations", 0, "--no-report", "-q", "-o", draws)
+        arguments = (
+            "select",
+            *LABELLED_GOLUB,
+            "--permutations",
+            0,
+            "--no-report",
+            "-q",
+            "-o",
+            draws,
+        )
         with started(tmp_path, *arguments, "--draws", draws) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0

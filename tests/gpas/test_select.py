@@ -9,9 +9,7 @@ from genesift.matrix import as_matrix
 from genesift.runner import make_runner
 from genesift.states import fit_states
 from oracles import gpas as oracle
-from support import CASES, EXAMPLES, table_of
-
-GOLUB = (EXAMPLES / "golub3051.tsv.gz", "--labels", EXAMPLES / "golub3051.labels.tsv")
+from support import CASES, LABELLED_GOLUB, assert_same_tables, table_of
 
 
 def noise(seed, genes, samples, classes=2):
@@ -24,12 +22,6 @@ def plant_xor(rng, X, y, first, second):
     bit = rng.permutation(len(X)) % 2
     X[first] = 4 * bit + rng.normal(0, 0.3, len(X)) - 2
     X[second] = 4 * (bit ^ (y == "A")) + rng.normal(0, 0.3, len(X)) - 2
-
-
-def assert_same_tables(a, b):
-    assert a.tables().keys() == b.tables().keys()
-    for name, table in a.tables().items():
-        pd.testing.assert_frame_equal(table, b.tables()[name], check_exact=True)
 
 
 def test_golubs_known_markers_lead_with_defaults(golub):
@@ -55,7 +47,9 @@ def test_threads_simd_level_and_order_change_nothing(golub, simd_level, monkeypa
 
 
 def test_the_command_gives_the_calls_numbers(cli, golub):
-    printed = table_of(cli("select", *GOLUB, "--draws", "2e4", "--permutations", 2, "--seed", 7))
+    printed = table_of(
+        cli("select", *LABELLED_GOLUB, "--draws", "2e4", "--permutations", 2, "--seed", 7)
+    )
     called = gs.select_genes(*golub, draws=20_000, permutations=2, seed=7).genes
     for column in ("gene", "score", "q_value", "higher_in"):
         assert printed[column].tolist() == called[column].tolist()

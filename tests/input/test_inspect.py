@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from support import CASES, EXAMPLES
+from support import CASES, GOLUB, GOLUB_LABELS
 
 
 def test_the_command_and_the_call_agree_on_a_compressed_pipe(cli):
@@ -25,7 +25,7 @@ def test_the_command_and_the_call_agree_on_a_compressed_pipe(cli):
 
 def test_the_command_writes_gct_and_cls_that_read_back(cli, tmp_path, golub):
     X, y = golub
-    table, labels = EXAMPLES / "golub3051.tsv.gz", EXAMPLES / "golub3051.labels.tsv"
+    table, labels = GOLUB, GOLUB_LABELS
     done = cli("inspect", table, "--labels", labels, "--format", "gct", "-o", "clean")
     assert "ALL 27, AML 11" in done.stdout
     pd.testing.assert_frame_equal(

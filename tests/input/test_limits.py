@@ -8,12 +8,11 @@ import zipfile
 import numpy as np
 import pytest
 
-from support import CASES, EXAMPLES, ROOT
+from support import CASES, LABELLED_GOLUB, ROOT
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
-GOLUB = (EXAMPLES / "golub3051.tsv.gz", "--labels", EXAMPLES / "golub3051.labels.tsv")
 LABELS = ("inspect", CASES / "04_expr.tsv", "--labels", "big")
 TABLE = ("inspect", "big")
 WORDS = b"\tword" * 1000 + b"\n"
@@ -46,7 +45,12 @@ PACKED = {
     "CLS": (LABELS, b"2 2 1\n# a b\n", b"0\t1\t" * 500 + b"\n", "10,000,000 cells"),
     "FASTA": (("motif", "big", "-o", "out"), b">a\n", b"ACGT", "Reading big needs"),
     "FASTA names": (("motif", "big", "-o", "out"), b"", b">a\nA\n", "Reading big needs"),
-    "model": (("predict", "big", GOLUB[0], "-o", "out"), b'{"a":[', b"[],", "limit of 250 MB"),
+    "model": (
+        ("predict", "big", LABELLED_GOLUB[0], "-o", "out"),
+        b'{"a":[',
+        b"[],",
+        "limit of 250 MB",
+    ),
     "PBS line": (("pbs", "train", "big"), b"", b"1 ", "over a million characters"),
     "PBS vectors": (("pbs", "train", "big"), b"", b"1 1" + b" 0" * 15 + b"\n", "fit in memory"),
 }
@@ -61,7 +65,7 @@ def test_a_file_that_unpacks_to_8_gb_is_refused(capped, tmp_path, kind):
 
 def test_a_model_within_its_size_is_refused_if_it_would_not_fit(capped, tmp_path):
     (tmp_path / "big").write_bytes(gzip.compress(b'{"a":[' + b"[]," * 10_000_000, 1))
-    assert "Reading big needs" in capped("predict", "big", GOLUB[0], "-o", "out")
+    assert "Reading big needs" in capped("predict", "big", LABELLED_GOLUB[0], "-o", "out")
 
 
 def test_a_checkpoint_that_is_too_large_or_claims_to_be_is_refused(capped, tmp_path):
@@ -99,8 +103,8 @@ def test_h5ad_is_judged_by_x_alone(capped, tmp_path):
 @pytest.mark.parametrize(
     "job",
     [
-        ("select", *GOLUB, "--draws", 10_000, "--permutations", 2),
-        ("kmeans", GOLUB[0], "-k", 5, "--no-report"),
+        ("select", *LABELLED_GOLUB, "--draws", 10_000, "--permutations", 2),
+        ("kmeans", LABELLED_GOLUB[0], "-k", 5, "--no-report"),
         ("inspect", CASES / "03_excel_dates.xlsx"),
     ],
     ids=lambda job: job[0],

@@ -8,9 +8,8 @@ import pytest
 import genesift as gs
 from genesift.io.centroids import read_centroids
 from oracles.kmeans import lloyd
-from support import CASES, EXAMPLES, table_of
+from support import CASES, EXAMPLES, GOLUB, table_of
 
-GOLUB = EXAMPLES / "golub3051.tsv.gz"
 START = [[2.1, 2.2, 1.0, 3.1, -1.5], [0.5, 1.0, 0.5, -1.5, 3], [-0.5, 0.5, 1.2, 2.2, -3]]
 
 

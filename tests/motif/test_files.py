@@ -14,11 +14,6 @@ from support import table_of
 CLEAN = b">a first\nACGTNRYacgt\n>b\nGGCCTTAA\n"
 
 
-def written(tmp_path, content, name="in.txt"):
-    (tmp_path / name).write_bytes(content)
-    return tmp_path / name
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -32,20 +27,20 @@ def written(tmp_path, content, name="in.txt"):
         b">a\n  1 ACGTN RYacg\n 11 t\n>b\nGGCC TTAA\n",
     ],
 )
-def test_fasta_is_read_as_people_have_it(tmp_path, content):
-    assert gs.read_fasta(written(tmp_path, content)).to_dict() == {
+def test_fasta_is_read_as_people_have_it(saved, content):
+    assert gs.read_fasta(saved(content)).to_dict() == {
         "a": "ACGTNRYacgt",
         "b": "GGCCTTAA",
     }
 
 
-def test_a_gene_without_a_sequence_in_biomart_is_an_empty_record(tmp_path):
-    sequences = gs.read_fasta(written(tmp_path, b">c\nSequence unavailable\n" + CLEAN))
+def test_a_gene_without_a_sequence_in_biomart_is_an_empty_record(saved):
+    sequences = gs.read_fasta(saved(b">c\nSequence unavailable\n" + CLEAN))
     assert sequences.tolist() == ["", "ACGTNRYacgt", "GGCCTTAA"]
 
 
-def test_no_record_is_lost_to_its_name(tmp_path):
-    sequences = gs.read_fasta(written(tmp_path, b">x 1\nAC\n>x 2\nGU\n>\nTT\n"))
+def test_no_record_is_lost_to_its_name(saved):
+    sequences = gs.read_fasta(saved(b">x 1\nAC\n>x 2\nGU\n>\nTT\n"))
     assert list(sequences.items()) == [("x", "AC"), ("x", "GU"), ("sequence_3", "TT")]
 
 
@@ -62,15 +57,15 @@ def test_no_record_is_lost_to_its_name(tmp_path):
         (gzip.compress(CLEAN, mtime=0)[:-9], "cut short"),
     ],
 )
-def test_a_file_that_is_not_nucleotide_fasta_is_refused(tmp_path, content, message):
-    with pytest.raises(gs.DataError, match=rf"in\.txt.*{message}"):
-        gs.read_fasta(written(tmp_path, content))
+def test_a_file_that_is_not_nucleotide_fasta_is_refused(saved, content, message):
+    with pytest.raises(gs.DataError, match=rf"input.*{message}"):
+        gs.read_fasta(saved(content))
 
 
-def test_a_file_that_unpacks_past_the_memory_limit_is_refused(tmp_path, monkeypatch):
+def test_a_file_that_unpacks_past_the_memory_limit_is_refused(saved, monkeypatch):
     monkeypatch.setenv("GENESIFT_MEMORY_GB", "0.001")
     with pytest.raises(gs.LimitError):
-        gs.read_fasta(written(tmp_path, gzip.compress(b">a\n" + b"A" * 10**6)))
+        gs.read_fasta(saved(gzip.compress(b">a\n" + b"A" * 10**6)))
 
 
 @pytest.mark.parametrize(
@@ -87,15 +82,15 @@ def test_a_file_that_unpacks_past_the_memory_limit_is_refused(tmp_path, monkeypa
         b"A1\tthe first, best\nNA\tthe second\n007\tthe third\n",
     ],
 )
-def test_a_gene_list_is_read_as_people_have_it(tmp_path, content):
-    assert read_genes(written(tmp_path, content)) == ["A1", "NA", "007"]
+def test_a_gene_list_is_read_as_people_have_it(saved, content):
+    assert read_genes(saved(content)) == ["A1", "NA", "007"]
 
 
 @pytest.mark.parametrize(
     "content", [b"id\tcluster\tr\nA1\t2\t0.5\n'=B\t0\t\n", b"Run 4\n;\nCluster;ID\n2;A1\n0,0;=B\n"]
 )
-def test_clusters_are_read_by_their_headings(tmp_path, content):
-    assert read_genes(written(tmp_path, content)).to_dict() == {"A1": 2, "=B": 0}
+def test_clusters_are_read_by_their_headings(saved, content):
+    assert read_genes(saved(content)).to_dict() == {"A1": 2, "=B": 0}
 
 
 @pytest.mark.parametrize(
@@ -107,9 +102,9 @@ def test_clusters_are_read_by_their_headings(tmp_path, content):
         (b"id\tcluster\nA1\t1\nB2\tx\n", "line 3"),
     ],
 )
-def test_an_unclear_gene_list_is_refused(tmp_path, content, message):
+def test_an_unclear_gene_list_is_refused(saved, content, message):
     with pytest.raises(gs.DataError, match=message):
-        read_genes(written(tmp_path, content))
+        read_genes(saved(content))
 
 
 @pytest.mark.parametrize("find", [gs.find_motifs, gs.simple_consensus])
@@ -129,10 +124,10 @@ def test_biopython_records_are_taken_by_name():
 
 
 @pytest.fixture
-def promoters(tmp_path):
+def promoters(saved):
     sequences, _ = planted("TGACTCATGC", count=60, length=150, share=0.4)
     text = "".join(f">g{number}\n{each}\n" for number, each in enumerate(sequences))
-    return gs.read_fasta(written(tmp_path, text.encode(), "promoters.fa"))
+    return gs.read_fasta(saved(text.encode(), "promoters.fa"))
 
 
 def test_the_command_fills_a_folder_with_the_api_s_result(cli, tmp_path, promoters):

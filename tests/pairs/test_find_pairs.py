@@ -12,12 +12,7 @@ import genesift as gs
 from genesift import pairs
 from genesift.labels import labelled
 from oracles.pairs import gain, planted_xor
-from support import CASES, table_of
-
-
-def noise(sizes, genes, seed=0):
-    values = np.random.default_rng(seed).normal(size=(sum(sizes), genes))
-    return values, np.repeat(np.arange(len(sizes)), sizes)
+from support import CASES, noise, table_of
 
 
 @pytest.fixture(scope="module")

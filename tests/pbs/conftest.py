@@ -5,15 +5,9 @@ from genesift.pbs import untrained_pbs_code
 
 
 @pytest.fixture
-def write(tmp_path):
-    """Writes text or bytes in the folder where commands run, and returns the path."""
-
-    def write(name, content):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write
+def write(saved):
+    """`saved`, with the name first."""
+    return lambda name, content: saved(content, name)
 
 
 @pytest.fixture

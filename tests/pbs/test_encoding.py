@@ -228,11 +228,7 @@ def test_an_endless_stream_ends_on_a_closed_pipe_or_an_interrupt(
 ):
     words = [*COMMAND, "decode", "/dev/zero", "grid.code"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-    def default_interrupt():  # A background job starts with SIGINT ignored.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(words, cwd=tmp_path, preexec_fn=default_interrupt, **pipes) as process:
+    with subprocess.Popen(words, cwd=tmp_path, **pipes) as process:
         assert process.stdout.readline().count(b"\t") == 3
         if interrupt:
             process.send_signal(signal.SIGINT)

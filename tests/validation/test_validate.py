@@ -14,14 +14,9 @@ from genesift.selection import METHODS
 from genesift.validation import turns
 from genesift.validation.metrics import Calls, area_under, roc_curve
 from oracles.classifiers import dlda_distances, planted
-from support import CASES, table_of
+from support import CASES, assert_same_tables, table_of
 
 ENTRY = ["method", "classifier", "genes"]
-
-
-def assert_same(a, b):
-    for name, table in a.tables().items():
-        pd.testing.assert_frame_equal(table, b.tables()[name], check_exact=True)
 
 
 @pytest.fixture(scope="module")
@@ -170,11 +165,11 @@ def test_the_result_is_the_same_in_any_order_on_any_threads_or_executor(monkeypa
     X, y = planted(shift=1, missing=0.02)
     options = {"classifier": list(RULES), "top": [3, 9], "turns": 3, "draws": 2000}
     plain = gs.validate(X, y, threads=1, **options)
-    assert_same(plain, gs.validate(X.iloc[::-1, ::-1], y, threads=3, **options))
+    assert_same_tables(plain, gs.validate(X.iloc[::-1, ::-1], y, threads=3, **options))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
-        assert_same(plain, gs.validate(X, y, executor=executor, **options))
+        assert_same_tables(plain, gs.validate(X, y, executor=executor, **options))
     monkeypatch.setattr(turns, "_side_by_side", lambda plan: 3)
-    assert_same(plain, gs.validate(X, y, **options))
+    assert_same_tables(plain, gs.validate(X, y, **options))
 
 
 def test_progress_counts_the_turns():

@@ -1,4 +1,4 @@
-"""Print the recovery tables of docs/motif.md: `python benchmarks/motif_recovery.py [TABLE...]`.
+"""Print the recovery tables of docs/motif.md: `python benchmarks/accuracy_motif.py [TABLE...]`.
 
 The tables are `real`, `fly`, `planted` and `shuffled`. All but `planted` need ../shared/data.
 """

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import genesift as gs
-from harness import ROOT
+from harness import golub
 
 RUNS = 100
 DRAWS = 100_000
@@ -12,8 +12,8 @@ PLANTED_RUNS = 20
 
 
 def shuffled_labels() -> None:
-    X = gs.read_expression(ROOT / "examples/golub3051.tsv.gz")
-    y = gs.read_labels(ROOT / "examples/golub3051.labels.tsv", samples=X.index).to_numpy()
+    X, labels = golub()
+    y = labels.to_numpy()
     calls = np.zeros(3, int)
     for seed in range(RUNS):
         result = gs.select_genes(
