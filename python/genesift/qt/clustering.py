@@ -144,6 +144,7 @@ def qt_clusters(
             "rule": rule,
             "min_size": min_size,
             **request.parameters(level, null),
+            "seed": seed,
             **rows.parameters,
         },
         notes=tuple(said),

@@ -194,6 +194,7 @@ def find_neighbors(
             "positive": positive,
             "inverse": bool(inverse),
             **request.parameters(level, null),
+            "seed": seed,
             **rows.parameters,
         },
         notes=tuple(said),

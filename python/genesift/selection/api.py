@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from os import PathLike
 from typing import Unpack
 
@@ -74,6 +75,7 @@ def select_genes(
             run_search(subject, search, crew, file)
             ranking = gpas.rank(search, subject.genes, crew)
         else:
+            subject = replace(subject, parameters={"seed": seed, **subject.parameters})
             ranking = _rank_otherwise(
                 matrix,
                 subject.classes,

@@ -52,7 +52,7 @@ class Selection(Result):
     def finding(self) -> str:
         """The leading genes, and whether anything is significant."""
         sizes = self.labels.value_counts(sort=False).sort_index()
-        classes = ", ".join(f"{size} {name}" for name, size in sizes.items())
+        classes = ", ".join(f"{name}: {size}" for name, size in sizes.items())
         leaders = ", ".join(map(str, self.genes["gene"].head(3)))
         text = f"Of {counted(len(self.genes), 'gene')} ranked ({classes}), first come {leaders}."
         if self.genes["q_value"].isna().all():
