@@ -1,7 +1,7 @@
 //! Greedy k-means++ (Arthur and Vassilvitskii 2007).
 //!
 //! Each new seed is the best of a few rows, drawn in proportion to their squared distance from the
-//! seeds so far. The screen only rules out distances that cannot matter.
+//! seeds so far. The screen only rules out candidates and distances that cannot matter.
 
 use std::array::from_fn;
 
@@ -19,6 +19,8 @@ use crate::{Job, Result};
 
 /// Candidates per seed: one tile of the screen. Changing it changes every seeded result.
 const TRIALS: usize = TILE;
+/// Far more than the relative rounding error of a part's sums in f32.
+const SLACK: f64 = 1e-3;
 
 /// Consecutive rows, with their squared distances to the nearest seed.
 struct Part {
@@ -27,6 +29,10 @@ struct Part {
     total: f64,
     /// The gaps in the screen's units, rounded up, and padded to whole batches.
     narrow_gaps: Vec<f32>,
+    /// Per batch and candidate, a bit for each row that it may be nearer to.
+    possible: Vec<[u64; TRIALS]>,
+    /// Per candidate, in the screen's units: the least and the most that it takes off the gaps.
+    bounds: [[f64; 2]; TRIALS],
     /// Per candidate, the places that it is nearer to, with their new gaps.
     nearer: [Vec<(usize, f64)>; TRIALS],
     gains: [f64; TRIALS],
@@ -43,8 +49,12 @@ pub fn plus_plus(points: &Points, k: usize, stream: &mut Stream, job: &Job) -> R
         let rows: [usize; TRIALS] = from_fn(|_| draw(&parts, stream));
         let centres = rows.map(|row| points.centre_on(row));
         let screen = Screen::new(points, centres.iter().map(Vec::as_slice));
+        parts.par_iter_mut().try_for_each(
+            |part| dispatch!(job.level(), simd => screen_trials(simd, part, &screen, job)),
+        )?;
+        let contenders = contenders(&parts);
         parts.par_iter_mut().try_for_each(|part| {
-            dispatch!(job.level(), simd => try_out(simd, part, points, &screen, &centres, job))
+            dispatch!(job.level(), simd => try_out(simd, part, points, &contenders, &centres, job))
         })?;
         let gains: [f64; TRIALS] =
             from_fn(|trial| parts.iter().map(|part| part.gains[trial]).sum());
@@ -72,6 +82,8 @@ impl Part {
             gaps: gaps.to_vec(),
             total: gaps.iter().sum(),
             narrow_gaps,
+            possible: Vec::new(),
+            bounds: [[0.0; 2]; TRIALS],
             nearer: Default::default(),
             gains: [0.0; TRIALS],
         }
@@ -96,34 +108,66 @@ fn draw(parts: &[Part], stream: &mut Stream) -> usize {
     part.first + holder(part.gaps.iter().copied(), &mut target)
 }
 
-/// Finds the rows of `part` that each candidate would bring nearer, and by how much in all.
+/// Bounds what each candidate would gain on `part`, and marks the rows that it may gain on.
+#[simd]
+fn screen_trials<S: Simd>(simd: S, part: &mut Part, screen: &Screen, job: &Job) -> Result<()> {
+    part.possible.clear();
+    let rows: Vec<u32> = (part.first as u32..).take(part.gaps.len()).collect();
+    let (mut batch, lanes) = (Batch::new(simd, screen), S::f32s::LEN);
+    let mut bounds = [[S::f32s::splat(simd, 0.0); 2]; TRIALS];
+    for rows in rows.chunks(Batch::<S>::ROWS) {
+        job.check()?;
+        score(simd, screen, rows, &mut batch);
+        let (start, mut possible) = (rows[0] as usize - part.first, [0; TRIALS]);
+        for half in 0..2 {
+            let gaps = &part.narrow_gaps[start + half * lanes..][..lanes];
+            let gaps = S::f32s::from_slice(simd, gaps);
+            for (trial, [least, most]) in bounds.iter_mut().enumerate() {
+                let (score, norm) = (batch.scores[trial][half], batch.norms[half]);
+                let (lower, upper) = (
+                    screen.lower::<S>(score, norm),
+                    screen.upper::<S>(score, norm),
+                );
+                possible[trial] |= lower.simd_le(gaps).to_bitmask() << (half * lanes);
+                *least += (gaps * (1.0 - 4.0 * f32::EPSILON) - upper).max(0.0);
+                *most += (gaps - lower).max(0.0);
+            }
+        }
+        part.possible.push(possible);
+    }
+    let total = |sums: S::f32s| sums.as_slice().iter().copied().map(f64::from).sum();
+    part.bounds = bounds.map(|both| both.map(total));
+    Ok(())
+}
+
+/// The candidates that may be the best. Mostly there is one.
+fn contenders(parts: &[Part]) -> Vec<usize> {
+    let bound = |trial: usize, side: usize| -> f64 {
+        parts.iter().map(|part| part.bounds[trial][side]).sum()
+    };
+    let assured = (0..TRIALS).map(|trial| bound(trial, 0)).fold(0.0, f64::max);
+    (0..TRIALS)
+        .filter(|&trial| bound(trial, 1) * (1.0 + SLACK) >= assured)
+        .collect()
+}
+
+/// Finds the rows of `part` that each contender would bring nearer, and by how much in all.
 #[simd]
 fn try_out<S: Simd>(
     simd: S,
     part: &mut Part,
     points: &Points,
-    screen: &Screen,
+    contenders: &[usize],
     centres: &[Vec<Block>; TRIALS],
     job: &Job,
 ) -> Result<()> {
     part.nearer.iter_mut().for_each(Vec::clear);
     part.gains = [0.0; TRIALS];
-    let rows: Vec<u32> = (part.first as u32..).take(part.gaps.len()).collect();
-    let (mut batch, lanes) = (Batch::new(simd, screen), S::f32s::LEN);
-    for rows in rows.chunks(Batch::<S>::ROWS) {
+    for (batch, possible) in part.possible.iter().enumerate() {
         job.check()?;
-        score(simd, screen, rows, &mut batch);
-        let start = rows[0] as usize - part.first;
-        for (trial, centre) in centres.iter().enumerate() {
-            let mut possible = 0;
-            for half in 0..2 {
-                let gaps = &part.narrow_gaps[start + half * lanes..][..lanes];
-                let lower = screen.lower::<S>(batch.scores[trial][half], batch.norms[half]);
-                possible |=
-                    lower.simd_le(S::f32s::from_slice(simd, gaps)).to_bitmask() << (half * lanes);
-            }
-            for place in ones(possible).map(|lane| start + lane) {
-                let gap = points.squared_distance(simd, part.first + place, centre);
+        for &trial in contenders {
+            for place in ones(possible[trial]).map(|lane| batch * Batch::<S>::ROWS + lane) {
+                let gap = points.squared_distance(simd, part.first + place, &centres[trial]);
                 if gap < part.gaps[place] {
                     part.gains[trial] += part.gaps[place] - gap;
                     part.nearer[trial].push((place, gap));
