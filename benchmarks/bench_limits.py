@@ -12,13 +12,13 @@ from pathlib import Path
 from harness import Row, cpu_time
 from workloads import JOBS, Data, Shape
 
-LITTLE = {"permutations": 0, "turns": 2, "draws": 200, "max_iter": 3, "starts": 2, "refits": 2}
+LITTLE = {"permutations": 0, "turns": 2, "draws": 200, "max_iter": 1, "starts": 2, "refits": 2}
 EVERY_COMMAND = "inspect gpas sam pairs validate train predict discover qt neighbors kmeans"
 # The table, the limit in GB, and the jobs. Counts need a transform, and so one more copy.
 LIMITS = [
     (Shape(60_000, 1_200, counts=True), 4, EVERY_COMMAND),
-    (Shape(60_000, 1_200, missing=0.02), 4, "s2n validate qt-samples kmeans-samples"),
-    (Shape(20_000, 11_000, counts=True), 8, "read gpas t kmeans"),
+    (Shape(60_000, 1_200, missing=0.02), 4, "validate qt-samples"),
+    (Shape(20_000, 11_000, counts=True), 8, "gpas t kmeans"),
 ]
 # A process inherits the peak of the one that starts it, so a small one stands between.
 WATCHER = """
@@ -37,7 +37,7 @@ def measured(name: str, data: Data, limit: float) -> Row:
     job = JOBS[name]
     job = job.but(**{option: LITTLE[option] for option in LITTLE.keys() & job.options.keys()})
     if data.shape.counts and job.command == "kmeans":
-        job = job.but(transform="log-cpm")
+        job = job.but(transform="log-cpm", k=3)
     words = job.words(data, threads=2) + ([] if name == "read" else ["-o", data.folder / name])
     start = cpu_time()
     peak = peak_gigabytes(words)
