@@ -24,6 +24,7 @@ Table: TypeAlias = Any
 
 _BLOCK_CELLS = 1 << 15
 """How much of a table is rearranged at a time, so that it stays in the cache."""
+_PAGE_CELLS = 512
 
 
 class Descriptions(dict[Any, str]):
@@ -107,6 +108,9 @@ def gather(values: Floats, rows: Indices, columns: Indices) -> Floats:
     if abs(values.strides[1]) <= abs(values.strides[0]):
         _fill(result, values, rows, columns)
         return result
+    # The first band would touch every fresh page in one long call, which Ctrl-C cannot enter.
+    for part in in_memory_order(result):
+        part.flat[::_PAGE_CELLS] = 0
     # Columns lie together here, so take a band of them and turn it.
     step = max(_BLOCK_CELLS // max(len(rows), 1), 16)
     space = np.empty((min(step, len(columns)), len(rows)))

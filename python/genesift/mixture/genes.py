@@ -60,7 +60,8 @@ def best_markers(values: Floats, codes: Indices, candidates: Indices, count: int
 
 
 def _mostly_present(values: Floats) -> NDArray[np.bool_]:
-    return np.asarray(2 * np.isnan(values).sum(axis=0) <= len(values))
+    missing = [np.isnan(values[:, genes]).sum(axis=0) for genes in _blocks(values)]
+    return np.asarray(2 * np.concatenate(missing) <= len(values))
 
 
 def _best(score: Floats, candidates: Indices, count: int) -> Indices:
@@ -104,5 +105,5 @@ def _mean(values: Floats) -> Floats:
 
 
 def _blocks(*tables: Floats) -> Iterator[slice]:
-    size = max(2, CELLS_PER_BLOCK // max(len(table) for table in tables))
+    size = max(2, CELLS_PER_BLOCK // max(1, *map(len, tables)))
     return (slice(first, first + size) for first in range(0, tables[0].shape[1], size))
