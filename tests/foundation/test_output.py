@@ -79,6 +79,11 @@ def test_an_unwritable_folder_is_refused_before_any_work(cli, tmp_path):
     assert failed.stderr.count("\n") == 1
 
 
+def test_a_file_is_refused_as_the_folder(cli, tmp_path):
+    (tmp_path / "genes.tsv").touch()
+    assert "need a folder" in cli(*QUICK, "-o", "genes.tsv", status=1).stderr
+
+
 def test_a_table_on_standard_input_gives_the_files_result(cli):
     piped = cli("select", "-", *QUICK[2:], input=SELECT[1].read_text())
     assert piped.stdout == cli(*QUICK).stdout

@@ -90,3 +90,9 @@ def test_the_example_shows_a_poor_start_catching_up(capsys):
     assert c.iterations > b.iterations == 5
     assert c.distortion == pytest.approx(a.distortion)
     assert "cluster3:" in capsys.readouterr().out
+
+
+def test_raw_counts_are_clustered_as_given_with_a_note(cli):
+    arguments = ("kmeans", CASES / "07_counts.tsv", "-k", 2)
+    assert "--transform auto logs them" in cli(*arguments).stderr
+    assert "as given" not in cli(*arguments, "--transform", "auto").stderr

@@ -20,6 +20,8 @@ LOCK = ".genesift-lock"
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Create the folder if need be and keep other runs out. A killed run leaves no stale lock."""
+    if path.is_file():
+        raise OutputError(f"{path} is a file, but results need a folder. Choose another name.")
     created = not path.exists()
     lock = FileLock(path / LOCK)
     with writing(path):

@@ -15,7 +15,7 @@ from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
 from genesift.limits import require_memory
 from genesift.matrix import Matrix, Table, as_matrix
-from genesift.preprocess import PreprocessOptions, fit_steps
+from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
 from genesift.progress import Progress
 from genesift.result import left_out_table
 from genesift.runner import make_runner
@@ -109,9 +109,19 @@ def _preprocessed(
 ) -> tuple[Matrix, dict[str, Any], dict[Any, str]]:
     options = {"transform": "none", **options}
     if options == {"transform": "none"}:
+        _note_if_counts(table)
         return table, dict(options), {}
     fitted, matrix = fit_steps(table, options)
     return matrix, fitted.parameters, fitted.left_out
+
+
+def _note_if_counts(table: Matrix) -> None:
+    # One sample rules out most tables, and spares a small job the look at them all.
+    if not (table.values[0] % 1 > 0).any() and detect_scale(table) == "counts":
+        notes.note(
+            f"{table.source} seems to hold counts, and k-means takes the numbers as given, so the "
+            f"largest decide the clusters. {spell('transform', 'auto')} logs them."
+        )
 
 
 def _check_memory(matrix: Matrix, of: str, k: int, at_once: int) -> None:
