@@ -11,7 +11,12 @@ from genesift.kmeans import KMeansResult
 from harness import Row, added_megabytes, ratio, seconds
 
 # Rows, values, k, the target ratio, and repeats.
-JOBS = [(6_000, 20, 10, 2, 200), (20_000, 100, 50, 3, 3), (1_000_000, 16, 64, 6, 1)]
+JOBS = [
+    (6_000, 20, 10, 2, 200),
+    (20_000, 100, 50, 3, 3),
+    (1_000_000, 16, 64, 6, 1),
+    (100, 20_000, 4, 2, 10),
+]
 
 
 def blobs(rows: int, width: int, k: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+import threading
+from concurrent.futures import CancelledError, ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -219,3 +220,33 @@ def test_a_copy_of_a_sample_cannot_give_its_class_away():
         result = gs.validate(np.vstack([noise, noise]), [0, 1] * 20, method="t")
     assert not result.shows_signal
     assert result.summary["error"][0] > 0.3
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_turns_that_transform_leave_the_callers_table_alone(order):
+    X, y = planted((12, 12), shift=0.8)
+    values = np.array(np.exp2(X + 8), order=order)
+    before = values.copy()
+    gs.validate(values, y.to_numpy(), method="t", turns=3, transform="log2")
+    assert np.array_equal(values, before)
+
+
+def test_an_interrupt_ends_the_turns_that_run_side_by_side(monkeypatch):
+    started, finished, fit_steps = threading.Event(), [], turns.fit_steps
+
+    def interrupted(function, plan, tasks, executor):
+        def slow_steps(*arguments, **options):
+            started.set()
+            plan.abandoned.wait(30)
+            return fit_steps(*arguments, **options)
+
+        monkeypatch.setattr(turns, "fit_steps", slow_steps)
+        finished.append(executor.submit(function, plan, next(tasks)))
+        started.wait(30)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(turns, "_side_by_side", lambda plan: 2)
+    monkeypatch.setattr(turns, "run_tasks", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        gs.validate(*planted((12, 12), shift=0.8), method="t")
+    assert isinstance(finished[0].exception(), CancelledError)
