@@ -156,10 +156,12 @@ def _turn(plan: Plan, number: int, held_out: Mask) -> Outcome:
         outcome.chosen[method] = plan.matrix.genes.get_indexer(train.genes[best])
         for top in plan.tops:
             known, unknown = train.take(genes=best[:top]), test.values[:, best[:top]]
-            distance = Dlda.fit(known, classes).distances(unknown)
+            reference = Dlda.fit(known, classes)
+            distance = reference.distances(unknown)
             for name in plan.classifiers:
                 plan.check()
-                rule = RULES[name].fit(known, classes, plan.threads)
+                fit = RULES[name].fit
+                rule = reference if name == "dlda" else fit(known, classes, plan.threads)
                 verdicts = Verdicts(rule.scores(unknown), vote_strengths(rule, unknown), distance)
                 outcome.verdicts[Entry(method, name, top)] = verdicts
 
