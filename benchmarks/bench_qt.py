@@ -21,6 +21,14 @@ def modules(genes=20_000, samples=100):
     return rng.permutation(values)
 
 
+def groups(size, weakest, strongest):
+    """20,000 genes × 100 samples, every gene in a group of `size`."""
+    rng = np.random.default_rng(0)
+    patterns = rng.normal(size=(20_000 // size, 100)).repeat(size, axis=0)
+    strengths = rng.uniform(weakest, strongest, (20_000, 1))
+    return rng.permutation(rng.normal(size=patterns.shape) + patterns * strengths)
+
+
 def one_pattern(genes, samples):
     """Every gene neighbours every other at a low threshold: the most that the graph can take."""
     rng = np.random.default_rng(0)
@@ -71,6 +79,11 @@ def speed():
     diameter = partial(beside_radius, values=values, radius=radius, rule="diameter")
     yield diameter(f"Diameter QT, {job}, at 0.7", target=3, threshold=0.7)
     yield diameter(f"Diameter QT, {job}, at 0.2", repeats=1, threshold=0.2)
+    for name, shape in (("loose", (1000, 0.5, 3)), ("even", (1000, 2, 2)), ("tight", (2000, 4, 4))):
+        planted = groups(*shape)
+        own_radius = seconds(partial(ours, planted, 0.7))
+        title = f"Diameter QT, {job}, {name} groups of {shape[0]:,}, at 0.7"
+        yield beside_radius(title, planted, own_radius, 3, 1, rule="diameter", threshold=0.7)
     yield beside_radius(f"Radius QT, {job}, automatic threshold", values, radius, threshold="auto")
 
 

@@ -132,6 +132,17 @@ def test_tight_groups_whose_candidates_all_tie_equal_the_oracle(rule):
     assert_matches_oracle(table, oracle.scores(table), 0.8, rule)
 
 
+@pytest.mark.parametrize(("width", "noise", "threshold"), [(4, 0.5, 0.6), (3000, 0.5, 0.795)])
+def test_rivals_with_nearly_equal_scores_join_in_the_oracles_order(
+    width, noise, threshold, simd_level
+):
+    rng = np.random.default_rng(width)
+    table = np.arange(width) / width * 12**0.5 + rng.normal(size=(90, width)) * noise
+    table[80:] = table[:10]
+    s = np.round(np.corrcoef(table) * 1e9)
+    assert_matches_oracle(table, s, threshold, "diameter")
+
+
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("threshold", ["auto", 0.5])
 def test_the_order_of_rows_and_columns_never_matters(rule, threshold):
@@ -256,6 +267,13 @@ def test_yeast_tables_give_the_reference_clusters(
     assert summary["size"].tolist()[: len(largest)] == largest
     if largest[:1] == [158]:
         assert summary["center"][0] == "YLR276C"
+
+
+def test_the_largest_tight_cluster_of_yeast_is_the_ribosome(shared):
+    X = gs.read_expression(shared / "expression" / "eisen.tsv.gz")
+    listed = gs.qt_clusters(X, of="genes", threshold=0.7, rule="diameter").clusters
+    is_ribosomal = listed["description"][listed["cluster"] == 1].str.contains("RIBOSOMAL PROTEIN")
+    assert (is_ribosomal.sum(), len(is_ribosomal)) == (96, 102)
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,18 @@ impl Screen {
         job: &Job,
         visit: impl Fn(&Tile) -> Result<()> + Sync,
     ) -> Result<()> {
+        self.sweep_where(firsts, seconds, job, |_, _| Ok(true), visit)
+    }
+
+    /// Like [`sweep`](Self::sweep), but computes only the tiles that are `wanted(top, left)`.
+    pub fn sweep_where(
+        &self,
+        firsts: Range<usize>,
+        seconds: Range<usize>,
+        job: &Job,
+        wanted: impl Fn(usize, usize) -> Result<bool> + Sync,
+        visit: impl Fn(&Tile) -> Result<()> + Sync,
+    ) -> Result<()> {
         // The jackknife never exceeds r, but may be any way below it.
         let slack = if self.measure.kind == Kind::Jackknife {
             f32::INFINITY
@@ -101,6 +113,9 @@ impl Screen {
             };
             for along in down.max(seconds.start / SIDE)..seconds.end.div_ceil(SIDE) {
                 job.check()?;
+                if !wanted(down * SIDE, along * SIDE)? {
+                    continue;
+                }
                 tile.place([down * SIDE, along * SIDE], &firsts, &seconds);
                 self.fill(
                     &self.panels[down],

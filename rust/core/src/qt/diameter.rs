@@ -13,14 +13,15 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::graph::{Graph, RowSet};
-use super::growth::{Candidate, Hopefuls};
-use super::links::{Links, Weight};
+use super::growth::{Candidate, Grower};
+use super::links::Links;
+use crate::correlation::Score;
 use crate::{Job, Result};
 
 /// The members of each cluster, its seed first.
 pub fn clusters(graph: &Graph, settings: &Settings, job: &Job) -> Result<Vec<Vec<usize>>> {
     let links = Links::new(graph, settings.memory, job)?;
-    let mut contest = Contest::new(&links);
+    let mut contest = Contest::new(&links, job);
     let mut clusters = Vec::new();
     job.begin(2 * graph.len() as u64);
     loop {
@@ -38,14 +39,14 @@ pub fn clusters(graph: &Graph, settings: &Settings, job: &Job) -> Result<Vec<Vec
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Standing {
     reach: usize,
-    least: Weight,
+    least: Option<Score>,
     rank: Reverse<usize>,
     seed: usize,
 }
 
 /// Every live seed's candidate.
 struct Contest<'a> {
-    links: &'a Links,
+    links: &'a Links<'a>,
     live: RowSet,
     candidates: Vec<Candidate>,
     grown: BTreeSet<Standing>,
@@ -54,11 +55,11 @@ struct Contest<'a> {
     covered: RowSet,
     /// Seeds that have not yet counted towards the progress.
     untouched: RowSet,
-    buffers: Vec<Hopefuls>,
+    growers: Vec<Grower<'a>>,
 }
 
 impl<'a> Contest<'a> {
-    fn new(links: &'a Links) -> Self {
+    fn new(links: &'a Links<'a>, job: &'a Job) -> Self {
         let count = links.rows.len();
         let threads = rayon::current_num_threads();
         let mut contest = Self {
@@ -71,7 +72,9 @@ impl<'a> Contest<'a> {
             unfinished: BTreeSet::new(),
             covered: RowSet::none(count),
             untouched: RowSet::all(count),
-            buffers: (0..4 * threads - 3).map(|_| Hopefuls::default()).collect(),
+            growers: (0..4 * threads - 3)
+                .map(|_| Grower::new(links, job))
+                .collect(),
         };
         (0..count).for_each(|seed| contest.enter(seed));
         contest
@@ -81,12 +84,12 @@ impl<'a> Contest<'a> {
         let candidate = &self.candidates[seed];
         let standing = Standing {
             reach: candidate.reach(),
-            least: candidate.last().least,
+            least: candidate.least,
             rank: Reverse(self.links.ranks[seed]),
             seed,
         };
         (
-            if candidate.is_grown() {
+            if candidate.least.is_some() {
                 &mut self.grown
             } else {
                 &mut self.unfinished
@@ -107,49 +110,69 @@ impl<'a> Contest<'a> {
     }
 
     /// Grows candidates until no unfinished one could equal the best.
+    ///
+    /// The most promising go first, to raise the floor. They go in ever larger waves, each in the
+    /// order of places, so that one seed finds the links of the last in the cache.
     fn grow_contenders(&mut self, min_size: usize, job: &Job) -> Result<()> {
-        let mut batch = Vec::new();
+        let floor =
+            |grown: &BTreeSet<Standing>| grown.last().map_or(0, |best| best.reach).max(min_size);
+        let batch_size = self.growers.len() * self.growers.len().min(4);
+        let (mut wave, mut batch) = (Vec::new(), Vec::new());
+        let mut wave_size = 1usize;
         loop {
-            let floor = self.grown.last().map_or(0, |best| best.reach).max(min_size);
-            while batch.len() < self.buffers.len() * self.buffers.len().min(4)
-                && let Some(&Standing { seed, reach, .. }) = self.unfinished.last()
-                && reach >= floor
-            {
-                self.unfinished.pop_last();
-                batch.push((seed, std::mem::take(&mut self.candidates[seed])));
-            }
-            if batch.is_empty() {
+            let contenders = self.unfinished.iter().rev();
+            let least_reach = floor(&self.grown);
+            let contenders = contenders.take_while(|next| next.reach >= least_reach);
+            wave.extend(contenders.take(wave_size).map(|next| next.seed));
+            if wave.is_empty() {
                 return Ok(());
             }
-            let (links, live) = (self.links, &self.live);
-            let share = batch.len().div_ceil(self.buffers.len());
-            let shares = batch.par_chunks_mut(share).zip(&mut self.buffers);
-            shares.try_for_each(|(share, hopefuls)| {
-                let mut candidates = share.iter_mut().map(|(_, candidate)| candidate);
-                candidates.try_for_each(|next| hopefuls.grow(next, floor, links, live, job))
-            })?;
-            for (seed, candidate) in &mut batch {
-                self.candidates[*seed] = std::mem::take(candidate);
-                self.enter(*seed);
-            }
-            for (seed, _) in batch.drain(..) {
-                self.cover_twins(seed);
-                self.touch(seed, job)?;
+            wave.sort_unstable_by_key(|&seed| Reverse(seed));
+            wave_size = wave_size.saturating_mul(8);
+            while !wave.is_empty() {
+                let floor = floor(&self.grown);
+                while batch.len() < batch_size
+                    && let Some(seed) = wave.pop()
+                {
+                    if self.candidates[seed].reach() >= floor && self.withdraw(seed) {
+                        batch.push((seed, std::mem::take(&mut self.candidates[seed])));
+                    }
+                }
+                self.grow(&mut batch, floor, job)?;
             }
         }
+    }
+
+    /// Grows withdrawn candidates side by side, and enters them again.
+    fn grow(&mut self, batch: &mut Vec<(usize, Candidate)>, floor: usize, job: &Job) -> Result<()> {
+        let share = batch.len().div_ceil(self.growers.len()).max(1);
+        let shares = batch.par_chunks_mut(share).zip(&mut self.growers);
+        shares.try_for_each(|(share, grower)| {
+            let mut candidates = share.iter_mut();
+            candidates.try_for_each(|(_, next)| grower.grow(next, floor, &self.live))
+        })?;
+        for (seed, candidate) in &mut *batch {
+            self.candidates[*seed] = std::mem::take(candidate);
+            self.enter(*seed);
+        }
+        for (seed, _) in batch.drain(..) {
+            self.cover_twins(seed);
+            self.touch(seed, job)?;
+        }
+        Ok(())
     }
 
     /// Spares the growth of members whose only neighbours are the rest of this candidate: theirs
     /// is the same set. Without this, a tight group of k rows would cost k³ steps.
     fn cover_twins(&mut self, seed: usize) {
         let candidate = &self.candidates[seed];
-        let (size, ranks) = (candidate.0.len(), &self.links.ranks);
-        if !candidate.is_grown() {
+        let (size, ranks) = (candidate.reach(), &self.links.ranks);
+        if candidate.least.is_none() {
             return;
         }
         let is_twin = |&member: &usize| {
             let own = &self.candidates[member];
-            own.0.len() == 1 && own.reach() == size && ranks[member] > ranks[seed]
+            own.places().len() == 1 && own.reach() == size && ranks[member] > ranks[seed]
         };
         for twin in candidate.places().filter(is_twin).collect::<Vec<_>>() {
             self.withdraw(twin);
@@ -167,32 +190,38 @@ impl<'a> Contest<'a> {
             return Ok(Some(top.seed));
         }
         let ties = |other: &&Standing| (other.reach, other.least) == (top.reach, top.least);
+        let mut best: Option<(usize, Vec<usize>)> = None;
         let mut seen = BTreeSet::new();
-        let mut best = (i64::MIN, top.seed);
         for &Standing { seed, .. } in self.grown.iter().rev().take_while(ties) {
             job.check()?;
             let mut members: Vec<usize> = self.candidates[seed].places().collect();
             members.sort_unstable();
-            if !seen.contains(&members) {
-                let sum = self.sum_of_weights(&members, job)?;
-                if sum > best.0 {
-                    best = (sum, seed);
+            if seen.insert(members.clone()) {
+                let is_better = match &best {
+                    Some((_, best)) => {
+                        self.own_sum(&members, best, job)? > self.own_sum(best, &members, job)?
+                    }
+                    None => true,
+                };
+                if is_better {
+                    best = Some((seed, members));
                 }
-                seen.insert(members);
             }
         }
-        Ok(Some(best.1))
+        Ok(best.map(|(seed, _)| seed))
     }
 
-    fn sum_of_weights(&self, members: &[usize], job: &Job) -> Result<i64> {
+    /// The sum of the scores of the pairs in `members` that are not pairs in the sorted `other`.
+    fn own_sum(&self, members: &[usize], other: &[usize], job: &Job) -> Result<i64> {
+        let is_shared = |member: &&usize| other.binary_search(member).is_ok();
+        let (mut earlier, own): (Vec<usize>, Vec<usize>) = members.iter().partition(is_shared);
         let mut sum = 0;
-        for (index, &member) in members.iter().enumerate() {
-            job.check()?;
-            let row = &self.links.rows[member];
-            sum += members[..index]
-                .iter()
-                .map(|&other| i64::from(row.weight(other)))
-                .sum::<i64>();
+        for member in own {
+            for &partner in &earlier {
+                job.check()?;
+                sum += i64::from(self.links.score(member, partner, job));
+            }
+            earlier.push(member);
         }
         Ok(sum)
     }
@@ -225,7 +254,7 @@ impl<'a> Contest<'a> {
                 .position(|row| !self.live.contains(row));
             if let Some(intact) = lost {
                 self.withdraw(seed);
-                self.candidates[seed].0.truncate(intact);
+                self.candidates[seed].cut_back(intact);
                 self.enter(seed);
             } else if self.covered.contains(seed) {
                 self.enter(seed);

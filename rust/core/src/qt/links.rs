@@ -1,84 +1,200 @@
-//! The scores of all neighbours, laid out for growing candidates sixteen rows at a time.
+//! Coarse scores of all neighbours, laid out for growing candidates 64 rows at a time.
 //!
-//! Rows get new numbers, their *places*, so that neighbours tend to be close. Each has a bit for
-//! every place from its first neighbour to its last, and the weights of the set bits in order.
+//! Rows get new numbers, their *places*, so that neighbours tend to be close. A row keeps a byte
+//! for each place in the blocks of 64 where it has a neighbour.
 
-use fearless_simd::{i32x16, mask32x16, prelude::*};
+use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::graph::{Graph, RowSet, members};
+use super::graph::{Graph, RowSet};
+use crate::correlation::extremes::rough;
+use crate::correlation::{PERFECT, Pairs, Profile, SIDE, Score, Screen, Tile, ones};
 use crate::{Error, Job, Result, memory};
 
-/// The places in a block.
-pub const BLOCK: usize = 16;
+/// A coarse score: 0 for strangers, and from 1 at the threshold to 255 at a perfect correlation.
+///
+/// A pair with a higher grade than another has a higher score.
+pub type Grade = u8;
 
-/// A score less the threshold, plus one: positive for neighbours, and 0 for any other pair.
-pub type Weight = i32;
+/// A grade for each of 64 places.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+pub struct Block(pub [Grade; SIDE]);
 
 #[derive(Debug)]
-pub struct Links {
+pub struct Links<'a> {
+    pub graph: &'a Graph<'a>,
     /// The rank of the row at each place.
     pub ranks: Vec<usize>,
+    pub profiles: Vec<Profile<'a>>,
     pub rows: Vec<Linked>,
 }
 
-/// The neighbours of one row.
+/// The neighbours of one row. Its grade towards itself is the highest.
 #[derive(Debug)]
 pub struct Linked {
     /// The number of words before `words`, all empty.
     pub skipped: usize,
     pub words: Vec<u64>,
-    /// The number of neighbours before each word.
-    before: Vec<u32>,
-    /// Ends with a block of padding, so that a whole vector can always be read.
-    weights: Vec<Weight>,
+    /// Where the block of each word is in `blocks`. Empty words share the first.
+    slots: Vec<u32>,
+    blocks: Vec<Block>,
 }
 
-impl Links {
+impl<'a> Links<'a> {
     /// Fails, before it allocates them, if the links need more than `budget` bytes.
-    pub fn new(graph: &Graph, budget: usize, job: &Job) -> Result<Self> {
-        let ranks = arrange(graph, budget, job)?;
+    pub fn new(graph: &'a Graph<'a>, budget: usize, job: &Job) -> Result<Self> {
+        let ranks = arrange(graph, job)?;
         let mut places = vec![0; ranks.len()];
-        ranks
-            .iter()
-            .enumerate()
-            .for_each(|(place, &rank)| places[rank] = place);
+        for (place, &rank) in ranks.iter().enumerate() {
+            places[rank] = place;
+        }
         let everyone = RowSet::all(graph.len());
-
-        job.begin(ranks.len() as u64);
-        let link = |(place, &rank): (usize, &usize)| {
-            let mut set = RowSet::none(ranks.len());
-            graph.each_neighbour(rank, &everyone, |neighbour| set.insert(places[neighbour]));
-            let mut row = Linked::new(&set)?;
-            let (first, words) = (row.skipped * 64, row.words.iter().copied());
-            for (other, weight) in members(words).map(|bit| first + bit).zip(&mut row.weights) {
-                if other > place {
-                    break;
+        let mut rows = Vec::with_capacity(ranks.len());
+        let mut bytes = 0;
+        for ranks in ranks.chunks(16 * SIDE) {
+            let known = rows.len();
+            rows.par_extend(ranks.par_iter().map(|&rank| {
+                let mut set = RowSet::none(places.len());
+                if job.check().is_ok() {
+                    graph.each_neighbour(rank, &everyone, |other| set.insert(places[other]));
                 }
-                job.check()?;
-                *weight = graph.compare(rank, ranks[other], job).score - graph.threshold + 1;
+                Linked::new(places[rank], &set)
+            }));
+            job.check()?;
+            bytes += rows[known..].iter().map(Linked::bytes).sum::<usize>();
+            if bytes > budget {
+                return Err(Error::TooLarge(format!(
+                    "The diameter rule needs more than the {:.1} GB that is free for the pairs \
+                     that reach this threshold. Raise the threshold, filter the table or use the \
+                     radius rule.",
+                    budget as f64 / 1e9
+                )));
             }
-            job.advance(1).map(|()| row)
+        }
+        let links = Self {
+            graph,
+            profiles: ranks.iter().map(|&rank| graph.rows[rank]).collect(),
+            ranks,
+            rows: Vec::new(),
         };
-        let mut rows: Vec<Linked> = ranks
-            .par_iter()
-            .enumerate()
-            .map(link)
-            .collect::<Result<_>>()?;
-        mirror(&mut rows, job)?;
-        Ok(Self { ranks, rows })
+        let allocate = |(place, row): (usize, &mut Linked)| job.check().and(row.allocate(place));
+        rows.par_iter_mut().enumerate().try_for_each(allocate)?;
+        links.grade(&mut rows, job)?;
+        Ok(Self { rows, ..links })
+    }
+
+    /// The exact score of two neighbours.
+    #[inline]
+    pub fn score(&self, a: usize, b: usize, job: &Job) -> Score {
+        self.graph.compare(self.ranks[a], self.ranks[b], job).score
+    }
+
+    /// Fills in the grades: from the screen's brackets where a tile has pairs enough to repay it.
+    fn grade(&self, rows: &mut [Linked], job: &Job) -> Result<()> {
+        const WORTH_A_TILE: u32 = 200;
+        let scale = Scale::new(self.graph.threshold);
+        let stripes: Vec<_> = rows.chunks_mut(SIDE).map(Mutex::new).collect();
+        let stripe = |first: usize| stripes[first / SIDE].lock().expect("no holder panics");
+        let pairs_at = |top: usize, left: usize| {
+            let mut pairs = [0; SIDE];
+            for ((word, row), place) in pairs.iter_mut().zip(stripe(top).iter()).zip(top..) {
+                let later = u64::MAX.unbounded_shl((place + 1).saturating_sub(left) as u32);
+                *word = row.word(left / SIDE) & later;
+            }
+            pairs
+        };
+        let record = |top: usize, left: usize, pairs: &Pairs, tile: Option<&Tile>| {
+            let mut grades = [[0; SIDE]; SIDE];
+            for (row, grades) in grades.iter_mut().enumerate() {
+                let mut open = pairs[row];
+                if let Some(tile) = tile {
+                    open &= dispatch!(job.level(), _ => scale.bracket(tile, row, grades));
+                }
+                for column in ones(open) {
+                    job.check()?;
+                    grades[column] = scale.of(self.score(top + row, left + column, job));
+                }
+            }
+            for (row, linked) in stripe(top).iter_mut().enumerate() {
+                linked.set(left / SIDE, pairs[row], |column| grades[row][column]);
+            }
+            for (column, linked) in stripe(left).iter_mut().enumerate() {
+                let earlier = !u64::MAX.unbounded_shl((left + column - top).min(SIDE) as u32);
+                let word = linked.word(top / SIDE) & earlier;
+                linked.set(top / SIDE, word, |row| grades[row][column]);
+            }
+            Ok(())
+        };
+        let count = self.ranks.len();
+        job.begin(Screen::tiles(count));
+        let screen = Screen::new(self.graph.measure, &self.profiles, job)?;
+        let wanted = |top: usize, left: usize| {
+            let pairs = pairs_at(top, left);
+            let count: u32 = pairs.iter().map(|word| word.count_ones()).sum();
+            if (1..WORTH_A_TILE).contains(&count) {
+                record(top, left, &pairs, None)?;
+            }
+            job.advance(1).map(|()| count >= WORTH_A_TILE)
+        };
+        screen.sweep_where(0..count, 0..count, job, wanted, |tile| {
+            record(
+                tile.top,
+                tile.left,
+                &pairs_at(tile.top, tile.left),
+                Some(tile),
+            )
+        })
+    }
+}
+
+/// Grades are even steps of the distance between unit rows, so they are finer in tight groups.
+#[derive(Clone, Copy)]
+struct Scale(f32);
+
+impl Scale {
+    fn new(threshold: Score) -> Self {
+        Self(254.0 / rough(PERFECT - threshold).max(1e-9).sqrt())
+    }
+
+    /// From one less the similarity.
+    #[inline(always)]
+    fn of_gap(self, gap: f32) -> Grade {
+        /// Adding this rounds a number to an integer, which lands in the low bits.
+        const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+        let steps = (gap.max(0.0).sqrt() * self.0).min(254.0);
+        !((steps + ROUNDER).to_bits() as Grade)
+    }
+
+    #[inline(always)]
+    fn of(self, score: Score) -> Grade {
+        self.of_gap(rough(PERFECT - score))
+    }
+
+    /// Grades a row of a tile by its upper bounds. Gives the pairs whose lower bounds disagree.
+    #[inline(always)]
+    fn bracket(self, tile: &Tile, row: usize, grades: &mut [Grade; SIDE]) -> u64 {
+        let mut open = 0;
+        for (column, grade) in grades.iter_mut().enumerate() {
+            *grade = self.of_gap(1.0 - tile.high(row, column));
+            let low = tile.low(row, column);
+            open |= u64::from(low.is_nan() | (*grade != self.of_gap(1.0 - low))) << column;
+        }
+        open
     }
 }
 
 /// The rows, with each connected group together and, within it, each large ball together.
-fn arrange(graph: &Graph, budget: usize, job: &Job) -> Result<Vec<usize>> {
+fn arrange(graph: &Graph, job: &Job) -> Result<Vec<usize>> {
     let everyone = RowSet::all(graph.len());
     let degrees: Vec<usize> = (0..graph.len())
         .map(|row| job.check().map(|()| graph.degree(row, &everyone, job)))
         .collect::<Result<_>>()?;
     let (mut unseen, mut unplaced) = (everyone.clone(), everyone);
     let mut ranks = Vec::with_capacity(graph.len());
-    let mut bytes = 0;
     for first in 0..graph.len() {
         if !unseen.contains(first) {
             continue;
@@ -91,11 +207,9 @@ fn arrange(graph: &Graph, budget: usize, job: &Job) -> Result<Vec<usize>> {
             let known = group.len();
             graph.each_neighbour(row, &unseen, |neighbour| group.push(neighbour));
             group[known..].iter().for_each(|&row| unseen.remove(row));
-            bytes += degrees[row] * size_of::<Weight>();
             visited += 1;
         }
-        bytes += group.len() * group.len().div_ceil(64) * (size_of::<u64>() + size_of::<u32>());
-        group.sort_unstable_by_key(|&row| (std::cmp::Reverse(degrees[row]), row));
+        group.sort_unstable_by_key(|&row| (Reverse(degrees[row]), row));
         for centre in group {
             if unplaced.contains(centre) {
                 let mut ball = graph.ball(centre, &unplaced);
@@ -105,100 +219,72 @@ fn arrange(graph: &Graph, budget: usize, job: &Job) -> Result<Vec<usize>> {
             }
         }
     }
-    if bytes > budget {
-        let pairs = degrees.iter().sum::<usize>() as f64 / 2e6;
-        let (needed, free) = (bytes as f64 / 1e9, budget as f64 / 1e9);
-        return Err(Error::TooLarge(format!(
-            "The diameter rule needs {needed:.1} GB for the {pairs:.1} million pairs that reach \
-             this threshold, but {free:.1} GB is free. Raise the threshold, filter the table or \
-             use the radius rule."
-        )));
-    }
     Ok(ranks)
 }
 
-/// Copies each weight towards an earlier place to that place's row.
-fn mirror(rows: &mut [Linked], job: &Job) -> Result<()> {
-    let mut filled = vec![0; rows.len()];
-    for place in 0..rows.len() {
-        job.check()?;
-        let (earlier, rest) = rows.split_at_mut(place);
-        let row = &rest[0];
-        for (other, &weight) in row.places().zip(&row.weights) {
-            let Some(partner) = earlier.get_mut(other) else {
-                break;
-            };
-            partner.weights[filled[other]] = weight;
-            filled[other] += 1;
-            filled[place] += 1;
-        }
-    }
-    Ok(())
-}
-
 impl Linked {
-    /// Links to the places in `set`, with weights of 0.
-    fn new(set: &RowSet) -> Result<Self> {
-        let end = set
-            .0
-            .iter()
-            .rposition(|&word| word != 0)
-            .map_or(0, |last| last + 1);
-        let skipped = set.0[..end].iter().take_while(|&&word| word == 0).count();
-        let words = set.0[skipped..end].to_vec();
-        let mut before = Vec::with_capacity(words.len());
-        let mut degree = 0;
-        for word in &words {
-            before.push(degree);
-            degree += word.count_ones();
-        }
-        Ok(Self {
+    /// Links from `place` to the places in `set`, as yet without grades.
+    fn new(place: usize, set: &RowSet) -> Self {
+        let used = |index: &usize| set.0[*index] != 0 || *index == place / SIDE;
+        let skipped = (0..set.0.len()).find(used).unwrap_or(0);
+        let end = (0..set.0.len()).rfind(used).map_or(0, |last| last + 1);
+        let mut count = 0;
+        let slot = |index| {
+            count += u32::from(used(&index));
+            if used(&index) { count } else { 0 }
+        };
+        Self {
             skipped,
-            words,
-            before,
-            weights: memory::filled(degree as usize + BLOCK, 0, "the scores of neighbours")?,
-        })
+            words: set.0[skipped..end].to_vec(),
+            slots: (skipped..end).map(slot).collect(),
+            blocks: Vec::new(),
+        }
     }
 
-    pub fn degree(&self) -> usize {
-        self.weights.len() - BLOCK
+    fn block_count(&self) -> usize {
+        self.slots.last().map_or(0, |&last| last as usize + 1)
     }
 
-    fn places(&self) -> impl Iterator<Item = usize> {
-        members(self.words.iter().copied()).map(|bit| self.skipped * 64 + bit)
+    /// The memory that it takes once allocated.
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.words) + size_of_val(&*self.slots) + self.block_count() * SIDE
+    }
+
+    fn allocate(&mut self, place: usize) -> Result<()> {
+        let empty = Block([0; SIDE]);
+        self.blocks = memory::filled(self.block_count(), empty, "the scores of neighbours")?;
+        self.set(place / SIDE, 1 << (place % SIDE), |_| Grade::MAX);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, lanes: u64, grade: impl Fn(usize) -> Grade) {
+        if lanes != 0 {
+            let block = &mut self.blocks[self.slots[index - self.skipped] as usize];
+            ones(lanes).for_each(|lane| block.0[lane] = grade(lane));
+        }
+    }
+
+    pub fn degree(&self) -> u32 {
+        self.words.iter().map(|word| word.count_ones()).sum()
     }
 
     /// The neighbours among the places `64 * index..64 * (index + 1)`.
     #[inline(always)]
     pub fn word(&self, index: usize) -> u64 {
-        self.words
-            .get(index.wrapping_sub(self.skipped))
-            .copied()
-            .unwrap_or(0)
+        let word = self.words.get(index.wrapping_sub(self.skipped));
+        word.copied().unwrap_or(0)
     }
 
-    /// The weights from that of `place` on, and the bits from that of `place` to its word's end.
+    /// The grades towards those places.
     #[inline(always)]
-    fn from(&self, place: usize) -> (&[Weight], u64) {
-        let index = (place / 64).wrapping_sub(self.skipped);
-        let word = self.words.get(index).copied().unwrap_or(0);
-        let before = self.before.get(index).copied().unwrap_or(0);
-        let start = before + (word & ((1 << (place % 64)) - 1)).count_ones();
-        (
-            &self.weights[start as usize..][..BLOCK],
-            word >> (place % 64),
-        )
+    pub fn block(&self, index: usize) -> &Block {
+        let slot = self.slots.get(index.wrapping_sub(self.skipped));
+        &self.blocks[slot.copied().unwrap_or(0) as usize]
     }
 
-    /// The weight towards a neighbour.
-    pub fn weight(&self, place: usize) -> Weight {
-        self.from(place).0[0]
-    }
-
-    /// The weights towards the block that starts at `place`.
     #[inline(always)]
-    pub fn block<S: Simd>(&self, simd: S, place: usize) -> i32x16<S> {
-        let (weights, bits) = self.from(place);
-        i32x16::from_slice(simd, weights).expand(mask32x16::from_bitmask(simd, bits & 0xFFFF))
+    pub fn grade(&self, place: usize) -> Grade {
+        self.block(place / SIDE).0[place % SIDE]
     }
 }
