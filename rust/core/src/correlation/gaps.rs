@@ -18,10 +18,12 @@
 //!
 //! A row that is constant on the shared columns has V̂ ≤ 4η, which puts the lower bound below 0.
 //!
-//! **Spearman.** Ranking again without k values lowers each rank by 0 to k. That moves the centred
-//! row by at most k·√n/2; if this is a share x of its length, it turns, and r changes, by at most
-//! asin x ≤ x + x². The length is known from V̂ within a factor 1 + 12η/V̂ unless V̂ < 4.5η, and
-//! there a further 10η/V̂ opens the band past 2.
+//! **Spearman.** A row's old ranks are its n new ones plus a step of 1 for each of k dropped values.
+//! Wherever a step lies, it is within √(n/12) of the new ranks over n, once both are centred; ties
+//! only average the difference. So the old row is within k·√(n/12) of a multiple of the new. If this
+//! is a share x of its length, it turns, and r changes, by at most asin x ≤ x + 0.58·x³, and never
+//! by more than a right angle. The length is known from V̂ within a factor 1 + 12η/V̂ unless
+//! V̂ < 4.5η, and there a further 10η/V̂ opens the band past 2.
 
 use fearless_simd::prelude::*;
 
@@ -32,6 +34,9 @@ use crate::{Result, memory};
 
 /// Adds nothing to a sum, yet differs in its bits from every stored value.
 const MISSING: f32 = -0.0;
+
+/// √(1/12), rounded up.
+const ROOT_TWELFTH: f32 = 0.2887;
 
 /// What a panel of 64 rows needs besides its 16-bit values.
 #[derive(Debug)]
@@ -168,8 +173,8 @@ impl Corrector {
             let moved_a = (-n + a.present.0[row]) * a.scales.0[row];
             let moved_b = (present_b - n) * load(simd, &b.scales.0, at);
             for (moved, inverse) in [(moved_a, inverse_a), (moved_b, inverse_b)] {
-                let x = moved * (n * inverse).sqrt() * (inverse * (6.0 * self.eta) + 0.5);
-                band += x + x * x;
+                let x = moved * (n * inverse).sqrt() * (inverse * (6.0 * self.eta) + ROOT_TWELFTH);
+                band += x + x * x * x * 0.58;
             }
         }
         let high = if self.measure.absolute { r.abs() } else { r } + band;
