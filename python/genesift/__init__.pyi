@@ -19,6 +19,7 @@ from .motif import simple_consensus as simple_consensus
 from .pairs import find_pairs as find_pairs
 from .pbs import load_pbs_code as load_pbs_code
 from .pbs import train_pbs_code as train_pbs_code
+from .qt import find_neighbors as find_neighbors
 from .qt import neighbors as neighbors
 from .qt import qt_clusters as qt_clusters
 from .selection import Checkpoint as Checkpoint

@@ -25,6 +25,12 @@ def test_the_qt_command_writes_what_the_call_returns(cli, golub, tmp_path):
     np.testing.assert_allclose(ordered, golub[0][ordered.columns], rtol=1e-6)
 
 
+def test_samples_can_be_clustered_without_centring_the_genes(cli):
+    command = ("qt", GOLUB, "--of", "samples", "--threshold", 0.2)
+    assert table_of(cli(*command, "--no-center-genes"))["cluster"].eq(1).all()
+    assert table_of(cli(*command))["cluster"].max() > 1
+
+
 def test_the_neighbors_command_takes_each_kind_of_target(cli, tmp_path):
     (tmp_path / "time.cls").write_text("#numeric\n#time\n1 2 3 4 5 6\n")
     (tmp_path / "ages.tsv").write_text("sample\tage\nf\t6\na\t1\nb\t2\nc\t3\nd\t4\ne\t5\n")

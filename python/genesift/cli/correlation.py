@@ -29,7 +29,7 @@ def correlation_options(shuffled: str) -> Decorator:
             "--of",
             type=choices.AXIS,
             default="genes",
-            help="What to compare. For samples, genes are centred unless --transform is none.",
+            help="What to compare. For samples, genes are centred unless --no-center-genes.",
         ),
         click.option(
             "--threshold",

@@ -41,7 +41,7 @@ def preprocessing_options(transform: str = "auto") -> Decorator:
             help="Subtract each sample's mean.  [default: only after log2]",
         ),
         _switch("--standardise", "--standardize", text="Give each sample mean 0 and SD 1."),
-        _switch("--center-genes", text="Subtract each gene's mean."),
+        _switch("--center-genes/--no-center-genes", text="Subtract each gene's mean."),
     )
 
 

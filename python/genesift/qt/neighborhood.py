@@ -88,7 +88,7 @@ def neighbors(X: Table, around: Any = None, *, of: Axis, **options: Any) -> pd.D
         around: The id of a gene or sample, or a class vector.
         of: Whether to search "genes" or "samples".
         **options: `threshold`, `inverse`, `labels` and the rest, as for
-            `genesift.qt.find_neighbors`, which also returns the null and what was left out.
+            `find_neighbors`, which also returns the null and what was left out.
 
     Returns:
         `id`, `r` and `overlap`, the most similar first. `attrs["threshold"]` is the threshold.
