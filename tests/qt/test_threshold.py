@@ -30,10 +30,15 @@ def test_golub_has_its_reference_thresholds_and_they_can_be_typed_in(golub):
     assert not np.array_equal(other.null.shuffled, auto.null.shuffled)
 
 
-@pytest.mark.parametrize(("name", "expected"), [("eisen", 0.46), ("spellman", 0.55)])
-def test_yeast_tables_have_their_reference_thresholds(shared, name, expected):
+@pytest.mark.parametrize(
+    ("name", "auto", "butte"), [("eisen", 0.46, 0.68), ("spellman", 0.55, 0.80)]
+)
+def test_yeast_tables_have_their_reference_thresholds(shared, name, auto, butte):
     X = gs.read_expression(shared / "expression" / f"{name}.tsv.gz")
-    assert gs.qt_clusters(X, of="genes").threshold == pytest.approx(expected, abs=0.01)
+    assert gs.qt_clusters(X, of="genes").threshold == pytest.approx(auto, abs=0.01)
+    # A maximum varies much more from seed to seed than a percentile.
+    strict = [gs.qt_clusters(X, of="genes", threshold="butte", seed=seed) for seed in range(3)]
+    assert np.median([result.threshold for result in strict]) == pytest.approx(butte, abs=0.05)
 
 
 def test_a_class_vector_has_its_reference_threshold(golub):
@@ -56,3 +61,9 @@ def test_too_few_samples_for_a_noise_floor_give_a_warning():
     X = np.random.default_rng(0).normal(size=(3, 500))
     with pytest.warns(gs.GenesiftWarning, match="too few samples"):
         assert gs.qt_clusters(X, of="genes").threshold == 1
+
+
+def test_a_nearly_perfect_noise_floor_is_explained():
+    result = gs.qt_clusters(np.random.default_rng(0).normal(size=(6, 1000)), of="genes")
+    assert 0.99 <= result.threshold < 1
+    assert "Chance alone" in str(result.notes)

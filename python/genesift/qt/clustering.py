@@ -112,7 +112,9 @@ def qt_clusters(
         seed: The seed of the shuffles.
         threads: The number of threads; by default, all that this process may use.
         progress: True to show progress, or a function of the steps done and the steps in all.
-        **preprocessing: The transform and filters; see `PreprocessOptions`.
+        **preprocessing: The transform and filters; see `PreprocessOptions`. Genes that are
+            detected in only a few samples, and weakly, are left out unless `over` or `floor` is
+            given or `transform="none"`.
     """
     one_of("of", of, ("genes", "samples"))
     one_of("rule", rule, RULES)
@@ -120,9 +122,11 @@ def qt_clusters(
     measure = Measure(similarity, absolute, min_overlap)
     request = Request.checked(threshold, permutations, of)
     key, runner = seeds.key(seed, "qt shuffles"), make_runner(threads, progress)
+    own_filter = any(preprocessing.get(name) is not None for name in ("over", "floor"))
+    drop_near_empty = of == "genes" and preprocessing.get("transform") != "none" and not own_filter
     with notes.collect() as said:
         table = as_matrix(X)
-        rows = Rows(table, of, measure, preprocessing, runner)
+        rows = Rows(table, of, measure, preprocessing, runner, drop_near_empty=drop_near_empty)
         shuffles = _shuffles(request, len(rows.ids))
         spare_bytes = _require_memory(rows, shuffles)
         left_out = left_out_table(rows.left_out)

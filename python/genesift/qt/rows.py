@@ -15,6 +15,7 @@ from genesift.errors import DataError, OptionError, counted, spell
 from genesift.matrix import Floats, Indices, Matrix, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.qt.sparse import near_empty
 from genesift.runner import Runner
 
 Axis: TypeAlias = Literal["genes", "samples"]
@@ -65,12 +66,17 @@ class Rows:
         preprocessing: PreprocessOptions,
         runner: Runner,
         columns: pd.Index | None = None,
+        *,
+        drop_near_empty: bool = False,
     ) -> None:
         if of == "samples" and preprocessing.get("transform") != "none":
             # Differences in level between genes would make every two samples look alike.
             preprocessing = {"center_genes": True, **preprocessing}
         self.of, self._measure, self._runner = of, measure, runner
         self._preprocessing, self.matrix = fit_preprocessing(table, **preprocessing)
+        self._near_empty = table.genes[:0]
+        if drop_near_empty:
+            self._drop_near_empty(table)
         self.order = name_order(names_of(self.matrix, of))
         self.ids = names_of(self.matrix, of)[self.order]
         across = names_of(self.matrix, other_axis(of))
@@ -89,6 +95,17 @@ class Rows:
             raise OptionError(
                 f"{spell('min_overlap', self.min_overlap)} is more than the "
                 f"{counted(width, kind)} in {table.source}."
+            )
+
+    def _drop_near_empty(self, table: Matrix) -> None:
+        found = table.genes[near_empty(table, self._preprocessing.log_floor)]
+        dropped = self.matrix.genes.isin(found) if len(found) else np.zeros(0, bool)
+        if dropped.any() and not dropped.all():
+            self._near_empty = self.matrix.genes[dropped]
+            self.matrix = self.matrix.take(genes=np.flatnonzero(~dropped))
+            note(
+                f"Left out {counted(len(self._near_empty), 'gene')} detected in too few samples "
+                f"to correlate; {spell('over', 0)} keeps all that are detected in any."
             )
 
     @property
@@ -138,7 +155,8 @@ class Rows:
         elif faults:
             note(f"Left out {counted(len(faults), self.of[:-1])} with no correlation ({why}).")
         unfit = dict(zip(self.ids[list(faults)].tolist(), faults.values(), strict=True))
-        return {**self._preprocessing.left_out, **unfit} if self.of == "genes" else unfit
+        rare = dict.fromkeys(self._near_empty.tolist(), "detected in too few samples")
+        return {**self._preprocessing.left_out, **rare, **unfit} if self.of == "genes" else unfit
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -11,12 +11,13 @@ import numpy as np
 from genesift.checks import real_number, whole_number
 from genesift.errors import DataError, OptionError, spell
 from genesift.matrix import Floats
-from genesift.notes import warn
+from genesift.notes import note, warn
 from genesift.qt.rows import Axis
 
 Threshold: TypeAlias = float | Literal["auto", "butte"] | None
 QUANTILES = {"auto": 0.95, "butte": 1.0}
 MOST_PERMUTATIONS = 1_000_000
+NEARLY_PERFECT = 0.99
 STEPS = 10_000
 """An automatic threshold has four decimals, so that typing it in repeats the result."""
 
@@ -97,6 +98,11 @@ class Request:
                 "structure from chance, and it is set to 1. There are too few samples, or many "
                 f"genes vary in only a few: drop those, as with {spell('most_variable', 5000)}, "
                 f"or give {spell('threshold')}."
+            )
+        elif step >= NEARLY_PERFECT * STEPS:
+            note(
+                f"Chance alone gives correlations of {level:.3f}, as it does with few samples, so "
+                f"little can beat it. To explore anyway, give {spell('threshold', 0.9)} or so."
             )
         return min(step, STEPS) / STEPS
 
