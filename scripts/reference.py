@@ -26,7 +26,7 @@ API = {
     "Classifying": "validate validation.Validation train_classifier load_classifier classify.Model "
     "classify.Predictions",
     "Discovering classes": "discover_classes mixture.Discovery fit_mixture mixture.MixtureFit",
-    "Clustering": "qt_clusters qt.Clusters neighbors qt.find_neighbors qt.Neighbors qt.Null "
+    "Clustering": "qt_clusters qt.Clusters neighbors find_neighbors qt.Neighbors qt.Null "
     "kmeans_clusters kmeans.KMeansResult",
     "Motifs": "find_motifs simple_consensus motif.MotifList motif.Motif motif.MotifResult",
     "PBS codes": "train_pbs_code load_pbs_code pbs.untrained_pbs_code pbs.read_stats pbs.PbsCode "
