@@ -54,6 +54,15 @@ def test_a_checkpoint_with_an_unfit_name_is_refused(tmp_path, part, name):
         gs.merge_shards([tmp_path / "c.npz"])
 
 
+def test_a_checkpoint_whose_gene_numbers_wrap_round_is_refused(tmp_path):
+    with np.load(DATA / "checkpoint_v1" / "checkpoint.npz") as archive:
+        arrays = dict(archive)
+    arrays["varying"][-1] = -(2**63)
+    np.savez(tmp_path / "c.npz", **arrays)
+    with pytest.raises(gs.DataError, match="damaged"):
+        gs.merge_shards([tmp_path / "c.npz"])
+
+
 def test_an_underscore_is_no_part_of_a_number(tmp_path):
     (path := tmp_path / "test").write_text("1_0 2\n")
     with pytest.raises(gs.DataError, match='"1_0" is not a finite number'):

@@ -178,7 +178,7 @@ def _check_fit(subject: Subject, search: Search) -> None:
     _require(study.states.shape == (len(real.held), len(subject.samples)))
     _require(study.states.flags.c_contiguous and subject.genes.is_unique)
     _require(study.codes.shape == (len(subject.samples),) and 0 < study.codes.max() < classes)
-    _require(study.varying.shape == real.held.shape and all(np.diff(study.varying) > 0))
+    _require(study.varying.shape == real.held.shape and all(study.varying[1:] > study.varying[:-1]))
     _require(study.varying[0] >= 0 and study.varying[-1] < len(subject.genes))
     _require(subject.higher_in.shape == subject.t_scores.shape == subject.genes.shape)
     _require(subject.higher_in.min() >= 0 and subject.higher_in.max() < classes)

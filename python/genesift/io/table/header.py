@@ -75,7 +75,9 @@ def find_top(lines: Lines) -> Top:
         return Top(None, 0, [], start, start, study.columns(start))
     header = max(headers, key=study.merit_as_header)
     groups = [
-        row.cells for row in headers if row.at < header.at and not row.is_comment and row.length > 1
+        row.cells
+        for row in headers
+        if row.at < header.at and not row.is_comment and not study.may_be_a_title(row)
     ]
     return Top(
         names=study.names_in(header),
@@ -189,13 +191,17 @@ class _Study:
             return [corner, *cells] == [str(number) for number in range(len(self.numbers))]
         return all(map(is_whole, cells))
 
+    def may_be_a_title(self, row: _Row) -> bool:
+        """Above a single sample, a title is as wide as R's header."""
+        return len(trimmed(row.cells)) == 1 and self.is_one_short(row)
+
     def merit_as_header(self, row: _Row) -> tuple[bool, ...]:
         """What makes one of several rows of text the header. The first wins a tie."""
         cells = self.names_in(row)
         names = [cells[column] for column in self.numbers]
         return (
             not row.is_comment,
-            row.length > 1,  # above a single sample, a title is as wide as R's header
+            not self.may_be_a_title(row),
             cells[0].casefold() not in vocabulary.CLASS_ROWS,
             len(set(names)) == len(names),
             all(names[1:]),
