@@ -11,19 +11,9 @@ from typing import Any
 import click
 
 from genesift import __version__
-from genesift.cli.params import InputPath
+from genesift.cli.params import NO_EFFECT, InputPath
 
-# These change how a run is carried out, but not its results.
-_INCIDENTAL = {
-    "output",
-    "overwrite",
-    "no_report",
-    "threads",
-    "quiet",
-    "scheduler",
-    "json",
-    "checkpoint_every",
-}
+_UNRECORDED = (*NO_EFFECT, "no_report", "json")
 
 
 def describe_run(context: click.Context) -> dict[str, Any]:
@@ -34,7 +24,7 @@ def describe_run(context: click.Context) -> dict[str, Any]:
             inputs[name] = _describe_file(value)
         elif isinstance(value, tuple) and value and isinstance(value[0], InputPath):
             inputs |= {str(path): _describe_file(path) for path in value}
-        elif name not in _INCIDENTAL:
+        elif name not in _UNRECORDED:
             options[name] = value
     return {
         "command": context.info_name,

@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from genesift import notes
+from genesift.cli.params import NO_EFFECT
 from genesift.io import CHECKPOINT
 
 if TYPE_CHECKING:
     from genesift.io.folder import Folder
     from genesift.result import Result
-
-_NO_EFFECT = ("output", "overwrite", "threads", "quiet", "scheduler", "checkpoint_every")
-"""Left out of the page's command, so that the same analysis gives the same page."""
 
 
 def add_report(folder: Folder, result: Result, said: Sequence[notes.Note]) -> None:
@@ -41,6 +39,7 @@ def add_report(folder: Folder, result: Result, said: Sequence[notes.Note]) -> No
 
 
 def _telling_words(context: click.Context) -> Iterator[str]:
+    """The command line less `NO_EFFECT`, so that the same analysis gives the same page."""
     options = [each for each in context.command.params if isinstance(each, click.Option)]
     known = {flag: option for option in options for flag in option.opts}
     words = iter(sys.argv[1:])
@@ -48,5 +47,5 @@ def _telling_words(context: click.Context) -> Iterator[str]:
         flag = word.partition("=")[0] if word.startswith("--") else word[:2]
         option = known.get(flag)
         value = [next(words, "")] if option and not option.is_flag and word == flag else []
-        if option is None or option.name not in _NO_EFFECT:
+        if option is None or option.name not in NO_EFFECT:
             yield from (word, *value)

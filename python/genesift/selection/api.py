@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Unpack
 
@@ -122,23 +123,9 @@ def _rank_otherwise(
     executor: Executor | None = None,
     states: str = "auto",
 ) -> Ranking:
+    rank = partial(comparators.rank, method)
     if method == "pairs":
-        return pairs.rank(
-            matrix,
-            classes,
-            permutations=permutations,
-            seed=seed,
-            threads=threads,
-            progress=progress,
-            executor=executor,
-            states=states,
-        )
-    return comparators.rank(
-        method,
-        matrix,
-        classes,
-        permutations=permutations,
-        seed=seed,
-        threads=threads,
-        progress=progress,
+        rank = partial(pairs.rank, executor=executor, states=states)
+    return rank(
+        matrix, classes, permutations=permutations, seed=seed, threads=threads, progress=progress
     )

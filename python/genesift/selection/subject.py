@@ -45,8 +45,7 @@ def prepare(X: Table, y: Labels, options: PreprocessOptions) -> tuple[Matrix, Su
         left_out |= dict.fromkeys(matrix.genes[span][np.isnan(extent)], "no values")
     counts, means = class_means(matrix.values, classes.codes, len(classes.names))
     higher_in = np.where(counts > 0, means, -np.inf).argmax(axis=0)
-    with notes.sent_to():
-        t_scores = comparators.scores("t", matrix, classes)
+    t_scores = comparators.scores("t", matrix, classes)
     descriptions = {gene: text for gene, text in matrix.descriptions.items() if text}
     return matrix, Subject(
         matrix.genes,

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.matrix import Floats, Indices
-
-_CELLS_AT_A_TIME = 1 << 20
+from genesift.moments import gene_blocks
 
 
 def row_means(values: Floats) -> Floats:
@@ -35,8 +34,7 @@ def evenly(count: int, most: int) -> Indices:
 
 def most_variable(values: Floats, count: int) -> Indices:
     """The columns with the highest variance, the highest first."""
-    step = max(_CELLS_AT_A_TIME // len(values), 1)
-    blocks = (values[:, start : start + step].T for start in range(0, values.shape[1], step))
+    blocks = (values[:, genes].T for genes in gene_blocks(values))
     variances = np.concatenate([row_means(centred(block) ** 2) for block in blocks])
     return np.argsort(-variances, kind="stable")[:count]
 
