@@ -1,7 +1,5 @@
 """Which genes the mixture sees."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,10 +7,10 @@ from genesift.labels import Classes
 from genesift.matrix import Floats, Indices
 from genesift.mixture.frozen import class_parameters, log_posteriors
 from genesift.mixture.problem import varying
+from genesift.moments import class_means, class_squares, gene_blocks
 
 FOR_CLASSIFICATION = 100
 FOR_DISCOVERY = 200
-CELLS_PER_BLOCK = 2**18
 
 
 def choose_genes(
@@ -53,15 +51,17 @@ def choose_genes(
 
 def best_markers(values: Floats, codes: Indices, candidates: Indices, count: int) -> Indices:
     """The `candidates` with the highest between/within sum of squares, best first."""
-    between, within, _ = _sums_of_squares(values, codes)
+    counts, means = class_means(values, codes, codes.max() + 1)
+    overall = (counts * means).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    between = (counts * (means - overall) ** 2).sum(axis=0)
+    within = class_squares(values, codes, means).sum(axis=0)
     ratio = between / np.maximum(within, 1e-12 * between + 1e-300)
     # The class means of a constant gene can differ by rounding.
     return _best(np.where(varying(values)[0], ratio, 0.0), candidates, count)
 
 
 def _mostly_present(values: Floats) -> NDArray[np.bool_]:
-    missing = [np.isnan(values[:, genes]).sum(axis=0) for genes in _blocks(values)]
-    return np.asarray(2 * np.concatenate(missing) <= len(values))
+    return 2 * _present(values) >= len(values)
 
 
 def _best(score: Floats, candidates: Indices, count: int) -> Indices:
@@ -74,36 +74,20 @@ def _residual_variance(train: Floats, classes: Classes, test: Floats, markers: I
     if len(markers):
         model = class_parameters(train[:, markers], classes.codes, len(classes.names))
         predicted = log_posteriors(test[:, markers], *model).argmax(axis=1)
-    codes, variances = classes.codes, []
-    for genes in _blocks(train, test):
-        means = np.array([_mean(train[codes == k, genes]) for k in range(len(classes.names))])
-        variances.append(_mean((test[:, genes] - means[predicted]) ** 2))
-    return np.concatenate(variances)
+    _, means = class_means(train, classes.codes, len(classes.names))
+    return _mean_square(test, predicted, means)
 
 
 def _variance(values: Floats, codes: Indices) -> Floats:
-    _, within, counts = _sums_of_squares(values, codes)
-    return within / np.maximum(counts, 1)
+    return _mean_square(values, codes, class_means(values, codes, codes.max() + 1)[1])
 
 
-def _sums_of_squares(values: Floats, codes: Indices) -> tuple[Floats, Floats, Floats]:
-    """Each gene's sums of squares between and within the classes, and its number of values."""
-    between, within, counts = np.zeros((3, values.shape[1]))
-    for genes in _blocks(values):
-        centre = _mean(values[:, genes])
-        for code in np.unique(codes):
-            members = values[codes == code, genes]
-            count, mean = (~np.isnan(members)).sum(axis=0), _mean(members)
-            between[genes] += count * (mean - centre) ** 2
-            within[genes] += np.nansum((members - mean) ** 2, axis=0)
-            counts[genes] += count
-    return between, within, counts
+def _mean_square(values: Floats, codes: Indices, means: Floats) -> Floats:
+    """Each gene's mean square about the `means` of its samples' classes."""
+    squares: Floats = class_squares(values, codes, means).sum(axis=0)
+    return squares / np.maximum(_present(values), 1)
 
 
-def _mean(values: Floats) -> Floats:
-    return np.asarray(np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1))
-
-
-def _blocks(*tables: Floats) -> Iterator[slice]:
-    size = max(2, CELLS_PER_BLOCK // max(1, *map(len, tables)))
-    return (slice(first, first + size) for first in range(0, tables[0].shape[1], size))
+def _present(values: Floats) -> Indices:
+    missing = [np.isnan(values[:, genes]).sum(axis=0) for genes in gene_blocks(values)]
+    return np.asarray(len(values) - np.concatenate(missing))
