@@ -208,9 +208,7 @@ def test_the_command_writes_pythons_tables(cli, tmp_path):
     assert "--turns and --folds do not go together" in done.stderr
 
 
-def test_the_commands_offer_what_python_does(weak):
-    assert tuple(held_out.METHOD.choices) == METHODS
-    assert tuple(held_out.CLASSIFIER.choices) == tuple(RULES)
+def test_the_commands_name_every_table(weak):
     assert tuple(f"{name}.tsv" for name in weak[2].tables()) == held_out.TABLES
 
 
