@@ -88,10 +88,10 @@ def match(
                 )
             found[these[0]] = those[0]
         if how and pairs:
-            (sample,), (name,) = [samples[at] for at in pairs[0][0]], pairs[0][1]
+            (ours,), (theirs,) = pairs[0]
             notes.note(
                 f"Matched {counted(len(pairs), 'sample name')} {how}: "
-                f'"{names[name]}" in {sheet} is "{sample}" in {table}.'
+                f'"{names[theirs]}" in {sheet} is "{samples[ours]}" in {table}.'
             )
     if len(found) < len(samples):
         raise _unmatched(samples, names, found, table, sheet, place)
