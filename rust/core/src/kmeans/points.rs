@@ -166,6 +166,7 @@ impl<'a> Points<'a> {
         for centre in &mut centres {
             *centre = &centre[..self.padding.len()];
         }
+        #[expect(clippy::needless_range_loop, reason = "`block` indexes each centre")]
         for block in 0..self.padding.len() {
             let values = band.block(simd, block);
             for i in 0..N {
