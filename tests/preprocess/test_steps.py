@@ -57,7 +57,7 @@ def test_silent_genes_are_neither_markers_nor_a_cluster():
     genes = gs.select_genes(X, [0] * 12 + [1] * 12, method="t", permutations=20).genes
     assert not genes.loc[genes["q_value"] <= 0.1, "gene"].isin(silent).any()
     labels = gs.qt_clusters(X, of="genes", threshold=0.9).labels[silent]
-    assert labels[labels > 0].value_counts().max() <= 3
+    assert (labels[labels > 0].value_counts() <= 3).all()
     assert not labels.iloc[50:].any()
 
 
