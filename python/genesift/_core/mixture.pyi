@@ -16,17 +16,17 @@ _Parameters: TypeAlias = tuple[_Floats, _Floats, _Floats]
 class Problem:
     def __new__(
         cls,
-        runner: Runner,
         test: _Cells,
         training: tuple[_Cells, Sequence[int], int] | None,
         prior: bool,
         max_iterations: int,
         tolerance: float,
+        runner: Runner,
     ) -> Self: ...
-    def fit_from(self, runner: Runner, start: _Parameters) -> Fit: ...
+    def fit_from(self, start: _Parameters, runner: Runner) -> Fit: ...
     def fit_from_training(self, runner: Runner) -> Fit: ...
     def fit_from_random_starts(
-        self, runner: Runner, components: int, init: str, starts: int, key: bytes
+        self, components: int, init: str, starts: int, key: bytes, runner: Runner
     ) -> Fit | None: ...
 
 @final
@@ -46,6 +46,4 @@ class Fit:
     @property
     def emptied(self) -> bool: ...
 
-def predict(
-    runner: Runner, cells: _Cells, model: _Parameters
-) -> tuple[_Floats, _Floats]: ...
+def predict(cells: _Cells, model: _Parameters, runner: Runner) -> _Floats: ...

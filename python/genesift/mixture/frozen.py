@@ -32,7 +32,7 @@ def class_parameters(
         train, runner = Cells(values, np.arange(len(values)), genes), make_runner(1)
         no_test = train._replace(samples=train.samples[:0]).for_kernel()
         training = (train.for_kernel(), np.asarray(codes).tolist(), n_classes)
-        problem = core.Problem(runner, no_test, training, prior, 0, 0.0)
+        problem = core.Problem(no_test, training, prior, 0, 0.0, runner)
         found = Parameters(*problem.fit_from_training(runner).parameters)
     return on_all_genes(found, genes, constants)
 
@@ -48,4 +48,4 @@ def log_posteriors(values: Floats, weights: Floats, means: Floats, sds: Floats) 
     """
     parts = (np.ascontiguousarray(part, dtype=np.float64) for part in (weights, means, sds))
     cells = Cells.all_of(np.asarray(values, dtype=np.float64))
-    return predict(cells, Parameters(*parts), make_runner(1))[0]
+    return predict(cells, Parameters(*parts), make_runner(1))

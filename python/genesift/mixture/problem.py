@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import mixture as core
-from genesift.checks import one_of, real_number, whole_number
+from genesift.checks import one_of, real_number, switch, whole_number
 from genesift.errors import DataError, counted, spell
 from genesift.labels import Classes
 from genesift.matrix import Floats, Indices
@@ -58,17 +58,17 @@ class Cells(NamedTuple):
 class Settings:
     """How EM starts and stops; see `fit_mixture`."""
 
-    prior: bool = True
-    starts: int = 100
-    init: str = "hartigan"
-    max_iter: int = 200
-    tol: float = 1e-5
+    prior: bool
+    starts: int
+    init: str
+    max_iter: int
+    tol: float
 
     @classmethod
     def checked(cls, prior: bool, starts: int, init: str, max_iter: int, tol: float) -> Settings:
         """The settings that a user gave."""
         return cls(
-            bool(one_of("prior", prior, (True, False))),
+            switch("prior", prior),
             whole_number("starts", starts, 1, 10**7),
             one_of("init", init, INITS),
             whole_number("max_iter", max_iter, 0, 10**9),
@@ -134,12 +134,12 @@ class Problem:
             self.classes, self.samples = len(classes.names), self.samples + len(train.samples)
             known = (train.for_kernel(), classes.codes.tolist(), self.classes)
         self._core = core.Problem(
-            runner, test.for_kernel(), known, settings.prior, settings.max_iter, settings.tol
+            test.for_kernel(), known, settings.prior, settings.max_iter, settings.tol, runner
         )
 
     def solve_from(self, start: Parameters) -> Solution:
         """EM from `start`, whose order the components keep."""
-        return self._solution(self._core.fit_from(self.runner, start))
+        return self._solution(self._core.fit_from(start, self.runner))
 
     def solve(self, components: int, key: bytes) -> Solution | None:
         """The best fit, with the new components by falling size; None if they cannot be filled."""
@@ -147,7 +147,7 @@ class Problem:
             return self._solution(self._core.fit_from_training(self.runner))
         starts = self.settings.starts if components > 1 else 1
         fit = self._core.fit_from_random_starts(
-            self.runner, components, self.settings.init, starts, key
+            components, self.settings.init, starts, key, self.runner
         )
         return None if fit is None else _largest_first(self._solution(fit), self.classes)
 
@@ -162,7 +162,7 @@ class Problem:
 
     def _solution(self, fit: core.Fit) -> Solution:
         parameters = Parameters(*fit.parameters)
-        scores = predict(self.test, parameters, self.runner)[0]
+        scores = predict(self.test, parameters, self.runner)
         labels = scores.argmax(axis=1)
         return Solution(
             Parameters(*fit.start),
@@ -190,9 +190,9 @@ def _largest_first(found: Solution, known: int) -> Solution:
     )
 
 
-def predict(cells: Cells, parameters: Parameters, runner: Runner) -> tuple[Floats, Floats]:
-    """The log posteriors (samples × components), and each sample's log density."""
-    return core.predict(runner, cells.for_kernel(), parameters)
+def predict(cells: Cells, parameters: Parameters, runner: Runner) -> Floats:
+    """The log posteriors, samples × components."""
+    return core.predict(cells.for_kernel(), parameters, runner)
 
 
 def varying(*tables: Floats) -> tuple[NDArray[np.bool_], Floats]:

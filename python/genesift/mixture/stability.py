@@ -54,7 +54,7 @@ def stability(
         other = problem.solve(found.components, seeds.key(seed, f"mixture refit {refit}"))
         if other is not None:
             everyone = Cells(values, trained + np.arange(tested), genes)
-            labels = predict(everyone, other.parameters, runner)[0].argmax(axis=1)
+            labels = predict(everyone, other.parameters, runner).argmax(axis=1)
             kept += _renamed(labels, found, problem.classes) == found.labels
     return kept / refits
 

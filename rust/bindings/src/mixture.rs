@@ -2,17 +2,14 @@
 
 use genesift_core::mixture::{self, Init, Parameters, Settings, Training, View};
 use genesift_core::random::Key;
-use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
-};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
-use crate::convert::{exception, matrix, rows};
+use crate::convert::{Matrix, exception, matrix, rows};
 use crate::runner::Runner;
 
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
-type Matrix<'py> = Bound<'py, PyArray2<f64>>;
 /// Weights, means and SDs.
 type Given<'py> = (
     PyReadonlyArray1<'py, f64>,
@@ -39,12 +36,12 @@ struct Problem {
 impl Problem {
     #[new]
     fn new(
-        runner: &Runner,
         test: Cells<'_>,
         training: Option<Known<'_>>,
         prior: bool,
         max_iterations: usize,
         tolerance: f64,
+        runner: &Runner,
     ) -> PyResult<Self> {
         let training = match &training {
             Some((train, codes, classes)) => Some(Training {
@@ -67,33 +64,31 @@ impl Problem {
     }
 
     /// EM from the given parameters.
-    fn fit_from(&self, py: Python<'_>, runner: &Runner, start: Given<'_>) -> PyResult<Fit> {
+    fn fit_from(&self, py: Python<'_>, start: Given<'_>, runner: &Runner) -> PyResult<Fit> {
         let start = parameters(&start)?;
-        runner
-            .run(py, |job| {
-                mixture::fit_from(&self.samples, &start, self.settings, job)
-            })
-            .map(Fit)
+        let fit = runner.run(py, |job| {
+            mixture::fit_from(&self.samples, &start, self.settings, job)
+        })?;
+        Fit::new(py, fit)
     }
 
     /// EM from the training samples' statistics.
     fn fit_from_training(&self, py: Python<'_>, runner: &Runner) -> PyResult<Fit> {
-        runner
-            .run(py, |job| {
-                mixture::fit_from_training(&self.samples, self.settings, job)
-            })
-            .map(Fit)
+        let fit = runner.run(py, |job| {
+            mixture::fit_from_training(&self.samples, self.settings, job)
+        })?;
+        Fit::new(py, fit)
     }
 
     /// The best of many starts, or None if each left a component empty.
     fn fit_from_random_starts(
         &self,
         py: Python<'_>,
-        runner: &Runner,
         components: usize,
         init: &str,
         starts: u64,
         key: [u8; 32],
+        runner: &Runner,
     ) -> PyResult<Option<Fit>> {
         let init = match init {
             "hartigan" => Init::Hartigan,
@@ -113,67 +108,47 @@ impl Problem {
                 job,
             )
         })?;
-        Ok(best.map(Fit))
+        best.map(|fit| Fit::new(py, fit)).transpose()
     }
 }
 
-/// Where EM began and ended.
-#[pyclass(frozen, module = "genesift._core.mixture")]
-struct Fit(mixture::Fit);
+/// Where EM began and ended; see [`mixture::Fit`].
+#[pyclass(frozen, get_all, module = "genesift._core.mixture")]
+struct Fit {
+    start: Py<PyTuple>,
+    parameters: Py<PyTuple>,
+    log_likelihood: f64,
+    objective: f64,
+    iterations: usize,
+    converged: bool,
+    emptied: bool,
+}
 
-#[pymethods]
 impl Fit {
-    #[getter]
-    fn start<'py>(&self, py: Python<'py>) -> PyResult<(Vector<'py>, Matrix<'py>, Matrix<'py>)> {
-        arrays(py, self.0.start.clone())
-    }
-
-    #[getter]
-    fn parameters<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<(Vector<'py>, Matrix<'py>, Matrix<'py>)> {
-        arrays(py, self.0.parameters.clone())
-    }
-
-    #[getter]
-    fn log_likelihood(&self) -> f64 {
-        self.0.log_likelihood
-    }
-
-    #[getter]
-    fn objective(&self) -> f64 {
-        self.0.objective
-    }
-
-    #[getter]
-    fn iterations(&self) -> usize {
-        self.0.iterations
-    }
-
-    #[getter]
-    fn converged(&self) -> bool {
-        self.0.converged
-    }
-
-    #[getter]
-    fn emptied(&self) -> bool {
-        self.0.emptied
+    fn new(py: Python<'_>, fit: mixture::Fit) -> PyResult<Self> {
+        Ok(Self {
+            start: arrays(py, fit.start)?,
+            parameters: arrays(py, fit.parameters)?,
+            log_likelihood: fit.log_likelihood,
+            objective: fit.objective,
+            iterations: fit.iterations,
+            converged: fit.converged,
+            emptied: fit.emptied,
+        })
     }
 }
 
-/// The log posteriors (samples × components) and each sample's log density.
+/// The log posteriors, samples × components.
 #[pyfunction]
 fn predict<'py>(
     py: Python<'py>,
-    runner: &Runner,
     cells: Cells<'py>,
     model: Given<'py>,
-) -> PyResult<(Matrix<'py>, Vector<'py>)> {
+    runner: &Runner,
+) -> PyResult<Matrix<'py>> {
     let (view, model) = (view(&cells)?, parameters(&model)?);
     let found = runner.run(py, |job| mixture::predict(view, &model, job))?;
-    let log_posteriors = matrix(py, found.log_posteriors, model.weights.len())?;
-    Ok((log_posteriors, found.log_densities.into_pyarray(py)))
+    matrix(py, found, model.weights.len())
 }
 
 /// Either order serves, which saves a large fit a copy of the matrix that pandas holds.
@@ -201,13 +176,14 @@ fn parameters((weights, means, sds): &Given<'_>) -> PyResult<Parameters> {
     })
 }
 
-fn arrays(py: Python<'_>, model: Parameters) -> PyResult<(Vector<'_>, Matrix<'_>, Matrix<'_>)> {
+fn arrays(py: Python<'_>, model: Parameters) -> PyResult<Py<PyTuple>> {
     let genes = model.means.len() / model.weights.len();
-    Ok((
-        model.weights.into_pyarray(py),
+    let (means, sds) = (
         matrix(py, model.means, genes)?,
         matrix(py, model.sds, genes)?,
-    ))
+    );
+    let parts = (model.weights.into_pyarray(py), means, sds);
+    Ok(parts.into_pyobject(py)?.unbind())
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

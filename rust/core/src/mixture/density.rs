@@ -111,49 +111,33 @@ pub fn share_out<S: Simd>(simd: S, scores: &mut Grid, samples: usize) -> f64 {
     log_likelihood.reduce_sum()
 }
 
-/// What a mixture says of some samples.
-#[derive(Debug)]
-pub struct Prediction {
-    /// Samples × components.
-    pub log_posteriors: Vec<f64>,
-    /// ln Σ w f for each sample.
-    pub log_densities: Vec<f64>,
-}
-
-/// Scores each sample on its own, without copying the matrix.
-pub fn predict(view: View, parameters: &Parameters, job: &Job) -> Result<Prediction> {
+/// The log posteriors, samples × components. Each sample is scored on its own, with no copy.
+pub fn predict(view: View, parameters: &Parameters, job: &Job) -> Result<Vec<f64>> {
     let genes = view.genes();
     let model = Model::new(parameters, genes, &Grid::zeros(1, genes)?)?;
     let components = model.components();
     let mut log_posteriors = memory::filled(view.samples() * components, 0.0, "the posteriors")?;
-    let mut log_densities = memory::filled(view.samples(), 0.0, "the densities")?;
-    let blocks = log_posteriors
-        .par_chunks_mut(BLOCK * components)
-        .zip(log_densities.par_chunks_mut(BLOCK));
-    blocks
-        .enumerate()
-        .try_for_each(|(block, (posteriors, densities))| {
-            let mut rows = Grid::zeros(densities.len().next_multiple_of(LANES), genes)?;
-            let mut scores = Grid::zeros(components, BLOCK)?;
-            view.copy(block * BLOCK, &mut rows.cells);
-            // One way of summing for all, or a sample's last bits would depend on its neighbours.
-            dispatch!(job.level(), simd => score(simd, &model, &rows.cells, true, &mut scores));
-            for (row, posteriors) in posteriors.chunks_exact_mut(components).enumerate() {
-                for (component, posterior) in posteriors.iter_mut().enumerate() {
-                    *posterior = scores.get(component, row);
-                }
-                densities[row] = normalise(posteriors);
+    let blocks = log_posteriors.par_chunks_mut(BLOCK * components);
+    blocks.enumerate().try_for_each(|(block, posteriors)| {
+        let samples = posteriors.len() / components;
+        let mut rows = Grid::zeros(samples.next_multiple_of(LANES), genes)?;
+        let mut scores = Grid::zeros(components, BLOCK)?;
+        view.copy(block * BLOCK, &mut rows.cells);
+        // One way of summing for all, or a sample's last bits would depend on its neighbours.
+        dispatch!(job.level(), simd => score(simd, &model, &rows.cells, true, &mut scores));
+        for (row, posteriors) in posteriors.chunks_exact_mut(components).enumerate() {
+            for (component, posterior) in posteriors.iter_mut().enumerate() {
+                *posterior = scores.get(component, row);
             }
-            job.check()
-        })?;
-    Ok(Prediction {
-        log_posteriors,
-        log_densities,
-    })
+            normalise(posteriors);
+        }
+        job.check()
+    })?;
+    Ok(log_posteriors)
 }
 
-/// Takes ln Σ exp from each score, and returns it.
-fn normalise(scores: &mut [f64]) -> f64 {
+/// Takes ln Σ exp from each score.
+fn normalise(scores: &mut [f64]) {
     let best = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let near = scores
         .iter()
@@ -163,5 +147,4 @@ fn normalise(scores: &mut [f64]) -> f64 {
     for score in scores {
         *score = *score - best - excess;
     }
-    best + excess
 }

@@ -28,7 +28,7 @@ mod samples;
 mod starts;
 mod sums;
 
-pub use density::{Prediction, predict};
+pub use density::predict;
 pub use em::{Fit, Settings, fit_from, fit_from_training};
 pub use model::Parameters;
 pub use partition::Init;
