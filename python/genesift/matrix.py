@@ -57,6 +57,10 @@ class Matrix:
         """The gene ids or the sample names."""
         return self.genes if of == "genes" else self.samples
 
+    def descriptions_of(self, of: Axis) -> Mapping[Any, str]:
+        """The genes' descriptions; samples have none."""
+        return self.descriptions if of == "genes" else {}
+
     def by_sample(self) -> Floats:
         """Samples × genes in C order, as the kernels need."""
         return _in_c_order(self.values)

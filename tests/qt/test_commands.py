@@ -6,9 +6,8 @@ import pandas as pd
 import genesift as gs
 from genesift.io.clusters import write_cdt, write_gmt
 from genesift.matrix import as_matrix
-from support import CASES, EXAMPLES, table_of
+from support import CASES, GOLUB, table_of
 
-GOLUB = EXAMPLES / "golub3051.tsv.gz"
 SMALL = (CASES / "15_missing_constant.tsv", "--transform", "none", "--threshold", 0.9)
 
 

@@ -1,6 +1,6 @@
 """Lloyd's algorithm, from given centroids or the best of several k-means++ starts."""
 
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from genesift.kmeans.centroids import starting_centroids
 from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
 from genesift.limits import require_memory
-from genesift.matrix import Matrix, Table, as_matrix
+from genesift.matrix import Axis, Matrix, Table, as_matrix
 from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
 from genesift.progress import Progress
 from genesift.result import left_out_table
@@ -27,7 +27,7 @@ def kmeans_clusters(
     X: Table,
     k: int | None = None,
     *,
-    of: Literal["genes", "samples"],
+    of: Axis,
     centroids: Table | None = None,
     starts: int = 10,
     max_iter: int | None = None,

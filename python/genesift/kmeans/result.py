@@ -49,9 +49,7 @@ class KMeansResult(Result):
         table = pd.DataFrame(
             {"id": ids, "cluster": self.labels.to_numpy(), "distance": self.distances.to_numpy()}
         )
-        if self.of == "samples":
-            return table
-        return with_descriptions(table, "id", self.matrix.descriptions)
+        return with_descriptions(table, "id", self.matrix.descriptions_of(self.of))
 
     @property
     def summary(self) -> pd.DataFrame:

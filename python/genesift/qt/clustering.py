@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes, seeds
-from genesift.checks import one_of, whole_number
+from genesift.checks import one_of, seed_number, whole_number
 from genesift.errors import counted, spell
 from genesift.limits import memory_limit, require_memory
-from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
+from genesift.matrix import Axis, Floats, Indices, Matrix, Table, as_matrix, name_order
 from genesift.preprocess import PreprocessOptions
 from genesift.progress import Progress
-from genesift.qt.rows import Axis, Measure, Rows, measure_name, names_of, with_descriptions
+from genesift.qt.rows import Measure, Rows, measure_name
 from genesift.qt.threshold import Null, Request, Threshold
-from genesift.result import Result, left_out_table
+from genesift.result import Result, left_out_table, with_descriptions
 from genesift.runner import Runner, make_runner
 
 RULES = ("radius", "diameter")
@@ -135,10 +135,10 @@ def qt_clusters(
         (members, r, _), sizes, lowest = rows.profiles.clusters(
             rule == "diameter", level, min_size, spare_bytes, runner
         )
-    labels, listing = _assignments(names_of(table, of), rows, members, r, sizes)
+    labels, listing = _assignments(table.names(of), rows, members, r, sizes)
     return Clusters(
         labels=labels,
-        clusters=with_descriptions(listing, table, of),
+        clusters=with_descriptions(listing, "id", table.descriptions_of(of)),
         summary=_summary(rows.ids[members], r, sizes, lowest),
         threshold=level,
         null=null,
@@ -148,7 +148,7 @@ def qt_clusters(
             "rule": rule,
             "min_size": min_size,
             **request.parameters(level, null),
-            "seed": seed,
+            "seed": seed_number(seed),
             **rows.parameters,
         },
         notes=tuple(said),
@@ -188,7 +188,7 @@ def _assignments(
     """The cluster of each of `names`, in their own order and listed cluster by cluster."""
     by_name = rows.order if len(names) == len(rows.ids) else name_order(names)
     clustered = rows.order[members]
-    if not names.equals(kept := names_of(rows.matrix, rows.of)):
+    if not names.equals(kept := rows.matrix.names(rows.of)):
         clustered = names.get_indexer(kept[clustered])
     numbers = np.zeros(len(names), np.int64)
     numbers[clustered] = np.repeat(np.arange(1, len(sizes) + 1), sizes)

@@ -11,25 +11,17 @@ import pandas as pd
 
 from genesift import notes, seeds
 from genesift._core.qt import Profiles
-from genesift.checks import one_of
+from genesift.checks import one_of, seed_number, switch
 from genesift.errors import DataError, OptionError, counted, spell
 from genesift.labels import Labels
 from genesift.limits import require_memory
-from genesift.matrix import Floats, Matrix, Table, as_matrix
+from genesift.matrix import Axis, Floats, Matrix, Table, as_matrix
 from genesift.preprocess import PreprocessOptions
 from genesift.progress import Progress
-from genesift.qt.rows import (
-    Axis,
-    Measure,
-    Rows,
-    measure_name,
-    names_of,
-    other_axis,
-    with_descriptions,
-)
+from genesift.qt.rows import Measure, Rows, measure_name, other_axis
 from genesift.qt.target import aligned_vector, class_vector, find_id
 from genesift.qt.threshold import Null, Request, Threshold
-from genesift.result import Result, left_out_table
+from genesift.result import Result, left_out_table, with_descriptions
 from genesift.runner import make_runner
 
 SHUFFLES = 1000
@@ -145,7 +137,7 @@ def find_neighbors(
     """
     one_of("of", of, ("genes", "samples"))
     _check_target(of, around, vector, labels, positive)
-    if one_of("inverse", inverse, (True, False)) and absolute:
+    if switch("inverse", inverse) and absolute:
         raise OptionError(f"{spell('absolute')} already includes {spell('inverse')}; use one.")
     if pd.api.types.is_list_like(around):
         around, vector = None, around
@@ -182,8 +174,8 @@ def find_neighbors(
     near = near[np.lexsort((-scores[near], is_other[near]))]
     listing = {"id": rows.ids[found[near]], "r": sign * r[near] + 0.0, "overlap": overlap[near]}
     return Neighbors(
-        neighbors=with_descriptions(pd.DataFrame(listing), table, of),
-        target=pd.Series(values, index=names_of(rows.matrix, other_axis(of))),
+        neighbors=with_descriptions(pd.DataFrame(listing), "id", table.descriptions_of(of)),
+        target=pd.Series(values, index=rows.matrix.names(other_axis(of))),
         around=around,
         threshold=level,
         null=null,
@@ -194,7 +186,7 @@ def find_neighbors(
             "positive": positive,
             "inverse": bool(inverse),
             **request.parameters(level, null),
-            "seed": seed,
+            "seed": seed_number(seed),
             **rows.parameters,
         },
         notes=tuple(said),
@@ -215,7 +207,7 @@ def _check_target(of: Axis, around: Any, vector: Any, labels: Labels, positive: 
 def _target_values(rows: Rows, around: Any, vector: Any) -> tuple[int | None, Floats]:
     """The target's own row, if it has one, and its value in each column of the matrix."""
     if around is None:
-        return None, vector.reindex(names_of(rows.matrix, other_axis(rows.of))).to_numpy()
+        return None, vector.reindex(rows.matrix.names(other_axis(rows.of))).to_numpy()
     if around in rows.left_out:
         raise DataError(
             f'"{around}" is left out ({rows.left_out[around]}), so it has no neighbours.'

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift._core.qt import Profiles
-from genesift.checks import one_of, whole_number
+from genesift.checks import one_of, switch, whole_number
 from genesift.errors import DataError, OptionError, counted, spell
-from genesift.matrix import Floats, Indices, Matrix, name_order
+from genesift.matrix import Axis, Floats, Indices, Matrix, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import PreprocessOptions, fit_preprocessing
 from genesift.qt.sparse import near_empty
 from genesift.runner import Runner
 
-Axis: TypeAlias = Literal["genes", "samples"]
 SIMILARITIES = ("pearson", "spearman", "jackknife")
 FEWEST_VALUES = 3
 
@@ -26,11 +25,6 @@ FEWEST_VALUES = 3
 def other_axis(of: Axis) -> Axis:
     """The axis along which the rows have their values."""
     return "samples" if of == "genes" else "genes"
-
-
-def names_of(matrix: Matrix, of: Axis) -> pd.Index:
-    """The gene ids or the sample names."""
-    return matrix.genes if of == "genes" else matrix.samples
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class Measure:
 
     def __post_init__(self) -> None:
         one_of("similarity", self.similarity, SIMILARITIES)
-        one_of("absolute", self.absolute, (True, False))
+        switch("absolute", self.absolute)
         if self.min_overlap is not None:
             whole_number("min_overlap", self.min_overlap, FEWEST_VALUES)
 
@@ -77,9 +71,9 @@ class Rows:
         self._near_empty = table.genes[:0]
         if drop_near_empty:
             self._drop_near_empty(table)
-        self.order = name_order(names_of(self.matrix, of))
-        self.ids = names_of(self.matrix, of)[self.order]
-        across = names_of(self.matrix, other_axis(of))
+        self.order = name_order(self.matrix.names(of))
+        self.ids = self.matrix.names(of)[self.order]
+        across = self.matrix.names(other_axis(of))
         self.columns = name_order(across)
         if columns is not None:
             self.columns = self.columns[across.isin(columns)[self.columns]]
@@ -168,13 +162,6 @@ class Rows:
             "min_overlap": self.min_overlap,
             **self._preprocessing.parameters,
         }
-
-
-def with_descriptions(table: pd.DataFrame, matrix: Matrix, of: Axis) -> pd.DataFrame:
-    """`table`, with the description of each `id` as its last column if there are any."""
-    if of == "genes" and (known := matrix.descriptions):
-        table["description"] = [known.get(gene, "") for gene in table["id"].tolist()]
-    return table
 
 
 def measure_name(parameters: Any) -> str:

@@ -12,14 +12,14 @@ import pandas as pd
 
 from genesift.errors import DataError, OptionError, counted, listed, spell
 from genesift.labels import Labels, labelled
-from genesift.matrix import Matrix
+from genesift.matrix import Axis, Matrix
 from genesift.notes import note
-from genesift.qt.rows import Axis, names_of, other_axis
+from genesift.qt.rows import other_axis
 
 
 def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
     """The gene or sample called `wanted`, in any letter case if that leaves no doubt."""
-    names, text = names_of(table, of), str(wanted).strip().casefold()
+    names, text = table.names(of), str(wanted).strip().casefold()
     if wanted in names:
         return wanted
     spellings: dict[str, list[Hashable]] = {}
@@ -29,7 +29,7 @@ def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
         return spellings[text][0]
 
     message = f'{table.source} has no {of[:-1]} "{wanted}".'
-    if wanted in names_of(table, other := other_axis(of)):
+    if wanted in table.names(other := other_axis(of)):
         raise DataError(f"{message} One of its {other} has that name: use {spell('of', other)}.")
     if of == "genes" and text:
         word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)", re.IGNORECASE)
@@ -65,7 +65,7 @@ def class_vector(table: Matrix, labels: Labels, positive: object) -> tuple[pd.Se
 
 def aligned_vector(vector: Any, table: Matrix, of: Axis) -> pd.Series[float]:
     """A number or NaN for each column: by name if `vector` has names, else by position."""
-    names, kind = names_of(table, other_axis(of)), other_axis(of)[:-1]
+    names, kind = table.names(other_axis(of)), other_axis(of)[:-1]
     if isinstance(vector, Mapping):
         vector = pd.Series(vector)
     if isinstance(vector, pd.Series) and _has_names(vector.index, names):

@@ -10,9 +10,8 @@ import numpy as np
 
 from genesift.checks import real_number, whole_number
 from genesift.errors import DataError, OptionError, spell
-from genesift.matrix import Floats
+from genesift.matrix import Axis, Floats
 from genesift.notes import note, warn
-from genesift.qt.rows import Axis
 
 Threshold: TypeAlias = float | Literal["auto", "butte"] | None
 QUANTILES = {"auto": 0.95, "butte": 1.0}

@@ -12,7 +12,6 @@ mod profiles;
 mod screen;
 mod tile;
 
-pub(crate) use crate::simd::ones;
 pub use exact::{Kind, Match, Measure};
 pub use profiles::{Profile, Profiles, Unfit};
 pub use screen::Screen;

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use fearless_simd::dispatch;
 
 use crate::correlation::extremes::rough;
-use crate::correlation::{Match, Measure, Pairs, Profile, SIDE, Score, Screen, ones};
+use crate::correlation::{Match, Measure, Pairs, Profile, SIDE, Score, Screen};
+use crate::simd::ones;
 use crate::{Job, Result, memory};
 
 /// A set of rows, a bit each.

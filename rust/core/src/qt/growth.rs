@@ -12,7 +12,8 @@ use fearless_simd::{dispatch, mask8x64, prelude::*, u8x64};
 use super::graph::RowSet;
 use super::links::{Block, Grade, Linked, Links};
 use crate::correlation::extremes::least_score;
-use crate::correlation::{PERFECT, SIDE, Score, ones};
+use crate::correlation::{PERFECT, SIDE, Score};
+use crate::simd::ones;
 use crate::{Job, Result};
 
 /// One member of a candidate.

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 
 use super::graph::{Graph, RowSet};
 use crate::correlation::extremes::rough;
-use crate::correlation::{PERFECT, Pairs, Profile, SIDE, Score, Screen, Tile, ones};
+use crate::correlation::{PERFECT, Pairs, Profile, SIDE, Score, Screen, Tile};
+use crate::simd::ones;
 use crate::{Error, Job, Result, memory};
 
 /// A coarse score: 0 for strangers, and from 1 at the threshold to 255 at a perfect correlation.
