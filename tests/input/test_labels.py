@@ -252,9 +252,24 @@ def test_a_neighbouring_column_is_not_taken_for_the_class(saved, content):
             "name,class,sex,\ns1,a,F,\ns2,oops,a,F,\ns3,b,M,\ns4,b,M,\n",
             "line 3: the row has 4 cells",
         ),
+        (
+            "Study\nKlasse Alter\ns1 oops a 5\ns2 a 7\ns3 b 6\ns4 b 4\n",
+            "line 3: the row has 4 cells",
+        ),
         ("####\n", "only comments"),
     ],
 )
 def test_a_sheet_with_no_sure_class_is_refused(saved, content, message):
     with pytest.raises(gs.GenesiftError, match=message):
         gs.read_labels(saved(content), samples=["s1", "s2", "s3", "s4"])
+
+
+@pytest.mark.parametrize(
+    "header", ["Probe,Klasse\n", "Study\nKlasse,sex\n"], ids=["unfamiliar", "R's, below a title"]
+)
+def test_a_class_called_patient_is_no_heading(saved, header):
+    truth = {"wt": "donor", "ko": "patient", "het": "patient", "mock": "donor"}
+    more = ",F" * ("sex" in header)
+    path = saved(header + "".join(f"{name},{label}{more}\n" for name, label in truth.items()))
+    found = gs.read_labels(path, samples=list(truth))
+    assert (found.name, found.to_dict()) == ("Klasse", truth)

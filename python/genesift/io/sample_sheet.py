@@ -71,7 +71,8 @@ def _refuse_long_rows(
     is_headed = len(first) > 1 and _has_headings(first)
     most = len(trimmed(first)) if is_headed else max(usual, len(trimmed(first)))
     # With no header, "B cell" beside "normal" may be one label, split at a space or comma.
-    is_checked = is_headed or (separator != " " and usual > 1)
+    is_r_header = min(map(len, rows[1:]), default=0) > len(first) > 1
+    is_checked = is_headed or is_r_header or (separator != " " and usual > 1)
     for row, place in zip(rows, places, strict=True):
         is_long = len(row) > len(first) and len(trimmed(row)) > most
         if is_long and (is_checked or len(row) * len(rows) > MOST_HELD_CELLS):
@@ -84,20 +85,29 @@ def _refuse_long_rows(
 def _first_row(rows: list[list[str]], lengths: list[int], usual: int) -> int:
     """Where the header is, or the first sample if there is no header."""
     wide = [at for at, length in enumerate(lengths[:50]) if length >= usual - 1]
+    counts = Counter(cell for row in rows[:200] for cell in set(row))  # "patient" may be a class
     headed = [
         at
         for at in wide
         if lengths[at] >= min(usual, 2)
         and _has_headings(rows[at])
         # "treatment" and "disease" are also classes, so they do not pass over earlier rows.
-        and (at == wide[0] or any(map(_heads_names, rows[at])) or not rows[at][0])
+        and (
+            at == wide[0]
+            or any(_heads_names(c) and counts[c] == 1 for c in rows[at])
+            or not rows[at][0]
+        )
     ]
     if plain := [at for at in headed if not rows[at][0].startswith("#")]:
         return plain[0]
     for at in wide:
         if rows[at][0].startswith("#"):
             continue
-        is_r_header = at == 0 and len(rows[at]) == usual - 1 and " " not in rows[at][0]
+        is_r_header = (
+            at == (wide[0] if usual > 2 else 0)
+            and len(rows[at]) == usual - 1
+            and " " not in rows[at][0]
+        )
         if lengths[at] >= usual or is_r_header:
             return headed[-1] if headed and headed[-1] < at else at
     return 0
