@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TextIO
 
+from genesift._core.numbers import format_cells
 from genesift.io.tsv import as_text
-from genesift.matrix import Floats, Matrix
+from genesift.matrix import Matrix
 
 
 def write_table(matrix: Matrix, file: TextIO) -> None:
@@ -23,7 +24,7 @@ def _write_rows(matrix: Matrix, file: TextIO, headings: Sequence[str], undescrib
     file.write("\t".join(map(_cell, [*headings, *matrix.samples])) + "\n")
     for gene, values in zip(matrix.genes, matrix.by_gene(), strict=True):
         texts = (gene, matrix.descriptions.get(gene, undescribed))[: len(headings)]
-        file.write("\t".join([*map(_cell, texts), _numbers(values)]) + "\n")
+        file.write("\t".join(map(_cell, texts)) + format_cells(values, brief=False) + "\n")
 
 
 def _cell(value: object) -> str:
@@ -31,9 +32,3 @@ def _cell(value: object) -> str:
     if any(special in text for special in '"\t\n\r'):
         return '"' + text.replace('"', '""') + '"'
     return text
-
-
-def _numbers(values: Floats) -> str:
-    """The shortest text that gives each value back; a missing value is an empty cell."""
-    text = "\t".join(map(repr, values.tolist())) + "\t"
-    return text.replace(".0\t", "\t").replace("nan", "")[:-1]

@@ -10,6 +10,7 @@ from typing import TextIO
 
 import pandas as pd
 
+from genesift._core.numbers import format_cells
 from genesift.io.atomic import Content
 from genesift.io.tsv import as_text
 from genesift.matrix import Axis, Matrix
@@ -53,14 +54,14 @@ def write_cdt(labels: pd.Series, matrix: Matrix, of: Axis, file: TextIO) -> None
     if of == "samples":
         print("CLUSTER", "", "", *clusters, sep="\t", file=file)
     print("EWEIGHT", "", "", *["1"] * len(samples), sep="\t", file=file)
-    genes, numbers = matrix.genes.tolist(), "\t%.7g" * len(samples)
+    genes = matrix.genes.tolist()
     for row, position in enumerate(order.tolist() if of == "genes" else range(len(genes))):
         gene = genes[position]
         name = matrix.descriptions.get(gene) or gene
         if of == "genes":
             name = f"{clusters[row]} | {name}"
-        cells = numbers % tuple(matrix.values[columns, position].tolist())
-        file.write(f"{_cell(gene)}\t{_cell(name)}\t1{cells.replace('nan', '')}\n")
+        cells = format_cells(matrix.values[columns, position], brief=True)
+        file.write(f"{_cell(gene)}\t{_cell(name)}\t1{cells}\n")
 
 
 def _cell(text: object) -> str:

@@ -14,7 +14,7 @@ from genesift.checks import one_of, switch, whole_number
 from genesift.errors import DataError, OptionError, counted, spell
 from genesift.matrix import Axis, Floats, Indices, Matrix, name_order
 from genesift.notes import note, warn
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.qt.sparse import near_empty
 from genesift.runner import Runner
 
@@ -67,7 +67,7 @@ class Rows:
             # Differences in level between genes would make every two samples look alike.
             preprocessing = {"center_genes": True, **preprocessing}
         self.of, self._measure, self._runner = of, measure, runner
-        self._preprocessing, self.matrix = fit_preprocessing(table, **preprocessing)
+        self._preprocessing, self.matrix = fit_steps(table, preprocessing)
         self._near_empty = table.genes[:0]
         if drop_near_empty:
             self._drop_near_empty(table)

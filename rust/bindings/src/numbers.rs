@@ -1,7 +1,7 @@
-//! Bindings of the number parser.
+//! Bindings of the number parser and formatter.
 
 use genesift_core::numbers;
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 /// The numbers of a few megabytes of tab-separated cells, or None if a cell is not plain.
@@ -15,6 +15,14 @@ fn parse_cells<'py>(
         .map(|values| values.into_pyarray(py))
 }
 
+/// One row of numbers, each after a tab.
+#[pyfunction]
+#[pyo3(signature = (values, *, brief))]
+fn format_cells(values: PyReadonlyArray1<f64>, brief: bool) -> String {
+    numbers::format_cells(values.as_array().iter().copied(), brief)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(format_cells, module)?)?;
     module.add_function(wrap_pyfunction!(parse_cells, module)?)
 }
