@@ -31,6 +31,7 @@ def test_random_input_is_read_truly_or_refused(target, tmp_path, monkeypatch):
     [
         lambda saved: saved["classes"].__setitem__(0, 10**400),
         lambda saved: saved["classes"].__setitem__(0, None),
+        lambda saved: saved["genes"].__setitem__(0, "never trained on"),
         lambda saved: saved["parameters"].update(top=float("nan")),
         lambda saved: saved["reference"]["sds"].__setitem__(0, 0),
     ],

@@ -149,6 +149,7 @@ def test_every_way_of_saving_gives_the_same_table(saved, form):
             (["g", "h", "i"], ["a", "b"], [[1.5, 7], [2.5, 3.5], [4.5, 5.5]]),
         ),
         ("My study\t\n\ta\t\ng\t1\t\nh\t2\t\n", (["g", "h"], ["a"], [[1], [2]])),
+        ("\tTumour 12\n74\t7.5\n77\t4.5\n", (["74", "77"], ["Tumour 12"], [[7.5], [4.5]])),
         ("My study\n\ta\ng\t1\nh\t2\n", (["g", "h"], ["a"], [[1], [2]])),
         ("id\ta\tb\nAID\t1\t2\n", (["AID"], ["a", "b"], [[1, 2]])),
         ("id\ta\tb\ng\t7,125\t8,250\n", (["g"], ["a", "b"], [[7.125, 8.25]])),

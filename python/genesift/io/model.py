@@ -148,11 +148,14 @@ def _restored(saved: Mapping[str, Any]) -> Model:
     reference = _rule(Dlda, saved["reference"], lengths)
     if (reference.sds <= 0).any():
         raise ValueError('"sds" must be above 0')
+    preprocessing = Preprocessing.from_json(saved["preprocessing"])
+    if not genes.isin(preprocessing.genes[preprocessing.dropped_by < 0]).all():
+        raise ValueError("its genes must be among those that the preprocessing keeps")
     return Model(
         classes=classes,
         genes=genes,
         descriptions=dict(saved["descriptions"]),
-        preprocessing=Preprocessing.from_json(saved["preprocessing"]),
+        preprocessing=preprocessing,
         rule=rule,
         reference=reference,
         sharpness=real_number("sharpness", saved["sharpness"], 0),

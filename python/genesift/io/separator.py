@@ -36,7 +36,8 @@ def _between_numbers(texts: list[str]) -> str | None:
     if bared["\t"]:
         # Bare numbers that were typed or aligned may have any mix of tabs and spaces between them.
         is_mixed = bared[" "] > bared["\t"] and all(map(is_number, texts[-1].split()))
-        return " " if is_mixed else "\t"
+        spaced = (text.split() for text in texts[-_LINES_JUDGED:] if " " in text)
+        return " " if is_mixed and any(all(map(is_number, words)) for words in spaced) else "\t"
     rivals = [separator for separator in bared if bared[separator]]
     if len(rivals) < 2:
         return next(iter(rivals), None)
