@@ -221,3 +221,10 @@ def test_the_classifier_keeps_the_genes_of_highest_f():
     model = MixtureClassifier(top=40).fit(X[:40], classes[:40])
     assert_array_equal(model.best_, np.argsort(-selection.f_classif(X[:40], classes[:40])[0])[:40])
     assert model.score(X[40:], classes[40:]) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_start_weights_whose_sum_overflows_are_refused():
+    start = ([1e308, 1e308], np.zeros((2, 2)), np.ones((2, 2)))
+    with pytest.raises(gs.OptionError, match="weights"):
+        gs.fit_mixture(np.arange(8.0).reshape(4, 2), 2, start=start)

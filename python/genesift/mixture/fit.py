@@ -245,8 +245,8 @@ def _checked_start(start: Any, components: int, genes: int, cells: Cells) -> Par
             f"{(components, genes)}, not {weights.shape}, {means.shape} and {sds.shape}."
         )
     means, sds = means.take(cells.genes, axis=1), sds.take(cells.genes, axis=1)
-    if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-        raise OptionError("The weights of start must not be negative, nor all 0.")
+    if not (weights.min() >= 0 and 0 < weights.max() < 1e150):
+        raise OptionError("The weights of start must be finite, not negative, and not all 0.")
     if not (np.isfinite(means).all() and sds.min() > 1e-150 and sds.max() < 1e150):
         raise OptionError("The means of start must be finite, and its sds positive and finite.")
     return Parameters(weights / weights.sum(), means, sds)
