@@ -41,7 +41,17 @@ def _between_numbers(texts: list[str]) -> str | None:
     rivals = [separator for separator in bared if bared[separator]]
     if len(rivals) < 2:
         return next(iter(rivals), None)
-    return max(rivals, key=lambda separator: (_headed_lines(texts, separator), bared[separator]))
+    headed = {separator: _headed_lines(texts, separator) for separator in rivals}
+    # A ragged row hides the header from that test, but the header still lacks the false rivals.
+    if not any(headed.values()) and any(_spans_top(texts, each) for each in rivals if each != " "):
+        rivals = [separator for separator in rivals if separator in texts[0]]
+    return max(rivals, key=lambda separator: (headed[separator], bared[separator]))
+
+
+def _spans_top(texts: list[str], separator: str) -> bool:
+    """Whether the first line has as many cells as most lines have."""
+    first, *_ = counts = [text.count(separator) for text in texts]
+    return first > 0 and counts.count(first) >= len(counts) / 2
 
 
 def _digits_bared(texts: list[str], separator: str) -> int:
@@ -69,6 +79,12 @@ def _headed_lines(texts: list[str], separator: str) -> int:
     if start and tabs > 1 and tabbed[start - 1].count("\t") == tabs - 1 and has_numbers(start):
         start -= 1  # R's header is a cell short
     if not tabs or start >= len(tabbed) // 2 or has_numbers(start):
+        return 0
+    # A row of data that is cut in the wrong places has no numbers either.
+    others = set(";|") - {separator}
+    if start and any(
+        texts[start - 1].count(each) == texts[start].count(each) > 1 for each in others
+    ):
         return 0
     # A title of a few words would pass for a header, and so would a header's spaced names.
     if separator == " " and (re.search("[,;|]", texts[start]) or not has_numbers(start + 1)):

@@ -173,7 +173,8 @@ class _Reader:
         nameless = not name and self.layout.id is not None
         if is_text:
             is_title = vocabulary.describes_genes(name) or vocabulary.names_samples(name)
-            is_facts = nameless or is_title or len(set(cells)) < len(cells)
+            words = [cell for cell in cells if kind_of(cell) == "text"]
+            is_facts = nameless or is_title or len(set(words)) < len(words)
         else:
             codes = set(cells) - {""}
             is_facts = (

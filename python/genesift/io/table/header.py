@@ -79,13 +79,14 @@ def find_top(lines: Lines) -> Top:
         for row in headers
         if row.at < header.at and not row.is_comment and not study.may_be_a_title(row)
     ]
+    sparse = (row.at for row in rows[header.at + 1 : first_data] if study.is_sparse_data(row))
     return Top(
         names=study.names_in(header),
         line=lines.head[header.at].number,
         above=groups,
         titles=header.at - len(groups),
         body=header.at + 1,
-        columns=study.columns(first_data),
+        columns=study.columns(next(sparse, first_data)),
         lacks_corner=study.is_one_short(header),
     )
 
@@ -137,6 +138,12 @@ class _Study:
         kinds = self._kinds(row)
         has_enough = kinds["number"] > max(kinds["text"], min(len(self.numbers) / 2, 3))
         return has_enough and row.length >= self.width - 1
+
+    def is_sparse_data(self, row: _Row) -> bool:
+        """Whether a row below the header is data that is mostly missing."""
+        kinds = self._kinds(row)
+        is_class_row = row.cells[0].casefold() in vocabulary.CLASS_ROWS
+        return kinds["number"] > 0 and not (kinds["text"] or is_class_row)
 
     def could_head(self, row: _Row) -> bool:
         """Whether a row has text above most of the numbers, and is as wide as they are."""

@@ -1,0 +1,31 @@
+"""In a table of a few rows one fault is much of the evidence, and must not change the layout."""
+
+import pytest
+
+import genesift as gs
+
+DAMAGED = {
+    "a short row, with decimal commas": (
+        "id|a|b|c\ng1|8,732455|2,575973|#N/A\ng2|7,417303|#N/A|8,475137\ng3|8,307481|4,349369\n",
+        "line 4",
+    ),
+    "a short row, with numbers in the descriptions": (
+        "id,name,a\ng1,factor 4305 2\ng2,factor 7932 2,821\ng3,factor 9971 2,288\ng4,f 92 2,37\n",
+        "line 2",
+    ),
+    "text below rows that are mostly missing": (
+        ";a;b;c\ng1;NaN;3,86;NaN\ng2;NaN;NaN;7,24\ng3;4,74;0,66;5 6\n",
+        '"5 6"',
+    ),
+    "text in a first row that is mostly missing": (
+        "id;a;b;c\ng1;0x1F;;\ng2;2,71;7,37;\ng3;5,01;0,33;2,11\n",
+        '"0x1F"',
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", DAMAGED)
+def test_the_fault_is_named(saved, fault):
+    text, place = DAMAGED[fault]
+    with pytest.raises(gs.DataError, match=place):
+        gs.read_expression(saved(text))
