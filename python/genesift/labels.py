@@ -180,7 +180,7 @@ def are_class_names(names: Sequence[Any]) -> bool:
 
 def _is_measure(names: list[Any], labels: list[Any]) -> bool:
     """Whether the labels are numbers that few samples share, such as ages. Files give text."""
-    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
+    numbers = pd.to_numeric(pd.Series(names, dtype=str), errors="coerce")
     if numbers.isna().any():
         return False
     if (numbers % 1 != 0).any() and len(names) > max(len(labels) / 2, 2):
