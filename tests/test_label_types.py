@@ -35,8 +35,7 @@ def test_every_call_takes_them(kind, tmp_path):
     gs.train_classifier(X, y, top=5).save(tmp_path / "model.json")
     assert gs.load_classifier(tmp_path / "model.json").predict(X)["class"].tolist() == list(y)
     found = gs.discover_classes(X[:8], train=X[8:], labels=list(y)[8:], components=2)
-    names = [str(name).removesuffix(".0") for name in list(y)[:8]]
-    assert found.samples["class"].tolist() == names
+    assert found.samples["class"].tolist() == list(y)[:8]
 
 
 def test_results_with_boolean_classes_draw(tmp_path):
