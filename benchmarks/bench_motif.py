@@ -1,6 +1,6 @@
 """The motif finder against recorded times of STREME and MEME, and how it grows with its input.
 
-MEME and STREME 5.4.1 are not packaged for this environment. Their CPU seconds for one motif were
+MEME and STREME 5.4.1 are not run here. Their CPU seconds for one motif were
 recorded on one thread of an AVX-512 AMD EPYC, so those ratios hold only on such a machine.
 """
 
