@@ -13,6 +13,14 @@ DAMAGED = {
         "id,name,a\ng1,factor 4305 2\ng2,factor 7932 2,821\ng3,factor 9971 2,288\ng4,f 92 2,37\n",
         "line 2",
     ),
+    "a short row, below a title": (
+        '"Table S1",,\nid,name,a\ng1,factor 2811 2,-471\ng2,factor 7417 2\ng3,f 3375 2,890\n',
+        "line 4",
+    ),
+    "a long row, with decimal commas": (
+        "id;name;a\ng1;x;7;4,290344005344611\ng2;y;-8,900233127673305\n",
+        "line [12]",
+    ),
     "text below rows that are mostly missing": (
         ";a;b;c\ng1;NaN;3,86;NaN\ng2;NaN;NaN;7,24\ng3;4,74;0,66;5 6\n",
         '"5 6"',
@@ -29,3 +37,8 @@ def test_the_fault_is_named(saved, fault):
     text, place = DAMAGED[fault]
     with pytest.raises(gs.DataError, match=place):
         gs.read_expression(saved(text))
+
+
+def test_a_control_character_beside_a_declared_size_is_no_crash(saved):
+    text = "Description\tAccession\ta\t\tb\n\n1\x1f\nx\tg1\t1.5\tP\t2.5\tP\n"
+    assert gs.read_expression(saved(text)).shape == (2, 1)

@@ -41,17 +41,23 @@ def _between_numbers(texts: list[str]) -> str | None:
     rivals = [separator for separator in bared if bared[separator]]
     if len(rivals) < 2:
         return next(iter(rivals), None)
-    headed = {separator: _headed_lines(texts, separator) for separator in rivals}
-    # A ragged row hides the header from that test, but the header still lacks the false rivals.
-    if not any(headed.values()) and any(_spans_top(texts, each) for each in rivals if each != " "):
-        rivals = [separator for separator in rivals if separator in texts[0]]
-    return max(rivals, key=lambda separator: (headed[separator], bared[separator]))
+    return max(
+        rivals,
+        key=lambda each: (_headed_lines(texts, each), _is_in_header(texts, each), bared[each]),
+    )
 
 
-def _spans_top(texts: list[str], separator: str) -> bool:
-    """Whether the first line has as many cells as most lines have."""
-    first, *_ = counts = [text.count(separator) for text in texts]
-    return first > 0 and counts.count(first) >= len(counts) / 2
+def _is_in_header(texts: list[str], separator: str) -> bool:
+    """Whether it parts the line above the numbers too, which tells even if a row is ragged."""
+    first = next((at for at, text in enumerate(texts) if _has_numbers(text, separator)), 0)
+    fewest = min(text.count(separator) for text in texts[first:])
+    return (
+        separator != " " and first > 0 and texts[first - 1].count(separator) >= max(fewest - 1, 1)
+    )
+
+
+def _has_numbers(text: str, separator: str) -> bool:
+    return any(map(is_number, with_tabs(text, separator).split("\t")))
 
 
 def _digits_bared(texts: list[str], separator: str) -> int:
@@ -71,7 +77,7 @@ def _headed_lines(texts: list[str], separator: str) -> int:
     tabbed = [with_tabs(text, separator) for text in texts]
 
     def has_numbers(at: int) -> bool:
-        return any(map(is_number, tabbed[at].split("\t")))
+        return _has_numbers(texts[at], separator)
 
     tabs, start = tabbed[-1].count("\t"), len(tabbed) - 1
     while start and tabbed[start - 1].count("\t") == tabs:

@@ -90,7 +90,7 @@ def _res(lines: Lines, size_at: int) -> Layout:
         description=0,
         unread=range(3, len(names), 2),
         has_other_rows=False,
-        declared_rows=(size.number, int(size.text)),
+        declared_rows=(size.number, int(size.text.strip())),
         set_aside=["the call columns"],
     )
 
