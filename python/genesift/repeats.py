@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.errors import counted, listed
+from genesift.errors import DataError, counted, listed
 from genesift.matrix import Floats, Matrix
 
 MERGE_RULES = ("mean", "median", "sum", "max", "highest")
@@ -86,5 +86,8 @@ def merged_rows(rows: Floats, rule: str) -> Floats:
     if rule != "highest":
         combine = {"mean": np.nanmean, "median": np.nanmedian, "sum": np.nansum, "max": np.nanmax}
         present = ~np.isnan(rows).all(axis=0)
-        row[present] = combine[rule](rows[:, present], axis=0)  # type: ignore[operator]
+        with np.errstate(over="ignore", invalid="ignore"):
+            row[present] = combine[rule](rows[:, present], axis=0)  # type: ignore[operator]
+        if not np.isfinite(row[present]).all():
+            raise DataError("Rows with one id hold values too large to merge. Check the table.")
     return row

@@ -21,6 +21,14 @@ DAMAGED = {
         "id;name;a\ng1;x;7;4,290344005344611\ng2;y;-8,900233127673305\n",
         "line [12]",
     ),
+    "a short first row, with commas in the descriptions": (
+        "id;name;a;b\ng1;ORF7,1;2240\ng2;ORF6,1;6619;3,22\ng3;ORF8,1;7513;4,08\n",
+        "line 2",
+    ),
+    "text in a column that is mostly missing": (
+        "id\ta\tb\ng1\t\t0.9\ng2\t0.6\tx1\ng3\t\t\n",
+        '"x1"',
+    ),
     "text below rows that are mostly missing": (
         ";a;b;c\ng1;NaN;3,86;NaN\ng2;NaN;NaN;7,24\ng3;4,74;0,66;5 6\n",
         '"5 6"',
@@ -42,3 +50,8 @@ def test_the_fault_is_named(saved, fault):
 def test_a_control_character_beside_a_declared_size_is_no_crash(saved):
     text = "Description\tAccession\ta\t\tb\n\n1\x1f\nx\tg1\t1.5\tP\t2.5\tP\n"
     assert gs.read_expression(saved(text)).shape == (2, 1)
+
+
+def test_repeats_whose_sum_overflows_are_refused(saved):
+    with pytest.raises(gs.DataError, match="too large"):
+        gs.read_expression(saved("id\ta\tb\ng\t1e308\t1\ng\t1e308\t2\n"), merge_repeats="sum")

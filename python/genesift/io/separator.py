@@ -89,7 +89,7 @@ def _headed_lines(texts: list[str], separator: str) -> int:
     # A row of data that is cut in the wrong places has no numbers either.
     others = set(";|") - {separator}
     if start and any(
-        texts[start - 1].count(each) == texts[start].count(each) > 1 for each in others
+        texts[start - 1].count(each) >= texts[start].count(each) > 1 for each in others
     ):
         return 0
     # A title of a few words would pass for a header, and so would a header's spaced names.

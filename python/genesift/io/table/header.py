@@ -141,9 +141,9 @@ class _Study:
 
     def is_sparse_data(self, row: _Row) -> bool:
         """Whether a row below the header is data that is mostly missing."""
-        kinds = self._kinds(row)
+        has_number = "number" in map(kind_of, row.cells[self.numbers[0] :])
         is_class_row = row.cells[0].casefold() in vocabulary.CLASS_ROWS
-        return kinds["number"] > 0 and not (kinds["text"] or is_class_row)
+        return has_number and not (self._kinds(row)["text"] or is_class_row)
 
     def could_head(self, row: _Row) -> bool:
         """Whether a row has text above most of the numbers, and is as wide as they are."""
