@@ -55,3 +55,9 @@ def test_a_control_character_beside_a_declared_size_is_no_crash(saved):
 def test_repeats_whose_sum_overflows_are_refused(saved):
     with pytest.raises(gs.DataError, match="too large"):
         gs.read_expression(saved("id\ta\tb\ng\t1e308\t1\ng\t1e308\t2\n"), merge_repeats="sum")
+
+
+def test_a_stray_word_in_a_spaced_sheet_moves_no_class(saved):
+    text = "Probe age Klasse\na 71 x\nb stray 26 y\nc 21 y\nd 62 x\ne 30 y\n"
+    with pytest.raises(gs.DataError, match="line 3"):
+        gs.read_labels(saved(text))

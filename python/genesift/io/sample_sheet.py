@@ -72,7 +72,7 @@ def _refuse_long_rows(
     most = len(trimmed(first)) if is_headed else max(usual, len(trimmed(first)))
     # With no header, "B cell" beside "normal" may be one label, split at a space or comma.
     is_r_header = min(map(len, rows[1:]), default=0) > len(first) > 1
-    is_checked = is_headed or is_r_header or (separator != " " and usual > 1)
+    is_checked = is_headed or is_r_header or usual > (2 if separator == " " else 1)
     for row, place in zip(rows, places, strict=True):
         is_long = len(row) > len(first) and len(trimmed(row)) > most
         if is_long and (is_checked or len(row) * len(rows) > MOST_HELD_CELLS):
