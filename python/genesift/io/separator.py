@@ -49,15 +49,16 @@ def _between_numbers(texts: list[str]) -> str | None:
 
 def _is_in_header(texts: list[str], separator: str) -> bool:
     """Whether it parts the line above the numbers too, which tells even if a row is ragged."""
-    first = next((at for at, text in enumerate(texts) if _has_numbers(text, separator)), 0)
+    if separator == " ":
+        return False
+    tabbed = (with_tabs(text, separator) for text in texts)
+    first = next((at for at, line in enumerate(tabbed) if _has_numbers(line)), 0)
     fewest = min(text.count(separator) for text in texts[first:])
-    return (
-        separator != " " and first > 0 and texts[first - 1].count(separator) >= max(fewest - 1, 1)
-    )
+    return first > 0 and texts[first - 1].count(separator) >= max(fewest - 1, 1)
 
 
-def _has_numbers(text: str, separator: str) -> bool:
-    return any(map(is_number, with_tabs(text, separator).split("\t")))
+def _has_numbers(tabbed: str) -> bool:
+    return any(map(is_number, tabbed.split("\t")))
 
 
 def _digits_bared(texts: list[str], separator: str) -> int:
@@ -75,16 +76,17 @@ def _digits_bared(texts: list[str], separator: str) -> int:
 def _headed_lines(texts: list[str], separator: str) -> int:
     """The lines of one width at the end, if the first has no numbers and so is their header."""
     tabbed = [with_tabs(text, separator) for text in texts]
-
-    def has_numbers(at: int) -> bool:
-        return _has_numbers(texts[at], separator)
-
     tabs, start = tabbed[-1].count("\t"), len(tabbed) - 1
     while start and tabbed[start - 1].count("\t") == tabs:
         start -= 1
-    if start and tabs > 1 and tabbed[start - 1].count("\t") == tabs - 1 and has_numbers(start):
+    if (
+        start
+        and tabs > 1
+        and tabbed[start - 1].count("\t") == tabs - 1
+        and _has_numbers(tabbed[start])
+    ):
         start -= 1  # R's header is a cell short
-    if not tabs or start >= len(tabbed) // 2 or has_numbers(start):
+    if not tabs or start >= len(tabbed) // 2 or _has_numbers(tabbed[start]):
         return 0
     # A row of data that is cut in the wrong places has no numbers either.
     others = set(";|") - {separator}
@@ -93,7 +95,9 @@ def _headed_lines(texts: list[str], separator: str) -> int:
     ):
         return 0
     # A title of a few words would pass for a header, and so would a header's spaced names.
-    if separator == " " and (re.search("[,;|]", texts[start]) or not has_numbers(start + 1)):
+    if separator == " " and (
+        re.search("[,;|]", texts[start]) or not _has_numbers(tabbed[start + 1])
+    ):
         return 0
     return len(tabbed) - start
 
