@@ -48,6 +48,11 @@ def stage(path: Path, content: Content) -> Path:
     return staged
 
 
+def check_writable(path: Path) -> None:
+    """Fail now, and not after the work, if no file can be written beside `path`."""
+    stage(path, "\n").unlink()
+
+
 def write_atomically(path: str | os.PathLike[str], content: Content) -> None:
     """Replace the file at `path`, or leave it as it was."""
     path = Path(path)

@@ -9,7 +9,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from genesift.errors import OutputError, listed, spell
-from genesift.io.atomic import STAGED_SUFFIX, Content, stage, write_atomically, writing
+from genesift.io.atomic import (
+    STAGED_SUFFIX,
+    Content,
+    check_writable,
+    stage,
+    write_atomically,
+    writing,
+)
 
 RECORD = "run.json"
 # The record waits under this name while results go in, so a killed run still owns its files.
@@ -26,7 +33,7 @@ def locked(path: Path) -> Iterator[None]:
     lock = FileLock(path / LOCK)
     with writing(path):
         path.mkdir(parents=True, exist_ok=True)
-        stage(path / RECORD, "{}").unlink()
+        check_writable(path / RECORD)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -54,6 +61,7 @@ class Folder:
         self.record = dict(record)
         self.earlier = _read_record(path / PENDING) or _read_record(path / RECORD)
         self._written: list[str] = []
+        self._inputs = {Path(entry["path"]).resolve() for entry in record["inputs"].values()}
 
     def check_free(self, names: Collection[str], may_differ: Collection[str] = ()) -> None:
         """Refuse a folder with a different run, or with other files under our names."""
@@ -70,7 +78,7 @@ class Folder:
     def check_inputs_are_safe(self, names: Collection[str]) -> None:
         """Refuse to write over an input, unless it is itself a result of the earlier run."""
         for name in sorted(set(names) - set(self._earlier_files())):
-            if (self.path / name).resolve() in self._inputs():
+            if (self.path / name).resolve() in self._inputs:
                 raise OutputError(
                     f"{self.path / name} is an input of this run, and a result has the same name. "
                     "Choose another folder."
@@ -107,11 +115,8 @@ class Folder:
     def _remove_earlier(self) -> None:
         with writing(self.path):
             for name in set(self._earlier_files()) - set(self._written):
-                if (self.path / name).resolve() not in self._inputs():
+                if (self.path / name).resolve() not in self._inputs:
                     (self.path / name).unlink(missing_ok=True)
-
-    def _inputs(self) -> set[Path]:
-        return {Path(entry["path"]).resolve() for entry in self.record["inputs"].values()}
 
     def _earlier_files(self) -> list[str]:
         names = self.earlier["files"] if self.earlier else []

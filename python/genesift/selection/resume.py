@@ -14,7 +14,7 @@ import numpy as np
 from genesift import gpas, notes
 from genesift.checks import real_number
 from genesift.errors import DataError, OutputError, spell
-from genesift.io.atomic import stage
+from genesift.io.atomic import check_writable
 from genesift.io.checkpoint import Saved, read_checkpoint, write_checkpoint
 from genesift.matrix import Matrix
 from genesift.progress import Progress
@@ -96,8 +96,9 @@ def run_search(
     if file is None:
         search.complete(crew, second_round=second_round)
         return
-    stage(file.path, b"").unlink()
-    saver = _Saver(file, Saved(subject, search), unsaved=not _resume(file, Saved(subject, search)))
+    check_writable(file.path)
+    saved = Saved(subject, search)
+    saver = _Saver(file, saved, unsaved=not _resume(file, saved))
     try:
         search.complete(crew, second_round=second_round, on_step=saver.step)
     except OutputError:
