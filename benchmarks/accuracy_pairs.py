@@ -5,10 +5,10 @@ import sys
 import numpy as np
 
 import genesift as gs
-from genesift.labels import labelled
+from genesift._runtime.threads import make_runner
+from genesift.matrix import labelled
 from genesift.pairs.offset import null_gap
 from genesift.pairs.scan import Scan
-from genesift.runner import make_runner
 from harness import ROOT, golub
 
 sys.path.append(str(ROOT / "tests"))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import genesift as gs
-from genesift.io.checkpoint import read_checkpoint, write_checkpoint
+from genesift.selection.gpas.checkpoint import read_checkpoint, write_checkpoint
 from harness import SHARED, Row, added_megabytes, command, ratio, seconds
 
 DRAWS = 500_000

@@ -9,7 +9,7 @@ import numpy as np
 from mutate import damaged
 
 from genesift import pbs as codes
-from genesift.io.dncmix.programs import run_program
+from genesift.mixture.dncmix.programs import run_program
 
 STATS = Path(__file__).parents[1] / "examples" / "small_hmrc.stats"
 MOD = b"""ALPHABET: A C G T

@@ -13,7 +13,7 @@ import pandas as pd
 from mutate import altered, altered_array, damaged
 
 import genesift as gs
-from genesift.io.model import checksum
+from genesift.classify.model_file import checksum
 
 MODELS = Path(__file__).parents[1] / "tests" / "data" / "models"
 _SEARCH: dict[str, Any] = {"draws": 200, "permutations": 2, "draw_size": 4, "threads": 1}

@@ -75,13 +75,13 @@ def test_a_worker_killed_midway_changes_nothing(client, golub):
 
 
 def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
-    from genesift import tasks
+    from genesift._runtime import executors
 
-    monkeypatch.setattr(tasks, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(gs.DataError, match="Cannot reach"), tasks.dask_executor(address):
+        with pytest.raises(gs.DataError, match="Cannot reach"), executors.dask_executor(address):
             pass
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import genesift as gs
-from genesift.io.dncmix.inputs import Header, read_samples
+from genesift.classify.model_file import checksum
 from genesift.io.genes import read_genes
-from genesift.io.model import checksum
+from genesift.mixture.dncmix.inputs import Header, read_samples
 from support import ROOT
 
 DATA = ROOT / "tests" / "data"

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genesift.significance import family_wise, null_by_rank, q_values
+from genesift._stats.significance import family_wise, null_by_rank, q_values
 
 five_scores = st.lists(st.integers(-3, 6), min_size=5, max_size=5)
 

@@ -31,7 +31,7 @@ class GenesiftWarning(UserWarning):
 on_command_line = ContextVar("on_command_line", default=False)
 
 
-def spell(option: str, value: object = None) -> str:
+def option_name(option: str, value: object = None) -> str:
     """An option as its user types it: `--label-column x` or `label_column='x'`."""
     if on_command_line.get():
         flag = ("-" if len(option) == 1 else "--") + option.replace("_", "-")

@@ -20,13 +20,13 @@ class Note(NamedTuple):
     is_warning: bool = False
 
 
-def _show_in_python(said: Note) -> None:
-    if said.is_warning:
-        warnings.warn(said.text, GenesiftWarning, stacklevel=5)
+def _show_in_python(message: Note) -> None:
+    if message.is_warning:
+        warnings.warn(message.text, GenesiftWarning, stacklevel=5)
     else:
         import logging
 
-        logging.getLogger("genesift").info(said.text)
+        logging.getLogger("genesift").info(message.text)
 
 
 Listener = Callable[[Note], object]
@@ -43,9 +43,9 @@ def warn(text: str) -> None:
     _say(Note(text, is_warning=True))
 
 
-def _say(said: Note) -> None:
+def _say(message: Note) -> None:
     for listener in _listeners.get():
-        listener(said)
+        listener(message)
 
 
 @contextmanager
@@ -61,6 +61,6 @@ def sent_to(*listeners: Listener) -> Iterator[None]:
 @contextmanager
 def collect() -> Iterator[list[Note]]:
     """Keep a copy of each note made inside the block."""
-    said: list[Note] = []
-    with sent_to(*_listeners.get(), said.append):
-        yield said
+    messages: list[Note] = []
+    with sent_to(*_listeners.get(), messages.append):
+        yield messages

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift.classify.rules import RULES
-from genesift.io.model import checksum
+from genesift._classifiers.rules import RULES
+from genesift.classify.model_file import checksum
 from oracles.classifiers import planted
 from support import ROOT
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift.classify.rules import RULES
+from genesift._classifiers.rules import RULES
 from oracles.classifiers import planted
 from support import CASES, table_of
 

@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss
 
+from genesift._classifiers.rules import RULES, CellVote, Dlda, GolubVote, margins
 from genesift.classify.calibration import fit_sharpness, probabilities
-from genesift.classify.rules import RULES, CellVote, Dlda, GolubVote, margins
-from genesift.labels import labelled
+from genesift.matrix import labelled
 from genesift.pairs import best_pairs
 from oracles.classifiers import cell_vote, dlda_distances, golub_votes, planted
 
 
 def study(sizes, missing=0.0, **options):
     """A small training table, its classes, and new samples with gaps."""
-    matrix, classes = labelled(*planted(sizes, 14, missing=missing, **options))
+    matrix, design = labelled(*planted(sizes, 14, missing=missing, **options))
+    classes = design.classes
     return matrix, classes, planted(sizes, 14, seed=99, missing=0.1)[0].to_numpy()
 
 
@@ -71,7 +72,8 @@ def test_genes_without_spread_or_values_do_no_harm(name):
     X["perfect"] = np.where(y == "c0", 0.1, 0.7)
     X["constant"], X["empty"] = 0.1, np.nan
     X["one class only"] = np.where(y == "c0", X["g00000"], np.nan)
-    matrix, classes = labelled(X, y)
+    matrix, design = labelled(X, y)
+    classes = design.classes
     scores = RULES[name].fit(matrix, classes).scores(np.nan_to_num(matrix.values) + 0.01)
     assert np.isfinite(scores).all()
     np.testing.assert_array_equal(scores.argmax(axis=1), classes.codes)

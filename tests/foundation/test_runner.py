@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import genesift as gs
-from genesift import _core, progress, seeds
+from genesift import _core
 from genesift._core import gpas as core
-from genesift.gpas.study import Plan
-from genesift.runner import default_threads, make_runner
+from genesift._runtime import progress, seeds
+from genesift._runtime.threads import default_threads, make_runner
+from genesift.selection.gpas.study import Plan
 
 STATES = np.random.default_rng(0).integers(3, size=(50, 20), dtype=np.uint8)
 LABELS = (np.arange(20) % 2).astype(np.uint8)[None]

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genesift import _core, seeds
+from genesift import _core
 from genesift._core import gpas as core
-from genesift.gpas.study import Plan
+from genesift._runtime import seeds
+from genesift.selection.gpas.study import Plan
 from oracles import gpas as oracle
 from support import ROOT
 
@@ -63,7 +64,7 @@ def test_every_kernel_at_every_level_equals_the_oracle(seed, samples, classes, s
 
 def test_the_largest_draw_equals_the_oracle():
     rng, states, labels = random_study(1, 20, 30, 2, skew=0.3)
-    assert_equal_to_oracle(states, labels, [rng.permutation(20)[: core.MOST_GENES]])
+    assert_equal_to_oracle(states, labels, [rng.permutation(20)[: core.MAX_GENES]])
 
 
 def test_a_set_that_stops_while_its_table_is_sparse_keeps_its_score():

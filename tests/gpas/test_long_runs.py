@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift.io.checkpoint import read_checkpoint
+from genesift.selection.gpas.checkpoint import read_checkpoint
 from support import CASES, LABELLED_GOLUB, ROOT
 
 SELECT = ("select", *LABELLED_GOLUB, "--no-report", "--permutations", 3)

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift import gpas
-from genesift.gpas.rates import on_fair_scale, return_rates
+from genesift._runtime.threads import make_runner
 from genesift.matrix import as_matrix
-from genesift.runner import make_runner
-from genesift.states import fit_states
+from genesift.preprocess.states import fit_states
+from genesift.selection import gpas
+from genesift.selection.gpas.rates import on_fair_scale, return_rates
 from oracles import gpas as oracle
 from support import CASES, LABELLED_GOLUB, assert_same_tables, table_of
 
@@ -92,7 +92,7 @@ def test_skewed_genes_take_only_their_share_of_the_top_once_scaled():
     states = fit_states(as_matrix(X), "kmeans", make_runner())[1]
     study = gpas.Study.of(states, (y == "A").to_numpy(np.uint8), permutations=20, seed=0)
     search = gpas.Search.begin(study, 30_000)
-    search.complete(gpas.Crew(), second_round=False)
+    search.complete(gpas.TaskRunner(), second_round=False)
     rates = return_rates(search.tallies, search.tallies[0].held)
 
     def skewed_share(scores):

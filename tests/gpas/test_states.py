@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genesift import DataError
+from genesift._runtime.threads import make_runner
 from genesift.matrix import as_matrix
-from genesift.runner import make_runner
-from genesift.states import fit_states
+from genesift.preprocess.states import fit_states
 from oracles.gpas import three_means
 
 

@@ -4,7 +4,7 @@ from genesift import notes
 
 
 @pytest.fixture(autouse=True)
-def said():
+def messages():
     """The notes and warnings made so far."""
     heard = []
     with notes.sent_to(heard.append):

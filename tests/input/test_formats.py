@@ -151,7 +151,7 @@ def test_a_file_that_contradicts_itself_is_refused(saved, content, message):
         )
 
 
-def test_a_workbook_gives_its_first_sheet_or_the_one_asked_for(tmp_path, said):
+def test_a_workbook_gives_its_first_sheet_or_the_one_asked_for(tmp_path, messages):
     openpyxl = pytest.importorskip("openpyxl")
     book = openpyxl.Workbook()
     rows = [["Study"], [], ["gene", "GSM1", "GSM2", "GSM3"], ["g", 1, "2", 3], ["h", 4, " ", 6]]
@@ -165,7 +165,7 @@ def test_a_workbook_gives_its_first_sheet_or_the_one_asked_for(tmp_path, said):
         faulty.append(row)
     book.save(path := tmp_path / "book")
     check(gs.read_expression(path))
-    assert '"Samples", "Faulty"' in said[0].text
+    assert '"Samples", "Faulty"' in messages[0].text
     assert gs.read_labels(path, sheet=2).to_dict() == {"GSM2": "1", "GSM1": "2", "GSM3": "2"}
     assert gs.inspect_table(path, label_sheet="samples").classes == {"1": 1, "2": 2}
     with pytest.raises(gs.DataError, match="row 5, column 2"):

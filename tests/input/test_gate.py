@@ -11,8 +11,8 @@ from scipy import sparse
 
 import genesift as gs
 from genesift import matrix
+from genesift._runtime.memory import require_memory
 from genesift.io import lines
-from genesift.limits import require_memory
 from genesift.matrix import as_matrix
 
 GAPPED = np.array([[1, np.nan], [0, 1]])
@@ -104,7 +104,7 @@ def test_a_job_past_the_memory_limit_says_what_would_fit(saved, monkeypatch):
 
 def test_endless_lines_are_refused(saved, monkeypatch):
     monkeypatch.setattr(lines, "LONGEST_LINE", 1000)
-    monkeypatch.setattr(lines, "MOST_LINES", 1000)
+    monkeypatch.setattr(lines, "MAX_LINES", 1000)
     with pytest.raises(gs.LimitError, match="line 1 is past the limit of 1,000 characters"):
         gs.read_expression(saved(gzip.compress(b"0" * 10**5)))
     with pytest.raises(gs.LimitError, match="1,000 lines"):

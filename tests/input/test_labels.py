@@ -6,7 +6,7 @@ import pytest
 
 import genesift as gs
 from genesift.io.labels import read_class_vector
-from genesift.labels import labelled
+from genesift.matrix import labelled
 from support import CASES
 
 SAMPLES = ["s1", "s2", "s3", "s4"]
@@ -64,10 +64,10 @@ def test_a_shuffled_sheet_joins_by_name_and_a_typo_shows_both_sides():
         gs.read_labels(CASES / "04_labels_one_typo.tsv", samples=samples)
 
 
-def test_names_that_r_rewrote_match_only_if_unique(said):
+def test_names_that_r_rewrote_match_only_if_unique(messages):
     samples = gs.read_expression(CASES / "06_expr.tsv").index
     assert gs.read_labels(CASES / "06_labels.tsv", samples=samples).tolist() == list("AABB")
-    assert "as R rewrites" in said[-1].text
+    assert "as R rewrites" in messages[-1].text
     with pytest.raises(gs.DataError, match=r'"Xeno-1", "Xeno 1" .* "Xeno\.1"'):
         gs.read_labels(CASES / "06_labels_collision.tsv", samples=samples)
 
@@ -161,7 +161,8 @@ FRAME = pd.DataFrame(VALUES, ["s2", "s1", "s4", "s3"], ["h", "g"])
 
 
 def classes_by_row(X, y):
-    matrix, classes = labelled(X, y)
+    matrix, design = labelled(X, y)
+    classes = design.classes
     rows = (matrix.values.min(axis=1) // 2).astype(int).tolist()
     found = dict(zip(rows, (classes.names[code] for code in classes.codes), strict=True))
     return [found.get(row) for row in range(4)]
@@ -188,20 +189,21 @@ def test_names_join_by_name_and_the_rest_by_position(X, y):
     assert classes_by_row(X, y) == list("aabb")
 
 
-def test_both_axes_come_in_name_order_without_the_unlabelled(said):
-    matrix, classes = labelled(FRAME, [2.0, 10.0, np.nan, 2.0])
+def test_both_axes_come_in_name_order_without_the_unlabelled(messages):
+    matrix, design = labelled(FRAME, [2.0, 10.0, np.nan, 2.0])
+    classes = design.classes
     assert (matrix.samples.tolist(), matrix.genes.tolist()) == (["s1", "s2", "s3"], ["g", "h"])
     assert (classes.names, classes.sizes.tolist()) == ((2, 10), [2, 1])
-    assert '"s4"' in said[0].text
+    assert '"s4"' in messages[0].text
 
 
-def test_spellings_of_a_class_merge_with_a_warning_but_genotypes_do_not(said):
-    assert labelled(FRAME, ["Tumour", "tumour", "tumour", "normal"])[1].names == (
+def test_spellings_of_a_class_merge_with_a_warning_but_genotypes_do_not(messages):
+    assert labelled(FRAME, ["Tumour", "tumour", "tumour", "normal"])[1].classes.names == (
         "normal",
         "tumour",
     )
-    assert labelled(FRAME, ["AA", "Aa", "aa", "AA"])[1].names == ("AA", "Aa", "aa")
-    assert [note.is_warning for note in said] == [True, True]
+    assert labelled(FRAME, ["AA", "Aa", "aa", "AA"])[1].classes.names == ("AA", "Aa", "aa")
+    assert [note.is_warning for note in messages] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -287,10 +287,10 @@ def test_ids_stay_text():
     assert (X.isna().sum().sum(), X.sum().sum()) == (1, 61)
 
 
-def test_repeated_ids_are_kept_apart_or_merged(said):
+def test_repeated_ids_are_kept_apart_or_merged(messages):
     X = gs.read_expression(CASES / "02_duplicate_ids.tsv")
     assert X.columns.tolist() == ["TP53~2", "EGFR", "TP53", "TP53.1"]
-    assert '1 repeated gene id: "TP53"' in said[0].text
+    assert '1 repeated gene id: "TP53"' in messages[0].text
     rules = {"mean": [5, 5, 5], "median": [5, 5, 5], "sum": [10] * 3, "highest": [9, 8, 7]}
     for rule, expected in rules.items():
         merged = gs.read_expression(CASES / "02_duplicate_ids.tsv", merge_repeats=rule)
@@ -312,12 +312,12 @@ def test_repeated_samples_are_an_error():
         gs.read_expression(CASES / "02_duplicate_samples.tsv")
 
 
-def test_dates_are_warned_of_and_never_merged(said):
+def test_dates_are_warned_of_and_never_merged(messages):
     X = gs.read_expression(CASES / "03_excel_dates.csv", merge_repeats="mean")
     assert (X.shape, X.isna().sum().sum(), X.sum().sum()) == ((3, 4), 2, 57)
     X = gs.read_expression(CASES / "03_excel_dates.xlsx")
     assert (X.shape, X.sum().sum()) == ((2, 2), 10)
-    first, second = (note.text for note in said if note.is_warning)
+    first, second = (note.text for note in messages if note.is_warning)
     assert "3 gene ids" in first
     assert "1 gene id " in second
 

@@ -10,7 +10,7 @@ import pytest
 
 import genesift as gs
 from genesift import pairs
-from genesift.labels import labelled
+from genesift.matrix import labelled
 from oracles.pairs import gain, planted_xor
 from support import CASES, noise, table_of
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from genesift import DataError
 from genesift._core import pairs as core
+from genesift._runtime.threads import make_runner
 from genesift.pairs import pair_scores
 from genesift.pairs.scan import Genes
-from genesift.runner import make_runner
 from oracles.pairs import all_scores, gain
 
 

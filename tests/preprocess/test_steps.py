@@ -137,7 +137,7 @@ def test_filters_act_in_order_and_count_what_each_drops():
     X = intensities(missing=0.2)
     options = {"min_present": 0.85, "min_fold": 3, "min_range": 150, "over": 300, "over_in": 4}
     options |= {"min_sd": 0.55, "min_cv": 0.38, "max_cv": 0.6, "most_variable": 50}
-    with notes.collect() as said:
+    with notes.collect() as messages:
         frozen, result = fitted(X, floor=10, ceiling=9000, center_samples=False, **options)
     X = X.clip(10, 9000)
     sd, cv = np.log2(X).std(), X.std() / X.mean()
@@ -158,7 +158,7 @@ def test_filters_act_in_order_and_count_what_each_drops():
     assert frozen.parameters["genes_dropped"] == dropped
     assert set(result.columns) == set(sd[live].nlargest(50).index)
     assert set(frozen.left_out) == set(X.columns) - set(result.columns)
-    assert sum(note.text.startswith("Dropped") for note in said) == 8
+    assert sum(note.text.startswith("Dropped") for note in messages) == 8
 
 
 def test_golubs_filter_leaves_his_genes(shared):

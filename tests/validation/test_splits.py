@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import genesift as gs
-from genesift.labels import Classes
+from genesift.matrix import Classes
 from genesift.validation.splits import make_splits
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics
 
 import genesift as gs
-from genesift.classify.rules import RULES
+from genesift._classifiers.rules import RULES
 from genesift.cli import held_out
 from genesift.selection import METHODS
 from genesift.validation import turns

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from . import Runner
 
 __all__ = [
-    "MOST_GENES",
+    "MAX_GENES",
     "Tally",
     "count_co_returns",
     "count_returns",
@@ -14,7 +14,7 @@ __all__ = [
     "seconds_per_draw",
 ]
 
-MOST_GENES: int
+MAX_GENES: int
 _Counts: TypeAlias = NDArray[np.uint64]
 _Sets: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int32]]
 

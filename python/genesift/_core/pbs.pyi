@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from genesift._core import Runner
 
 __all__ = [
-    "MOST_DIMENSIONS",
+    "MAX_DIMENSIONS",
     "Code",
     "LetterReader",
     "Sample",
@@ -15,7 +15,7 @@ __all__ = [
     "train",
     "untrained",
 ]
-MOST_DIMENSIONS: int
+MAX_DIMENSIONS: int
 
 @final
 class Sample:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from genesift._classifiers.rules import Dlda, Rule
 from genesift.classify.prediction import Predictions, classify
-from genesift.classify.rules import Dlda, Rule
 from genesift.errors import counted, listed
 from genesift.matrix import Table
 from genesift.preprocess import Preprocessing
@@ -18,7 +18,7 @@ from genesift.result import Result, with_descriptions
 
 if TYPE_CHECKING:
     from genesift.io.text import FilePath
-    from genesift.labels import Labels
+    from genesift.matrix import Labels
     from genesift.validation import Validation
 
 
@@ -81,8 +81,8 @@ class Model(Result):
         Args:
             path: The file, which is replaced whole or not at all.
         """
+        from genesift.classify.model_file import model_text
         from genesift.io.atomic import write_atomically
-        from genesift.io.model import model_text
 
         write_atomically(path, model_text(self))
 
@@ -123,6 +123,6 @@ def load_classifier(path: FilePath) -> Model:
     Raises:
         DataError: If the file is damaged, or needs a later release.
     """
-    from genesift.io.model import read_model
+    from genesift.classify.model_file import read_model
 
     return read_model(path)

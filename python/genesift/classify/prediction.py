@@ -10,18 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift import notes
+from genesift._classifiers.rules import WEAK_VOTE, margins, vote_strengths
 from genesift.classify.calibration import probabilities
-from genesift.classify.rules import WEAK_VOTE, margins, vote_strengths
-from genesift.errors import DataError, OptionError, counted, listed, on_command_line, spell
-from genesift.labels import Labels, labels_of
-from genesift.matrix import Floats, Matrix, Table, as_matrix
-from genesift.repeats import DEFAULT_RULE, with_repeats_merged
+from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
+from genesift.matrix import Floats, Labels, Matrix, Table, as_matrix
+from genesift.matrix.duplicate_ids import DEFAULT_RULE, with_repeats_merged
+from genesift.matrix.labels import labels_of
 from genesift.result import Result, left_out_table
 
 if TYPE_CHECKING:
     from genesift.classify.model import Model
 
-MOST_ABSENT = 0.5
+MAX_ABSENT = 0.5
 """The share of a model's genes that a table, or one sample, may lack."""
 
 OFF_SCALE = "on another scale"
@@ -74,7 +74,7 @@ class Predictions(Result):
 
 def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
     """See `Model.classify`."""
-    with notes.collect() as said:
+    with notes.collect() as messages:
         matrix = as_matrix(X.to_frame().T if isinstance(X, pd.Series) else X)
         matrix = _merged_as_in_training(model, matrix)
         absent = _absent_genes(model, matrix)
@@ -85,13 +85,13 @@ def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
             if len(flagged := matrix.samples[table["flag"] == flag]):
                 notes.warn(f"{counted(len(flagged), 'sample')} {meaning}: {listed(flagged)}.")
         if y is not None:
-            table["true_class"] = _checked_truth(model, labels_of(X, matrix, y))
+            table["true_class"] = _checked_truth(model, labels_of(matrix, y))
     return Predictions(
         predictions=table,
         values=pd.DataFrame(values, index=matrix.samples, columns=model.genes),
         model=model,
         parameters={**model.parameters, "distance_limit": model.distance_limit},
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(dict.fromkeys(absent, "in the model, but not in the table")),
     )
 
@@ -100,7 +100,7 @@ def _merged_as_in_training(model: Model, matrix: Matrix) -> Matrix:
     rule = model.parameters.get("merge_repeats") or matrix.merge_rule or DEFAULT_RULE
     if matrix.merge_rule not in (None, rule):
         raise OptionError(
-            f"The model merges repeated ids by {spell('merge_repeats', rule)}, but "
+            f"The model merges repeated ids by {option_name('merge_repeats', rule)}, but "
             f"{matrix.source} was read with {matrix.merge_rule}. Leave that option out."
         )
     return with_repeats_merged(matrix, rule)
@@ -115,12 +115,16 @@ def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
             f"{len(matrix.genes):,}. Give the same columns, with NaN for any that are absent."
         )
     absent = model.genes[~model.genes.isin(_as_text(matrix.genes))]
-    if len(absent) > MOST_ABSENT * len(model.genes):
+    if len(absent) > MAX_ABSENT * len(model.genes):
         remedy = (
             "Use the same kind of gene id as in training, or train on the genes that both have."
         )
-        if model.genes.isin(_as_text(matrix.samples)).mean() >= MOST_ABSENT:
-            turn = f"Pass {spell('samples_in_rows')}" if on_command_line.get() else "Transpose it"
+        if model.genes.isin(_as_text(matrix.samples)).mean() >= MAX_ABSENT:
+            turn = (
+                f"Pass {option_name('samples_in_rows')}"
+                if on_command_line.get()
+                else "Transpose it"
+            )
             remedy = f"Its genes and samples seem to be swapped. {turn}."
         raise DataError(
             f"{matrix.source} lacks {len(absent):,} of the model's "
@@ -148,7 +152,7 @@ def _calls(model: Model, values: Floats, off_scale: NDArray[np.bool_]) -> pd.Dat
     strength = vote_strengths(model.rule, values)
     faults = {
         OFF_SCALE: off_scale,
-        FEW_VALUES: used < (1 - MOST_ABSENT) * len(model.genes),
+        FEW_VALUES: used < (1 - MAX_ABSENT) * len(model.genes),
         UNLIKE: distance > model.distance_limit,
         NO_CALL: (margin == 0) | (strength < WEAK_VOTE),
     }

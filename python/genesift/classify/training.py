@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import one_of, whole_number
+from genesift._classifiers.rules import RULES, Dlda
+from genesift._runtime.checks import one_of, whole_number
+from genesift._runtime.compute import Compute
+from genesift._runtime.progress import Progress, as_callback
 from genesift.classify.calibration import fit_sharpness
 from genesift.classify.model import Model
-from genesift.classify.rules import RULES, Dlda
-from genesift.labels import Labels
-from genesift.matrix import Floats, Table
+from genesift.matrix import Design, Floats, Labels, Table
 from genesift.preprocess import PreprocessOptions, fit_preprocessing
-from genesift.progress import Progress, as_callback
 from genesift.result import left_out_table
 from genesift.selection import METHODS, rank_genes
 from genesift.validation.plan import make_plan
@@ -65,7 +65,7 @@ def train_classifier(
         executor: Runs the turns, such as Dask's `Client.get_executor()`. The result is the same.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
     """
-    with notes.collect() as said:
+    with notes.collect() as messages:
         plan, units = make_plan(
             X,
             y,
@@ -82,9 +82,8 @@ def train_classifier(
         splits = make_splits(classes, units, seed=seed, turns=turns)
         frozen, matrix = fit_preprocessing(plan.matrix, **preprocessing)
         count = min(*plan.tops, len(matrix.genes))
-        best = rank_genes(
-            matrix, classes, method, top=count, seed=seed, threads=threads, draws=plan.draws
-        )
+        design, compute = Design(matrix.samples, classes), Compute(seed, threads)
+        best = rank_genes(matrix, design, compute, method, top=count, draws=plan.draws)
         matrix = matrix.take(genes=best)
         rule = RULES[classifier].fit(matrix, classes, threads)
 
@@ -123,7 +122,7 @@ def train_classifier(
         values=pd.DataFrame(matrix.values, index=matrix.samples, columns=genes, copy=True),
         labels=classes.as_series(matrix.samples),
         parameters=parameters,
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(frozen.left_out),
     )
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from genesift.cli import choices
+from genesift import _options
 from genesift.cli.params import Count, Decorator, bundle, choice
 
 
@@ -27,7 +27,7 @@ def correlation_options(shuffled: str) -> Decorator:
         dict,
         click.option(
             "--of",
-            type=choices.AXIS,
+            type=choice(_options.Axis),
             default="genes",
             help="What to compare. For samples, genes are centred unless --no-center-genes.",
         ),
@@ -40,7 +40,7 @@ def correlation_options(shuffled: str) -> Decorator:
         ),
         click.option(
             "--similarity",
-            type=choice("pearson", "spearman", "jackknife"),
+            type=choice(_options.Similarity),
             default="pearson",
             help="jackknife is the least r with any one value left out.",
         ),

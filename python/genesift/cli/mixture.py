@@ -2,6 +2,7 @@
 
 import click
 
+from genesift import _options
 from genesift.cli.params import Count, Decorator, bundle, choice
 
 
@@ -11,7 +12,7 @@ def em_options(*, random_starts: bool = True) -> Decorator:
         click.option("--starts", type=Count(), default=100, help="Random starts for each model."),
         click.option(
             "--init",
-            type=choice("hartigan", "kmeans++", "random"),
+            type=choice(_options.Init),
             default="hartigan",
             help="How a random start divides the samples.",
         ),

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import click
 
@@ -98,9 +98,9 @@ class InputFile(click.Path):
         return InputPath("standard input" if name == "-" else name, str(copy))
 
 
-def choice(*names: str) -> "click.Choice[str]":
-    """One of `names`, in any letter case."""
-    return click.Choice(names, case_sensitive=False)
+def choice(literal: object) -> "click.Choice[str]":
+    """One of the values of a `Literal` type, in any letter case."""
+    return click.Choice(get_args(literal), case_sensitive=False)
 
 
 class Count(click.types.IntParamType):

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift import _options
 from genesift.cli.params import Count, Decorator, bundle, choice
 
 
@@ -14,7 +15,7 @@ def preprocessing_options(transform: str = "auto") -> Decorator:
         _those_set,
         click.option(
             "--transform",
-            type=choice("auto", "none", "log2", "log-cpm"),
+            type=choice(_options.Transform),
             default=transform,
             help="auto leaves logs alone, logs intensities, and turns counts into log-CPM.",
         ),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from genesift.result import Result
 
 
-def add_report(folder: Folder, result: Result, said: Sequence[notes.Note]) -> None:
+def add_report(folder: Folder, result: Result, messages: Sequence[notes.Note]) -> None:
     """Put the page and figures in the folder. A failure is a warning; an interrupt goes on up."""
     try:
         from genesift.report.commands import has_report
@@ -28,8 +28,8 @@ def add_report(folder: Folder, result: Result, said: Sequence[notes.Note]) -> No
 
             command = shlex.join(["genesift", *_telling_words(click.get_current_context())])
             # Whether the run was resumed is no part of its result either.
-            said = [note for note in said if note.is_warning or CHECKPOINT not in note.text]
-            folder.write(report_files(result, {**folder.record, "command_line": command}, said))
+            messages = [note for note in messages if note.is_warning or CHECKPOINT not in note.text]
+            folder.write(report_files(result, {**folder.record, "command_line": command}, messages))
     except Exception as error:
         cause = str(error) or type(error).__name__
         notes.warn(f"The tables in {folder.path} are complete, but the report failed: {cause}")

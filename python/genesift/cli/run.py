@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 from genesift import notes, report
+from genesift._runtime.progress import Display, log
 from genesift.cli.params import Decorator, bundle
 from genesift.cli.reporting import add_report
 from genesift.io import CHECKPOINT
-from genesift.progress import Display, log
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -58,10 +58,10 @@ def analysis_options(*writes: str, needs_folder: bool = False, seeded: bool = Tr
     )
 
 
-def show(said: notes.Note, *, quiet: bool) -> None:
+def show(message: notes.Note, *, quiet: bool) -> None:
     """Put a note on stderr."""
-    if said.is_warning or not quiet:
-        log(f"{'Warning' if said.is_warning else 'Note'}: {said.text}")
+    if message.is_warning or not quiet:
+        log(f"{'Warning' if message.is_warning else 'Note'}: {message.text}")
 
 
 class Run:
@@ -125,7 +125,7 @@ class Run:
         """The executor for `--scheduler`, connected until the run ends."""
         if scheduler is None:
             return None
-        from genesift.tasks import dask_executor
+        from genesift._runtime.executors import dask_executor
 
         return self._resources.enter_context(dask_executor(scheduler))
 
@@ -167,6 +167,6 @@ class Run:
             if self._report:
                 add_report(folder, result, self._notes)
         finally:
-            said = [note._asdict() for note in self._notes]
+            messages = [note._asdict() for note in self._notes]
             seed = result.parameters.get("seed", self.seed)
-            folder.finish({"seed": seed, "parameters": dict(result.parameters), "notes": said})
+            folder.finish({"seed": seed, "parameters": dict(result.parameters), "notes": messages})

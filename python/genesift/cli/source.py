@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from genesift import _options
 from genesift.cli.params import Decorator, InputFile, InputPath, bundle, choice
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _TABLE = (
     click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number from 1."),
     click.option(
         "--merge-repeats",
-        type=choice("mean", "median", "sum", "max", "highest"),
+        type=choice(_options.MergeRule),
         help="Merge the rows of a repeated gene id.  [default: keep them apart]",
     ),
 )
@@ -42,7 +43,7 @@ _LABELS = (
     click.option("--label-sheet", metavar="NAME", help="The workbook's sheet with the labels."),
     click.option(
         "--cls-rule",
-        type=choice("index", "appearance"),
+        type=choice(_options.ClsRule),
         help="How to read a CLS file's codes, where the two readings differ.",
     ),
 )
@@ -77,7 +78,7 @@ class Source:
     ) -> tuple[pd.DataFrame, pd.Series[str] | None]:
         """The table and its labels, which are None if they are optional and there are none."""
         from genesift.io.expression import Reading
-        from genesift.labels import only_classes
+        from genesift.matrix.labels import only_classes
 
         reading, required = Reading(**self.options), self.needs_labels or bool(self.classes)
         table, labels = reading.labelled_table(path or self.table, required=required)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genesift.checks import switch, whole_number
+from genesift._runtime.checks import switch, whole_number
 from genesift.estimators.rows import in_order_of
 from genesift.matrix import Floats, Table
 from genesift.mixture import class_parameters, log_posteriors

@@ -13,10 +13,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genesift.checks import one_of, whole_number
+from genesift._runtime.checks import one_of, whole_number
+from genesift._runtime.compute import Compute
 from genesift.estimators.rows import in_order_of
-from genesift.labels import labelled
-from genesift.matrix import Table, as_matrix
+from genesift.matrix import Table, as_matrix, labelled
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.selection import METHODS, rank_genes
 
@@ -75,17 +75,10 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             # Names fix the order of the work, which makes the choice that of `select_genes`.
             samples = X.index if X.index.is_unique else whole.samples
             whole = replace(whole, samples=samples, genes=X.columns, has_names=True)
-        matrix, classes = labelled(whole, y)
+        matrix, design = labelled(whole, y)
         _, matrix = fit_steps(matrix, self.preprocessing or {})
-        best = rank_genes(
-            matrix,
-            classes,
-            method,
-            top=min(top, len(matrix.genes)),
-            seed=self.seed,
-            threads=self.threads,
-            draws=self.draws,
-        )
+        compute, top = Compute(self.seed, self.threads), min(top, len(matrix.genes))
+        best = rank_genes(matrix, design, compute, method, top=top, draws=self.draws)
         self.best_ = whole.genes.get_indexer(matrix.genes[best])
         return self
 

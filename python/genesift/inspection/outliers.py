@@ -7,19 +7,19 @@ from genesift.matrix import Floats, Matrix, name_order
 from genesift.preprocess import Scale
 from genesift.preprocess.blocks import blocks
 
-_MOST_GENES = 5000
-_FEWEST_GENES, _FEWEST_SAMPLES = 20, 5
+_MAX_GENES = 5000
+_MIN_GENES, _MIN_SAMPLES = 20, 5
 _MANY_SDS = 5.0
-_LEAST_CORRELATION_GAP = 0.15
-_LEAST_TYPICAL_CORRELATION = 0.5
-_LEAST_MISSING_GAP = 0.3
+_MIN_CORRELATION_GAP = 0.15
+_MIN_TYPICAL_CORRELATION = 0.5
+_MIN_MISSING_GAP = 0.3
 _FOLD = 10.0
 
 
 def sample_table(matrix: Matrix, scale: Scale) -> pd.DataFrame:
     """A row of statistics for each sample, with the reason in `outlier` if it stands apart."""
     everyone = np.arange(len(matrix.samples))
-    stride = -(-len(matrix.genes) // _MOST_GENES)
+    stride = -(-len(matrix.genes) // _MAX_GENES)
     some = matrix.take(genes=name_order(matrix.genes)[::stride]).by_sample()
     bands = [some[samples] for samples in blocks(len(some))]
     rows = (
@@ -81,9 +81,9 @@ def _tests(table: pd.DataFrame, genes: int, scale: Scale) -> list[tuple["pd.Seri
     """Which samples fail each test, the plainest reason first."""
     share = table["missing"] / genes
     tests = [(share == 1, "it has no values")]
-    if genes < _FEWEST_GENES or len(table) < _FEWEST_SAMPLES:
+    if genes < _MIN_GENES or len(table) < _MIN_SAMPLES:
         return tests
-    tests.append((share > share.median() + _LEAST_MISSING_GAP, "many of its values are missing"))
+    tests.append((share > share.median() + _MIN_MISSING_GAP, "many of its values are missing"))
     if scale == "counts":
         shallow = table["total"] < table["total"].median() / _FOLD
         tests.append((shallow, "it has under a tenth of the usual reads"))
@@ -93,8 +93,8 @@ def _tests(table: pd.DataFrame, genes: int, scale: Scale) -> list[tuple["pd.Seri
         tests.append((odd, "it is on another scale"))
     correlation = table["correlation"].dropna()
     # Log ratios have no typical profile to differ from.
-    if len(correlation) and (usual := correlation.median()) >= _LEAST_TYPICAL_CORRELATION:
+    if len(correlation) and (usual := correlation.median()) >= _MIN_TYPICAL_CORRELATION:
         sd = 1.4826 * (correlation - usual).abs().median()
-        least = usual - max(_MANY_SDS * sd, _LEAST_CORRELATION_GAP)
+        least = usual - max(_MANY_SDS * sd, _MIN_CORRELATION_GAP)
         tests.append((table["correlation"] < least, "it correlates poorly with the others"))
     return tests

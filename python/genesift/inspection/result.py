@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from genesift.checks import one_of
-from genesift.errors import OutputError, counted, listed, spell
+from genesift._runtime.checks import one_of
+from genesift.errors import OutputError, counted, listed, option_name
 from genesift.io.atomic import Content, write_atomically, writing
 from genesift.io.clean import write_gct, write_table
 from genesift.io.cls import cls_text
@@ -109,8 +109,8 @@ class Inspection(Result):
             **{name: getattr(self, name) for name in counts},
             **{name: list(getattr(self, name)) for name in lists},
             "genes_kept": self.table.shape[1],
-            "notes": [said.text for said in self.notes if not said.is_warning],
-            "warnings": [said.text for said in self.notes if said.is_warning],
+            "notes": [message.text for message in self.notes if not message.is_warning],
+            "warnings": [message.text for message in self.notes if message.is_warning],
         }
 
     def files(self, format: str = "tsv") -> dict[str, Content]:
@@ -138,7 +138,7 @@ class Inspection(Result):
         if not overwrite and (there := [name for name in files if (folder / name).exists()]):
             raise OutputError(
                 f"{folder} already holds {listed(there)}. Choose another folder, or pass "
-                f"{spell('overwrite', True)}."
+                f"{option_name('overwrite', True)}."
             )
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)

@@ -10,16 +10,16 @@ from typing import Unpack
 import pandas as pd
 
 from genesift import notes
-from genesift.errors import OptionError, spell
+from genesift.errors import OptionError, option_name
 from genesift.inspection.outliers import sample_table
 from genesift.inspection.result import Inspection
 from genesift.io.expression import Reading
 from genesift.io.table.model import TableFile
 from genesift.io.text import FilePath
-from genesift.labels import Labels, labels_of, only_classes
-from genesift.matrix import Table, as_matrix
+from genesift.matrix import Labels, Table, as_matrix
+from genesift.matrix.duplicate_ids import date_like
+from genesift.matrix.labels import labels_of, only_classes
 from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
-from genesift.repeats import date_like
 from genesift.result import left_out_table
 
 
@@ -57,11 +57,11 @@ def inspect_table(
     reading = Reading(
         samples_in_rows, sheet, merge_repeats, path, label_column, label_sheet, cls_rule
     )
-    with notes.collect() as said:
+    with notes.collect() as messages:
         file, found = _load(table, reading, has_labels=labels is not None and not is_file)
         matrix = clean = file.matrix
         given = labels if found is None else found
-        joined = None if given is None else labels_of(table, matrix, given)
+        joined = None if given is None else labels_of(matrix, given)
         if classes is not None:
             kept = only_classes(pd.Series(joined, dtype=object), classes)
             joined = [None if pd.isna(label) else label for label in kept]
@@ -92,7 +92,7 @@ def inspect_table(
         table=clean.to_frame(),
         labels=None if joined is None else pd.Series(joined, matrix.samples, object, "class"),
         parameters=parameters,
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(left_out),
     )
 
@@ -107,7 +107,9 @@ def _load(
         return reading.labelled_table(table, required=False)
     for option in ("samples_in_rows", "sheet", "merge_repeats"):
         if getattr(reading, option) is not None:
-            raise OptionError(f"{spell(option)} is for reading a file; this table is in memory.")
+            raise OptionError(
+                f"{option_name(option)} is for reading a file; this table is in memory."
+            )
     matrix = as_matrix(table)
     file = TableFile(
         matrix=matrix,

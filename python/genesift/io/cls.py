@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from genesift import notes
-from genesift.errors import DataError, counted, listed, spell
+from genesift.errors import DataError, counted, listed, option_name
 from genesift.io.lines import Line, Lines, clean, held
 from genesift.io.numbers import BadCellError, NumberParser, as_code
 from genesift.io.tsv import as_text
@@ -91,8 +91,8 @@ def _meaning(
         number,
         "the labels can be read in two ways. As an index into the class names, "
         f"{_reading(tokens, other)}; by order of first appearance, "
-        f"{_reading(tokens, by_appearance)}. Choose with {spell('cls_rule', 'index')} "
-        f"(GenePattern's rule) or {spell('cls_rule', 'appearance')} (GSEA's).",
+        f"{_reading(tokens, by_appearance)}. Choose with {option_name('cls_rule', 'index')} "
+        f"(GenePattern's rule) or {option_name('cls_rule', 'appearance')} (GSEA's).",
     )
 
 

@@ -11,9 +11,10 @@ from typing import TextIO
 import pandas as pd
 
 from genesift._core.numbers import format_cells
+from genesift._options import Axis
 from genesift.io.atomic import Content
 from genesift.io.tsv import as_text
-from genesift.matrix import Axis, Matrix
+from genesift.matrix import Matrix
 
 _BREAKS = re.compile(r"[\t\r\n]+")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import switch
-from genesift.errors import OptionError, spell
+from genesift._runtime.checks import switch
+from genesift.errors import OptionError, option_name
 from genesift.io.labels import LabelFile, labels_within, load_labels
 from genesift.io.sample_sheet import NoLabelsError
 from genesift.io.table.model import Hints, TableFile
@@ -111,7 +111,7 @@ class Reading:
         if file.is_all_numbers(self.label_column) and _is_smaller(path, self.labels):
             raise OptionError(
                 f"{self.labels} looks like an expression table, and not like labels. Give the "
-                f"table first, and the sample sheet with {spell('labels')}."
+                f"table first, and the sample sheet with {option_name('labels')}."
             )
         return file
 

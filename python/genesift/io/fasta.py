@@ -9,10 +9,10 @@ from typing import cast
 import dnaio
 import pandas as pd
 
+from genesift._runtime.memory import require_memory
 from genesift.errors import DataError
+from genesift.io.letters import UnfitSequence, cleaned
 from genesift.io.text import FilePath, open_bytes, open_text
-from genesift.limits import require_memory
-from genesift.motif.letters import UnfitSequence, cleaned
 
 _NO_SEQUENCE = "Sequence unavailable"
 """What Ensembl's BioMart writes for a gene that lacks the region asked for."""

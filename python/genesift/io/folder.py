@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from genesift.errors import OutputError, listed, spell
+from genesift.errors import OutputError, listed, option_name
 from genesift.io.atomic import (
     STAGED_SUFFIX,
     Content,
@@ -65,7 +65,7 @@ class Folder:
 
     def check_free(self, names: Collection[str], may_differ: Collection[str] = ()) -> None:
         """Refuse a folder with a different run, or with other files under our names."""
-        remedy = f"Choose another folder, or pass {spell('overwrite')}."
+        remedy = f"Choose another folder, or pass {option_name('overwrite')}."
         if self.earlier and (changes := _differences(self.earlier, self.record, may_differ)):
             raise OutputError(f"{self.path} holds a different run ({'; '.join(changes)}). {remedy}")
         ours = [*self.earlier["files"], RECORD] if self.earlier else []
@@ -156,5 +156,5 @@ def _differences(
     for name, value in now["options"].items():
         before = earlier["options"].get(name, value)
         if before != value and name not in may_differ:
-            changes.append(f"{spell(name)} was {'not given' if before is None else before}")
+            changes.append(f"{option_name(name)} was {'not given' if before is None else before}")
     return changes

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import one_of
-from genesift.errors import DataError, OptionError, counted, listed, spell
+from genesift._runtime.checks import one_of
+from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.io import cls, vocabulary
 from genesift.io.lines import Lines, open_lines
 from genesift.io.numbers import is_number
@@ -20,10 +20,10 @@ from genesift.io.table.marked import marked_layout
 from genesift.io.table.model import Hints, TableFile
 from genesift.io.table.read import read_table
 from genesift.io.text import FilePath
-from genesift.labels import only_classes, with_one_spelling
+from genesift.matrix.labels import only_classes, with_one_spelling
 
 _WIDEST_SHEET = 200
-_FEWEST_GENES = 500
+_MIN_GENES = 500
 
 
 def read_labels(
@@ -50,7 +50,9 @@ def read_labels(
         sheet: A workbook's sheet, by name or by number from 1; by default the first.
     """
     if isinstance(samples, pd.DataFrame | str):
-        raise OptionError(f"{spell('samples')} must list the samples' names, as X.index does.")
+        raise OptionError(
+            f"{option_name('samples')} must list the samples' names, as X.index does."
+        )
     index = samples if samples is None or isinstance(samples, pd.Index) else pd.Index(list(samples))
     file = load_labels(path, sheet, cls_rule, "sheet", label_column)
     return only_classes(file.for_samples(index, label_column, "the table"), classes)
@@ -86,7 +88,7 @@ class LabelFile:
 
     def is_all_numbers(self, label_column: str | None) -> bool:
         """Whether it is a long table of numbers, without the column that was asked for."""
-        if isinstance(self.content, list) or len(self.content.rows) < _FEWEST_GENES:
+        if isinstance(self.content, list) or len(self.content.rows) < _MIN_GENES:
             return False
         first, last = self.content.rows[0], self.content.rows[-1]
         has_classes = label_column in first or any(map(vocabulary.names_the_class, first))
@@ -110,7 +112,9 @@ class LabelFile:
             return _series(found.tolist(), index, str(found.name))
         heading, labels = self._without_heading(self.content, samples)
         if label_column is not None and vocabulary.bare(label_column) != vocabulary.bare(heading):
-            raise OptionError(f"{self.name} has no columns. Leave out {spell('label_column')}.")
+            raise OptionError(
+                f"{self.name} has no columns. Leave out {option_name('label_column')}."
+            )
         if samples is not None and len(samples) > 1 and set(map(str, samples)) <= set(labels):
             raise DataError(f"{self.name} lists the samples but not their classes. Add a column.")
         if samples is not None and len(labels) != len(samples):

@@ -11,21 +11,21 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
+from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, LimitError
 from genesift.io.separator import SEPARATORS, find_separator, quoted_cells, with_tabs
 from genesift.io.text import QUOTED_TAB, FilePath, as_utf8, not_text, open_bytes, open_measured
 from genesift.io.tsv import original_text
-from genesift.limits import require_memory
 
-MOST_LINES = 5_000_000
+MAX_LINES = 5_000_000
 LONGEST_LINE = 50_000_000
-MOST_COLUMNS = 1_000_000
-MOST_HELD_LINES, MOST_HELD_CELLS = 1_000_000, 10_000_000
+MAX_COLUMNS = 1_000_000
+MAX_HELD_LINES, MAX_HELD_CELLS = 1_000_000, 10_000_000
 """Of text that is kept whole: labels, lists and the metadata above a table."""
 
 _WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_CHARACTERS = 200, 30, 300_000
-_MOST_LINES_IN_A_CELL = 20
+_HEAD_LINES, _MIN_HEAD_LINES, _HEAD_CHARACTERS = 200, 30, 300_000
+_MAX_LINES_IN_A_CELL = 20
 _BYTES_PER_CHARACTER, _BYTES_PER_CELL = 4, 160
 _HAS_CONTENT = re.compile(r'[^\s,;|"]').search
 
@@ -119,7 +119,7 @@ def _head(lines: Iterator[Line], path: FilePath) -> list[Line]:
     for line in islice(lines, _HEAD_LINES):
         head.append(line)
         size += len(line.text)
-        if size > (_HEAD_CHARACTERS if len(head) >= _FEWEST_HEAD_LINES else LONGEST_LINE):
+        if size > (_HEAD_CHARACTERS if len(head) >= _MIN_HEAD_LINES else LONGEST_LINE):
             break
     if not head:
         raise DataError(f"{path} is empty. Export or download it again.")
@@ -134,9 +134,9 @@ def held(lines: Iterable[Line], path: FilePath) -> list[Line]:
         kept.append(line)
         cells += max(line.text.count("\t"), line.text.count(" ") // 4) + 1
         size += len(line.text)
-        if len(kept) > MOST_HELD_LINES or cells > MOST_HELD_CELLS:
+        if len(kept) > MAX_HELD_LINES or cells > MAX_HELD_CELLS:
             raise LimitError(
-                f"{path} is past the limit of {MOST_HELD_LINES:,} lines or {MOST_HELD_CELLS:,} "
+                f"{path} is past the limit of {MAX_HELD_LINES:,} lines or {MAX_HELD_CELLS:,} "
                 "cells for labels, lists and headers. Check that this is the right file."
             )
         needed = _BYTES_PER_CHARACTER * size + _BYTES_PER_CELL * cells
@@ -147,7 +147,7 @@ def held(lines: Iterable[Line], path: FilePath) -> list[Line]:
 
 def raw_lines(file: TextIO, path: FilePath) -> Iterator[Line]:
     """The lines that are not empty, as they are in the file, up to the limits."""
-    for number in range(1, MOST_LINES + 2):
+    for number in range(1, MAX_LINES + 2):
         text = file.readline(LONGEST_LINE)
         if not text:
             return
@@ -160,14 +160,14 @@ def raw_lines(file: TextIO, path: FilePath) -> Iterator[Line]:
                 f"{path} line {number} is past the limit of {LONGEST_LINE:,} characters. "
                 "Check that this is the right file."
             )
-        if len(text) > MOST_COLUMNS and max(map(text.count, SEPARATORS)) >= MOST_COLUMNS:
+        if len(text) > MAX_COLUMNS and max(map(text.count, SEPARATORS)) >= MAX_COLUMNS:
             raise LimitError(
-                f"{path} line {number} is past the limit of {MOST_COLUMNS:,} cells. If it holds "
+                f"{path} line {number} is past the limit of {MAX_COLUMNS:,} cells. If it holds "
                 "a sample's values, save the table with genes in rows."
             )
         if _HAS_CONTENT(text):
             yield Line(number, text.removesuffix("\n"))
-    raise LimitError(f"{path} is past the limit of {MOST_LINES:,} lines. Use fewer rows.")
+    raise LimitError(f"{path} is past the limit of {MAX_LINES:,} lines. Use fewer rows.")
 
 
 def _tabbed(raw: Iterator[Line], separator: str) -> Iterator[Line]:
@@ -178,7 +178,7 @@ def _tabbed(raw: Iterator[Line], separator: str) -> Iterator[Line]:
             continue
         text = line.text
         if text.count('"') % 2:
-            waiting += islice(raw, _MOST_LINES_IN_A_CELL - len(waiting))
+            waiting += islice(raw, _MAX_LINES_IN_A_CELL - len(waiting))
             text = _whole_record(text, waiting, separator)
         yield Line(line.number, with_tabs(text, separator))
 

@@ -8,11 +8,11 @@ from functools import partial
 import pandas as pd
 
 from genesift import notes
-from genesift.errors import DataError, OptionError, listed, spell
+from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.io import vocabulary
-from genesift.io.lines import MOST_HELD_CELLS, Lines, held, trimmed
+from genesift.io.lines import MAX_HELD_CELLS, Lines, held, trimmed
 from genesift.io.numbers import as_code, is_missing, is_number
-from genesift.sample_names import count_matches, match
+from genesift.matrix.sample_names import count_matches, match
 
 _UNKNOWN = {"-666", "[Not Available]", "[Not Applicable]", "[Unknown]", "--"}
 
@@ -75,7 +75,7 @@ def _refuse_long_rows(
     is_checked = is_headed or is_r_header or usual > (2 if separator == " " else 1)
     for row, place in zip(rows, places, strict=True):
         is_long = len(row) > len(first) and len(trimmed(row)) > most
-        if is_long and (is_checked or len(row) * len(rows) > MOST_HELD_CELLS):
+        if is_long and (is_checked or len(row) * len(rows) > MAX_HELD_CELLS):
             raise DataError(
                 f"{place}: the row has {len(trimmed(row))} cells, but the first has "
                 f"{len(trimmed(first))}. Put quotes around any text that holds the separator."
@@ -240,7 +240,7 @@ def class_column(
         for same in (str, vocabulary.bare):
             if found := [at for at in columns if same(header[at]) == same(str(asked))]:
                 return found[0]
-        known = f"It has {every}." if columns else f"Give them with {spell('labels')}."
+        known = f"It has {every}." if columns else f"Give them with {option_name('labels')}."
         raise OptionError(f'{source} has no labels called "{asked}". {known}')
     labels = {at: as_labels(cells) for at, cells in columns.items()}
     only = next(iter(labels.values()), [])
@@ -258,22 +258,22 @@ def class_column(
         if not columns:
             raise NoLabelsError(
                 f"{source} holds no class labels. Give a sample sheet or a CLS file with "
-                f"{spell('labels')}."
+                f"{option_name('labels')}."
             )
         raise NoLabelsError(
             f"No column of {source} looks like classes. Choose one of {every} with "
-            f"{spell('label_column')}, or give a sample sheet with {spell('labels')}."
+            f"{option_name('label_column')}, or give a sample sheet with {option_name('labels')}."
         )
     shown = "; ".join(f'"{header[at]}" ({_examples(labels[at])})' for at in possible[:20])
     if len(possible) == 1 and vocabulary.names_a_covariate(header[possible[0]]):
         raise NoLabelsError(
             f"Only {shown} puts the samples of {source} into groups, and that is seldom the "
-            f"class. Choose one of {every} with {spell('label_column')}."
+            f"class. Choose one of {every} with {option_name('label_column')}."
         )
     if len(possible) > 1:
         raise OptionError(
             f"Several columns of {source} could be the class: {shown}. "
-            f"Choose one with {spell('label_column')}."
+            f"Choose one with {option_name('label_column')}."
         )
     notes.note(f'The classes are those of "{header[possible[0]]}" in {source}.')
     return possible[0]

@@ -11,14 +11,14 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from genesift import notes
-from genesift.errors import DataError, LimitError, OptionError, listed, spell
+from genesift._runtime.memory import memory_limit, require_memory
+from genesift.errors import DataError, LimitError, OptionError, listed, option_name
 from genesift.io.text import FilePath, open_bytes
-from genesift.limits import memory_limit, require_memory
 
 _REMEDY = "Save the sheet as tab-separated text, which needs far less."
 _MEMORY_PER_BYTE = 4
 """What the parsed cells take, for each byte of a sheet's XML."""
-_MOST_MEMORY_PER_BYTE, _SPARE_MEMORY = 50, 10**9
+_MAX_MEMORY_PER_BYTE, _SPARE_MEMORY = 50, 10**9
 """No format needs more than this for the cells that it really holds."""
 
 
@@ -30,7 +30,7 @@ def sheet_rows(
     content = _content(path)
     unpacked = _unpacked_size(content, path)
     require_memory(_MEMORY_PER_BYTE * unpacked, f"Reading {path}", _REMEDY)
-    memory = min(memory_limit(), _MOST_MEMORY_PER_BYTE * unpacked + _SPARE_MEMORY)
+    memory = min(memory_limit(), _MAX_MEMORY_PER_BYTE * unpacked + _SPARE_MEMORY)
     with _calamine(path) as (send, receive):
         send((content, memory))
         send(_sheet_name(receive(), path, sheet, option))
@@ -114,7 +114,7 @@ def _sheet_name(
         if len(names) > 1:
             notes.note(
                 f'Read the first sheet of {path}, "{names[0]}". '
-                f"Use {spell(option)} for another: {listed(names[1:])}."
+                f"Use {option_name(option)} for another: {listed(names[1:])}."
             )
         return names[0]
     choices = {str(number): name for number, name in enumerate(names, 1)}
@@ -122,7 +122,7 @@ def _sheet_name(
         choices |= {name.strip().casefold(): name for name in visible}
     if (name := choices.get(str(sheet).strip().casefold())) is None:
         raise OptionError(
-            f"{path} has no sheet {sheet!r}. Give {spell(option)} a number from 1, "
+            f"{path} has no sheet {sheet!r}. Give {option_name(option)} a number from 1, "
             f"or one of {listed(names, 12)}."
         )
     return name

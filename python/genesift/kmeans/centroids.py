@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from genesift.errors import DataError, counted, listed, spell
+from genesift.errors import DataError, counted, listed, option_name
 from genesift.kmeans.rows import Rows
 from genesift.matrix import Floats, Indices, Matrix, Table
 
@@ -30,8 +30,8 @@ def starting_centroids(centroids: Table, k: int | None, table: Matrix, rows: Row
         )
     if k is not None and k != len(values):
         raise DataError(
-            f"{source} holds {counted(len(values), 'centroid')}, but {spell('k')} is {k:,}. "
-            f"Change one, or leave {spell('k')} out."
+            f"{source} holds {counted(len(values), 'centroid')}, but {option_name('k')} is {k:,}. "
+            f"Change one, or leave {option_name('k')} out."
         )
     start = values.take(places[rows.column_order], axis=1)
     start[:, rows.blank_columns()] = 0

@@ -6,21 +6,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift import notes, seeds
+from genesift import notes
 from genesift._core import kmeans as core
-from genesift.checks import one_of, real_number, seed_number, whole_number
-from genesift.errors import DataError, OptionError, counted, listed, spell
+from genesift._options import Axis
+from genesift._runtime import seeds
+from genesift._runtime.checks import one_of, real_number, seed_number, whole_number
+from genesift._runtime.memory import require_memory
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.kmeans.centroids import starting_centroids
 from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
-from genesift.limits import require_memory
-from genesift.matrix import Axis, Matrix, Table, as_matrix
+from genesift.matrix import Matrix, Table, as_matrix
 from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
-from genesift.progress import Progress
 from genesift.result import left_out_table
-from genesift.runner import make_runner
 
-MOST_ITERATIONS = 10_000
+MAX_ITERATIONS = 10_000
 
 
 def kmeans_clusters(
@@ -57,15 +59,17 @@ def kmeans_clusters(
     """
     one_of("of", of, ("genes", "samples"))
     if k is None and centroids is None:
-        raise OptionError(f"Give the number of clusters, {spell('k')}, or {spell('centroids')}.")
+        raise OptionError(
+            f"Give the number of clusters, {option_name('k')}, or {option_name('centroids')}."
+        )
     k = None if k is None else whole_number("k", k, least=1)
     starts = whole_number("starts", starts, 1, 10**6)
-    limit = MOST_ITERATIONS if max_iter is None else whole_number("max_iter", max_iter)
+    limit = MAX_ITERATIONS if max_iter is None else whole_number("max_iter", max_iter)
     tol = real_number("tol", tol, least=0)
     seed = seed_number(seed)
     runner = make_runner(threads, progress)
 
-    with notes.collect() as said:
+    with notes.collect() as messages:
         table = as_matrix(X)
         matrix, parameters, left_out = _preprocessed(table, preprocessing)
         _check_memory(
@@ -99,7 +103,7 @@ def kmeans_clusters(
         matrix=matrix,
         parameters={"k": k, "of": of, "start": start_rule, "max_iter": limit, "tol": tol}
         | parameters,
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(left_out),
     )
 
@@ -120,7 +124,7 @@ def _note_if_counts(table: Matrix) -> None:
     if not (table.values[0] % 1 > 0).any() and detect_scale(table) == "counts":
         notes.note(
             f"{table.source} seems to hold counts, and k-means takes the numbers as given, so the "
-            f"largest decide the clusters. {spell('transform', 'auto')} logs them."
+            f"largest decide the clusters. {option_name('transform', 'auto')} logs them."
         )
 
 
@@ -130,7 +134,7 @@ def _check_memory(matrix: Matrix, of: str, k: int, at_once: int) -> None:
     require_memory(
         20 * count * width + at_once * (100 * count + 56 * min(k, count) * width),
         f"Clustering {count:,} {of}",
-        f"Keep fewer genes with {spell('most_variable')}, or use fewer threads.",
+        f"Keep fewer genes with {option_name('most_variable')}, or use fewer threads.",
     )
 
 
@@ -138,7 +142,7 @@ def _checked_count(k: int, rows: Rows) -> int:
     if k > len(rows.values):
         raise DataError(
             f"Cannot make {counted(k, 'cluster')}: {rows.source} has only "
-            f"{counted(len(rows.values), rows.of[:-1])} to cluster. Lower {spell('k')}."
+            f"{counted(len(rows.values), rows.of[:-1])} to cluster. Lower {option_name('k')}."
         )
     return k
 

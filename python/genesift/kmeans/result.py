@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from genesift._options import Axis
 from genesift.errors import counted
-from genesift.matrix import Axis, Floats, Matrix
+from genesift.matrix import Floats, Matrix
 from genesift.result import Result, with_descriptions
 
 

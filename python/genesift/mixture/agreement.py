@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from genesift.errors import DataError, spell
-from genesift.labels import Labels, labels_of
-from genesift.matrix import Indices, Matrix, Table
+from genesift.errors import DataError, option_name
+from genesift.matrix import Indices, Labels, Matrix, Table
+from genesift.matrix.labels import labels_of
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Truth:
     @classmethod
     def of(cls, X: Table, test: Matrix, labels: Labels, known: Sequence[Any]) -> Truth:
         """Join `labels` to the samples of `test`, which is `X` past the gate."""
-        names = labels_of(X, test, labels)
+        names = labels_of(test, labels)
         texts = [str(name) for name in names if name is not None]
         if not texts:
-            raise DataError(f"{spell('truth')} gives no sample a class. Check it.")
+            raise DataError(f"{option_name('truth')} gives no sample a class. Check it.")
         every = dict.fromkeys([*map(str, known), *texts])
         code_of = {text: code for code, text in enumerate(every)}
         codes = [-1 if name is None else code_of[str(name)] for name in names]

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift import notes, seeds
-from genesift.checks import seed_number, whole_number
-from genesift.errors import OptionError, counted, listed, spell
-from genesift.labels import Classes, Labels
-from genesift.matrix import Floats, Indices, Table, as_matrix, name_order
+from genesift import notes
+from genesift._runtime import seeds
+from genesift._runtime.checks import seed_number, whole_number
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import OptionError, counted, listed, option_name
+from genesift.matrix import Classes, Floats, Indices, Labels, Table, as_matrix, name_order
 from genesift.mixture.agreement import Truth
 from genesift.mixture.discovery import Discovery
 from genesift.mixture.fit import parameter_table, warn_of_trouble
@@ -33,9 +35,7 @@ from genesift.mixture.problem import (
 from genesift.mixture.search import Components, component_range, lowest_bic, search
 from genesift.mixture.stability import stability
 from genesift.preprocess import PreprocessOptions
-from genesift.progress import Progress
 from genesift.result import left_out_table, with_descriptions
-from genesift.runner import make_runner
 
 
 def discover_classes(
@@ -85,7 +85,7 @@ def discover_classes(
         progress: True to show progress, or a function of the steps done and the steps in all.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
     """
-    with notes.collect() as said:
+    with notes.collect() as messages:
         settings = Settings.checked(prior, starts, init, max_iter, tol)
         refits, runner = whole_number("refits", refits, 0, 10**5), make_runner(threads, progress)
         key, given = seeds.key(seed, "mixture starts"), as_matrix(X)
@@ -96,8 +96,8 @@ def discover_classes(
         discover = wanted[-1] > len(names)
         if sensitive and not (known and discover):
             raise OptionError(
-                f"{spell('sensitive')} looks for new classes beside known ones, so it needs "
-                f"{spell('train')} and more {spell('components')} than known classes."
+                f"{option_name('sensitive')} looks for new classes beside known ones, so it needs "
+                f"{option_name('train')} and more {option_name('components')} than known classes."
             )
         if top is None:
             top = FOR_DISCOVERY if discover else FOR_CLASSIFICATION
@@ -156,7 +156,7 @@ def discover_classes(
             "seed": seed_number(seed),
             **prepared.parameters,
         },
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(prepared.left_out | dict.fromkeys(constant, CONSTANT)),
     )
 

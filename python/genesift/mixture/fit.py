@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from genesift import notes, seeds
-from genesift.checks import seed_number, whole_number
-from genesift.errors import OptionError, counted, spell
-from genesift.labels import Classes, Labels
-from genesift.limits import require_memory
-from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
+from genesift import notes
+from genesift._runtime import seeds
+from genesift._runtime.checks import seed_number, whole_number
+from genesift._runtime.memory import require_memory
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import OptionError, counted, option_name
+from genesift.matrix import Classes, Floats, Indices, Labels, Matrix, Table, as_matrix, name_order
 from genesift.mixture.frozen import log_posteriors
 from genesift.mixture.pairing import shared_genes, training_set
 from genesift.mixture.problem import (
     CONSTANT,
-    MOST_COMPONENTS,
+    MAX_COMPONENTS,
     Cells,
     Parameters,
     Problem,
@@ -29,9 +31,7 @@ from genesift.mixture.problem import (
     on_all_genes,
     varying,
 )
-from genesift.progress import Progress
 from genesift.result import Result, left_out_table
-from genesift.runner import make_runner
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -160,12 +160,12 @@ def fit_mixture(
         threads: The number of threads; by default all that this job may use.
         progress: True to show progress, or a function of the steps done and the steps in all.
     """
-    with notes.collect() as said:
+    with notes.collect() as messages:
         settings = Settings.checked(prior, starts, init, max_iter, tol)
         runner, test = make_runner(threads, progress), as_matrix(X)
         known = training_set(train, labels)
         names = known[1].names if known else ()
-        components = whole_number("components", components, max(len(names), 1), MOST_COMPONENTS)
+        components = whole_number("components", components, max(len(names), 1), MAX_COMPONENTS)
         cells, training, constants, left_out = _cells(test, known)
         _require_room(len(cells.samples), len(cells.genes), components)
         problem = Problem(cells, training, settings, runner)
@@ -196,7 +196,7 @@ def fit_mixture(
         genes=test.genes,
         used=np.sort(cells.genes),
         parameters={"components": components, **vars(settings), "seed": seed_number(seed)},
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(left_out),
     )
 
@@ -259,5 +259,5 @@ def warn_of_trouble(found: Solution, settings: Settings) -> None:
     if not found.converged and settings.tol and settings.max_iter:
         notes.warn(
             f"EM had not converged after {counted(found.iterations, 'iteration')}; "
-            f"raise {spell('max_iter')}."
+            f"raise {option_name('max_iter')}."
         )

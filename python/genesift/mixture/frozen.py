@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genesift._core import mixture as core
+from genesift._runtime.threads import make_runner
 from genesift.matrix import Floats
 from genesift.mixture.problem import Cells, Parameters, on_all_genes, predict, varying
-from genesift.runner import make_runner
 
 
 def class_parameters(

@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.labels import Classes
-from genesift.matrix import Floats, Indices
+from genesift._stats.moments import class_means, class_squares, gene_blocks
+from genesift.matrix import Classes, Floats, Indices
 from genesift.mixture.frozen import class_parameters, log_posteriors
 from genesift.mixture.problem import varying
-from genesift.moments import class_means, class_squares, gene_blocks
 
 FOR_CLASSIFICATION = 100
 FOR_DISCOVERY = 200

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.errors import DataError, OptionError, counted, listed, spell
-from genesift.labels import Classes, Labels, labelled, labels_of
-from genesift.matrix import Indices, Matrix, Table, as_matrix, name_order
-from genesift.repeats import repeated_rows
+from genesift.errors import DataError, OptionError, counted, listed, option_name
+from genesift.matrix import Classes, Indices, Labels, Matrix, Table, as_matrix, labelled, name_order
+from genesift.matrix.duplicate_ids import repeated_rows
+from genesift.matrix.labels import labels_of
 
 
 def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Classes] | None:
     """The labelled training samples in name order, if there are any."""
     if (train is None) != (labels is None):
         raise OptionError(
-            f"{spell('train')} and {spell('labels')} go together: the labels are the classes of "
-            "the training samples."
+            f"{option_name('train')} and {option_name('labels')} go together: the labels are the "
+            "classes of the training samples."
         )
     if train is None:
         return None
@@ -26,11 +26,12 @@ def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Cl
         matrix = replace(matrix, source="the training table")
     if isinstance(labels, Classes):
         return matrix, labels
-    given = labels_of(train, matrix, labels)
+    given = labels_of(matrix, labels)
     if len(set(given)) == 1 and given[0] is not None:
         # One known class, such as healthy controls, is enough to set new classes against.
         return matrix.in_name_order(), Classes((given[0],), np.zeros(len(given), dtype=np.uint8))
-    return labelled(matrix, given)
+    matrix, design = labelled(matrix, given)
+    return matrix, design.classes
 
 
 def shared_genes(train: Matrix, test: Matrix) -> tuple[Indices, Indices, dict[object, str]]:
@@ -67,7 +68,10 @@ def shared_genes(train: Matrix, test: Matrix) -> tuple[Indices, Indices, dict[ob
             left_out.update(dict.fromkeys(alone.tolist(), f"not in {other.source}"))
     repeated = test.genes[in_test].isin(_repeats(train.genes) | _repeats(test.genes))
     if repeated.any():
-        ids, remedy = test.genes[in_test[repeated]], f"{spell('merge_repeats')} merges such rows."
+        ids, remedy = (
+            test.genes[in_test[repeated]],
+            f"{option_name('merge_repeats')} merges such rows.",
+        )
         if repeated.all():
             raise DataError(f"Every shared gene id is repeated, so no row can be matched. {remedy}")
         notes.note(

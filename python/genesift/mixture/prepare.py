@@ -8,10 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift import notes
+from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, counted, listed
-from genesift.labels import Classes
-from genesift.limits import require_memory
-from genesift.matrix import Matrix
+from genesift.matrix import Classes, Matrix
 from genesift.mixture import pairing, scales
 from genesift.preprocess import PreprocessOptions, fit_steps
 

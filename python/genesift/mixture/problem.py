@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import mixture as core
-from genesift.checks import one_of, real_number, switch, whole_number
-from genesift.errors import DataError, counted, spell
-from genesift.labels import Classes
-from genesift.matrix import Floats, Indices
-from genesift.runner import Runner
+from genesift._runtime.checks import one_of, real_number, switch, whole_number
+from genesift._runtime.threads import Runner
+from genesift.errors import DataError, counted, option_name
+from genesift.matrix import Classes, Floats, Indices
 
 INITS = ("hartigan", "kmeans++", "random")
-MOST_COMPONENTS = 1000
+MAX_COMPONENTS = 1000
 CONSTANT = "the same in every sample"
 # A range this small beside the values themselves is rounding.
 ROUNDING = 1e-14
@@ -157,7 +156,7 @@ class Problem:
         return DataError(
             f"{counted(len(self.test.samples), 'sample')} cannot fill "
             f"{counted(components - self.classes, 'component')}{known}: they are too few or too "
-            f"alike. Lower {spell('components')}."
+            f"alike. Lower {option_name('components')}."
         )
 
     def _solution(self, fit: core.Fit) -> Solution:

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift.errors import DataError, spell
+from genesift.errors import DataError, option_name
 from genesift.matrix import Floats, Matrix
 from genesift.preprocess import detect_scale
 
 # With fewer genes, a sample's level and spread say more of its class than of its scale.
-FEWEST_TO_COMPARE = 20
-MOST_TO_COMPARE = 4000
+MIN_TO_COMPARE = 20
+MAX_TO_COMPARE = 4000
 # Natural logs are 0.69 of log2.
-LEAST_STRETCH = 0.25
-LEAST_SCATTER = 2.0
+MIN_STRETCH = 0.25
+MIN_SCATTER = 2.0
 REFUSED_SHARE = 0.75
 
 
@@ -25,7 +25,7 @@ def require_same_kind(train: Matrix, test: Matrix) -> None:
         raise DataError(
             f"{first.source} seems to be on a log scale, but {second.source} does not, so the "
             "test samples would pass for new classes. Give both tables on one scale, or use "
-            f"{spell('trust_scale', True)} if they are."
+            f"{option_name('trust_scale', True)} if they are."
         )
 
 
@@ -35,9 +35,9 @@ def compare_scales(train: Floats, test: Floats) -> tuple[NDArray[np.bool_], bool
     A class changes some genes; another unit, log base or normalisation changes them all.
     """
     seen = np.flatnonzero(np.fmax.reduce(train) > np.fmin.reduce(train))
-    if len(seen) < FEWEST_TO_COMPARE:
+    if len(seen) < MIN_TO_COMPARE:
         return np.zeros(len(test), dtype=np.bool_), False
-    seen = seen[:: -(-len(seen) // MOST_TO_COMPARE)]
+    seen = seen[:: -(-len(seen) // MAX_TO_COMPARE)]
     profile = np.nanmean(train[:, seen], axis=0)
     seen, profile = seen[np.argsort(profile, kind="stable")], np.sort(profile)
     gene_sd = np.median(np.nanstd(train[:, seen], axis=0))
@@ -46,7 +46,7 @@ def compare_scales(train: Floats, test: Floats) -> tuple[NDArray[np.bool_], bool
         for table in (train, test)
     )
     gaps, usual_sd = tested - usual.median(), usual.std().to_numpy()
-    least = np.array([gene_sd / 2, LEAST_STRETCH, np.log(LEAST_SCATTER)])
+    least = np.array([gene_sd / 2, MIN_STRETCH, np.log(MIN_SCATTER)])
     # Where genes do not differ in level, as with log ratios, a slope measures only noise.
     if np.ptp(np.quantile(profile, [0.25, 0.75])) < gene_sd * max(0.5, 4 / np.sqrt(len(train))):
         least[1] = np.inf
@@ -63,7 +63,7 @@ def _against(profile: Floats, sample: Floats) -> tuple[float, float, float]:
     Each holds while a good third of the genes change for a reason of their own.
     """
     profile, sample = profile[~np.isnan(sample)], sample[~np.isnan(sample)]
-    if len(sample) < FEWEST_TO_COMPARE:
+    if len(sample) < MIN_TO_COMPARE:
         return np.nan, np.nan, np.nan
     half, gaps = len(sample) // 2, np.sort(sample - profile)
     densest = np.argmin(gaps[half:] - gaps[:-half])
@@ -78,6 +78,6 @@ def another_scale(train: Matrix, test: Matrix) -> DataError:
     return DataError(
         f"The samples of {test.source} differ from those of {train.source} in their level or "
         "spread over most genes, as with another log base or normalisation, and would pass for "
-        f"new classes. Normalise both tables alike, or use {spell('standardise', True)}. If the "
-        f"difference is real, use {spell('trust_scale', True)}."
+        f"new classes. Normalise both tables alike, or use {option_name('standardise', True)}. If "
+        f"the difference is real, use {option_name('trust_scale', True)}."
     )

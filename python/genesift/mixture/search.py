@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from genesift import notes
-from genesift.checks import whole_number
-from genesift.errors import OptionError, spell
-from genesift.mixture.problem import MOST_COMPONENTS, Problem, Solution
+from genesift._runtime.checks import whole_number
+from genesift.errors import OptionError, option_name
+from genesift.mixture.problem import MAX_COMPONENTS, Problem, Solution
 
 Components: TypeAlias = int | str | range | Sequence[int] | None
 
 NEW_BESIDE_KNOWN = 3
 NEW_ALONE = 8
-MOST_NEW = 30
+MAX_NEW = 30
 
 
 def component_range(components: Components, known: int) -> Sequence[int]:
@@ -31,14 +31,14 @@ def component_range(components: Components, known: int) -> Sequence[int]:
         wanted = components if isinstance(components, Sequence) else [components]
     if not len(wanted):
         raise OptionError(
-            f"{spell('components')} must be a number or a rising range such as 2-5, "
+            f"{option_name('components')} must be a number or a rising range such as 2-5, "
             f"not {components!r}."
         )
-    numbers = sorted({whole_number("components", number, 1, MOST_COMPONENTS) for number in wanted})
+    numbers = sorted({whole_number("components", number, 1, MAX_COMPONENTS) for number in wanted})
     if numbers[0] < known:
         raise OptionError(
-            f"{spell('components')} counts the {known} known classes too, so it must be at least "
-            f"{known}, not {numbers[0]}."
+            f"{option_name('components')} counts the {known} known classes too, so it must be at "
+            f"least {known}, not {numbers[0]}."
         )
     return numbers
 
@@ -51,14 +51,14 @@ def search(problem: Problem, wanted: Sequence[int], key: bytes, *, extend: bool)
     if not extend and (failed := sorted(set(wanted) - {fit.components for fit in fits})):
         notes.note(f"The samples are too few or too alike to fill {failed[0]} components.")
     top = wanted[-1]
-    while extend and lowest_bic(fits).components == top < problem.classes + MOST_NEW:
+    while extend and lowest_bic(fits).components == top < problem.classes + MAX_NEW:
         top += 1
         if fit := problem.solve(top, key):
             fits.append(fit)
     if len(fits) > 1 and lowest_bic(fits).components == top:
         notes.warn(
             f"BIC is lowest at {top} classes, the most that were tried. There may be more: "
-            f"widen {spell('components')}."
+            f"widen {option_name('components')}."
         )
     return fits
 

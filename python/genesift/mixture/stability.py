@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from genesift import seeds
-from genesift.labels import Classes
-from genesift.matrix import Floats, Indices
+from genesift._runtime import seeds
+from genesift._runtime.threads import Runner
+from genesift.matrix import Classes, Floats, Indices
 from genesift.mixture.agreement import overlaps
 from genesift.mixture.problem import Cells, Problem, Settings, Solution, predict, varying
-from genesift.runner import Runner
 
 SHARE_OF_SAMPLES = 0.8
 STARTS = 10

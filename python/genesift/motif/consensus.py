@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 from genesift import notes
 from genesift._core import motif as core
-from genesift.checks import real_number, switch, whole_number
-from genesift.errors import DataError, OptionError, listed, spell
-from genesift.limits import require_memory
+from genesift._runtime.checks import real_number, switch, whole_number
+from genesift._runtime.memory import require_memory
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.motif.genes import Genes, split_promoters
 from genesift.motif.result import Motif, MotifList, MotifResult, aligned
 from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
-from genesift.progress import Progress
 from genesift.result import left_out_table
-from genesift.runner import make_runner
 
 BACKGROUND = (0.35, 0.15, 0.15, 0.35)
 
@@ -58,7 +58,7 @@ def simple_consensus(
     shares = _shares(background)
     both_strands = switch("both_strands", both_strands)
     runner = make_runner(threads, progress)
-    with notes.collect() as said:
+    with notes.collect() as messages:
         chosen, _, left_out = split_promoters(as_sequences(sequences), genes, cluster)
         _check_alignable(chosen, width)
         require_memory(
@@ -92,7 +92,7 @@ def simple_consensus(
             "both_strands": both_strands,
             "sequences": len(chosen),
         },
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(left_out),
     )
     return MotifList(result)
@@ -110,7 +110,8 @@ def _shares(background: Iterable[float] | Mapping[str, float]) -> tuple[float, .
     shares = tuple(real_number("background", value, 1e-6, 1) for value in values)
     if len(shares) != 4 or abs(sum(shares) - 1) > 0.021:
         raise OptionError(
-            f"{spell('background')} must be the four shares of A, C, G and T, which add up to 1."
+            f"{option_name('background')} must be the four shares of A, C, G and T, which add up "
+            "to 1."
         )
     return shares
 
@@ -124,7 +125,7 @@ def _check_alignable(sequences: Sequences, width: int) -> None:
         raise DataError(
             f"Every sequence must hold a site, but in {sequences.source} these are shorter than "
             f"the width, with under {width} bases in a row: {listed(short)}. "
-            f"Remove them, or use a smaller {spell('width')}."
+            f"Remove them, or use a smaller {option_name('width')}."
         )
 
 

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from genesift import notes, seeds
+from genesift import notes
 from genesift._core import motif as core
-from genesift.checks import one_of, whole_number
-from genesift.errors import DataError, OptionError, counted, listed, on_command_line, spell
-from genesift.limits import require_memory
+from genesift._runtime import seeds
+from genesift._runtime.checks import one_of, whole_number
+from genesift._runtime.memory import require_memory
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
 from genesift.motif.genes import Genes, split_promoters
 from genesift.motif.result import Motif, MotifList, MotifResult, aligned
 from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
-from genesift.progress import Progress
 from genesift.result import left_out_table
-from genesift.runner import make_runner
 
 if TYPE_CHECKING:
     from genesift._core.motif import Findings, Found
@@ -82,7 +83,7 @@ def find_motifs(
     if shuffles is not None:
         shuffles = whole_number("shuffles", shuffles, 0, 100_000)
     runner = make_runner(threads, progress)
-    with notes.collect() as said:
+    with notes.collect() as messages:
         chosen, others, left_out = split_promoters(as_sequences(sequences), genes, cluster)
         if controls is not None:
             others = as_sequences(controls, "the controls")
@@ -140,7 +141,7 @@ def find_motifs(
             "threshold": threshold,
             "seed": int(seed),
         },
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table(dict(sorted(left_out.items()))),
     )
     return MotifList(result)
@@ -149,7 +150,7 @@ def find_motifs(
 def _widths(width: int | None, least: int | None, most: int | None) -> tuple[int, int]:
     if width is not None and (least is not None or most is not None):
         raise OptionError(
-            f"{spell('width')} fixes the width. Leave out the least and the greatest."
+            f"{option_name('width')} fixes the width. Leave out the least and the greatest."
         )
     given = {"width": width, "min_width": least, "max_width": most}
     checked = {
@@ -162,7 +163,9 @@ def _widths(width: int | None, least: int | None, most: int | None) -> tuple[int
     least = checked.get("min_width", min([DEFAULT_WIDTHS[0], *checked.values()]))
     most = checked.get("max_width", max(DEFAULT_WIDTHS[1], least))
     if least > most:
-        raise OptionError(f"{spell('min_width', least)} is more than {spell('max_width', most)}.")
+        raise OptionError(
+            f"{option_name('min_width', least)} is more than {option_name('max_width', most)}."
+        )
     return least, most
 
 
@@ -172,7 +175,7 @@ def _long_enough(sequences: Sequences, width: int, left_out: dict[str, str]) -> 
     if not any(fits):
         raise DataError(
             f"Every one of {sequences.source} is shorter than the motif's width: none has {width} "
-            f"bases in a row. Give longer sequences, or a smaller {spell('width')}."
+            f"bases in a row. Give longer sequences, or a smaller {option_name('width')}."
         )
     if all(fits):
         return sequences
@@ -188,7 +191,7 @@ def _long_enough(sequences: Sequences, width: int, left_out: dict[str, str]) -> 
 def _model(model: Literal["zoops", "any"] | None, sequences: int) -> Literal["zoops", "any"]:
     if model == "zoops" and sequences < 2:
         raise DataError(
-            f"One sequence cannot share a motif. Give more, or use {spell('model', 'any')} "
+            f"One sequence cannot share a motif. Give more, or use {option_name('model', 'any')} "
             "to look for one that recurs within it."
         )
     if model is None and sequences < 3:

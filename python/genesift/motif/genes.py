@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import whole_number
-from genesift.errors import DataError, OptionError, counted, listed, spell
+from genesift._runtime.checks import whole_number
+from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.motif.sequences import Sequences
 from genesift.result import Result
 
@@ -26,7 +26,7 @@ def split_promoters(
     if genes is None:
         if cluster is not None:
             raise OptionError(
-                f"{spell('cluster')} needs {spell('genes')}: the clusters to pick from."
+                f"{option_name('cluster')} needs {option_name('genes')}: the clusters to pick from."
             )
         return promoters, promoters.where([]), {}
     wanted = _gene_ids(genes, cluster)
@@ -77,8 +77,8 @@ def _gene_ids(genes: Any, cluster: int | None) -> list[str]:
         genes = _members(genes, cluster)
     elif cluster is not None:
         raise OptionError(
-            f"{spell('cluster')} needs a clustering (columns id and cluster), "
-            f"but {spell('genes')} is a plain list. Leave it out to use the whole list."
+            f"{option_name('cluster')} needs a clustering (columns id and cluster), "
+            f"but {option_name('genes')} is a plain list. Leave it out to use the whole list."
         )
     ids = list(dict.fromkeys(map(str, genes)))
     if not ids:
@@ -93,7 +93,8 @@ def _members(labels: Any, cluster: int | None) -> Iterable[Any]:
     choices = f"one from {numbers[0]} to {numbers[-1]}"
     if cluster is None and len(numbers) > 1:
         raise OptionError(
-            f"The genes are in {len(numbers):,} clusters. Pick {choices} with {spell('cluster')}."
+            f"The genes are in {len(numbers):,} clusters. Pick {choices} with "
+            f"{option_name('cluster')}."
         )
     cluster = numbers[0] if cluster is None else whole_number("cluster", cluster, 1)
     if cluster not in numbers:

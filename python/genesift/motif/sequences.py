@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 import pandas as pd
 
 from genesift.errors import DataError
-from genesift.motif import letters
+from genesift.io import letters
 
 SequencesLike: TypeAlias = "pd.Series[str] | Mapping[str, Any] | Iterable[Any]"
 """What `read_fasta` returns, a dict by name, strings, (name, string) pairs or Biopython records."""

@@ -8,19 +8,18 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.checks import seed_number, whole_number
-from genesift.errors import counted, spell
-from genesift.labels import Labels, labelled
-from genesift.matrix import Matrix, Table
-from genesift.pairs.null import MOST_PERMUTATIONS, NullScan
+from genesift._runtime.checks import seed_number, whole_number
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift._stats.significance import P_LEVEL, family_wise
+from genesift.errors import counted, option_name
+from genesift.matrix import Labels, Matrix, Table, labelled
+from genesift.pairs.null import MAX_PERMUTATIONS, NullScan
 from genesift.pairs.scan import BestPairs, Scan
 from genesift.preprocess import PreprocessOptions, fit_steps
-from genesift.progress import Progress
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.runner import make_runner
-from genesift.significance import P_LEVEL, family_wise
 
-FEWEST_TO_REACH_LEVEL = 19
+MIN_TO_REACH_LEVEL = 19
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -55,7 +54,7 @@ class PairsResult(Result):
         if not len(self.null):
             return f"{lead}). Without permutations, it is not known whether that beats chance."
         lead += f", p = {best.p_value:.2g})."
-        if len(self.null) < FEWEST_TO_REACH_LEVEL:
+        if len(self.null) < MIN_TO_REACH_LEVEL:
             return f"{lead} There were too few permutations for a p-value to reach {P_LEVEL}."
         significant = int((self.pairs["p_value"] <= P_LEVEL).sum())
         if not significant:
@@ -100,20 +99,21 @@ def find_pairs(
         executor: Runs the permutations elsewhere, with the same result.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
     """
-    permutations = whole_number("permutations", permutations, most=MOST_PERMUTATIONS)
+    permutations = whole_number("permutations", permutations, most=MAX_PERMUTATIONS)
     top, seed = whole_number("top", top, 1), seed_number(seed)
     runner = make_runner(threads, progress)
-    with notes.collect() as said:
-        matrix, classes = labelled(X, y)
+    with notes.collect() as messages:
+        matrix, design = labelled(X, y)
+        classes = design.classes
         steps, matrix = fit_steps(matrix, preprocessing)
         scan = Scan.prepare(matrix, classes, threads, states, offset)
         flat = matrix.genes.delete(scan.columns)
         if len(flat):
             notes.note(f"Left out {counted(len(flat), 'gene')} with one state in all samples.")
-        if 0 < permutations < FEWEST_TO_REACH_LEVEL:
+        if 0 < permutations < MIN_TO_REACH_LEVEL:
             notes.warn(
-                f"With {spell('permutations', permutations)}, no p-value can reach {P_LEVEL}; "
-                f"that takes {FEWEST_TO_REACH_LEVEL}."
+                f"With {option_name('permutations', permutations)}, no p-value can reach "
+                f"{P_LEVEL}; that takes {MIN_TO_REACH_LEVEL}."
             )
         best = scan.best(classes, top, runner)
         null_scan = NullScan(scan.genes, classes.codes, seed, threads)
@@ -136,7 +136,7 @@ def find_pairs(
             "top": top,
             "seed": seed,
         },
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out_table({**steps.left_out, **dict.fromkeys(flat, "constant")}),
     )
 

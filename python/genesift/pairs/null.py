@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift import seeds
 from genesift._core import pairs as core
+from genesift._runtime import seeds
+from genesift._runtime.executors import run_tasks
+from genesift._runtime.progress import Callback, Progress, as_callback
+from genesift._runtime.threads import make_runner
 from genesift.matrix import Floats
 from genesift.pairs.scan import Genes
-from genesift.progress import Callback, Progress, as_callback
-from genesift.runner import make_runner
-from genesift.tasks import run_tasks
 
-MOST_PERMUTATIONS = 1_000_000
+MAX_PERMUTATIONS = 1_000_000
 PER_LOCAL_TASK = 102
 PER_REMOTE_TASK = 6
 STEPS = 1000

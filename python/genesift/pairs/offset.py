@@ -6,16 +6,16 @@ Nine cells fit noise better than four. The gap is about 6 for two even classes a
 
 import numpy as np
 
-from genesift import seeds
 from genesift._core import pairs as core
+from genesift._runtime import seeds
+from genesift._runtime.threads import Runner
 from genesift.matrix import Indices
-from genesift.runner import Runner
-from genesift.states import States
+from genesift.preprocess.states import States
 
 USUAL_OFFSET = 6.0
 NEAR_USUAL = 3.0
 SHUFFLES = 34
-FEWEST_GENES = 320
+MIN_GENES = 320
 GENE_SHARE = 1 / 16
 """With `SHUFFLES`, this keeps the cost on a large table to about a quarter of one scan."""
 
@@ -33,7 +33,7 @@ def null_gap(states: States, halves: States, sizes: Indices, runner: Runner) -> 
     It sees the class sizes but not who is in which class, so permutation p-values stay exact.
     Its seed is fixed, so scores do not depend on the user's.
     """
-    count = max(FEWEST_GENES, int(len(states) * GENE_SHARE))
+    count = max(MIN_GENES, int(len(states) * GENE_SHARE))
     genes = seeds.permutations(0, "pair offset genes", len(states), range(1))[0, :count]
     codes = np.repeat(np.arange(len(sizes)), np.sort(sizes)).astype(np.uint8)
     labellings = codes[seeds.permutations(0, "pair offset labels", len(codes), range(SHUFFLES))]

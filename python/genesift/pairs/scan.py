@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from genesift._core import pairs as core
-from genesift.checks import real_number, whole_number
-from genesift.errors import DataError, counted, spell
-from genesift.labels import Classes
-from genesift.limits import require_memory
-from genesift.matrix import Floats, Indices, Matrix
+from genesift._runtime.checks import real_number, whole_number
+from genesift._runtime.memory import require_memory
+from genesift._runtime.threads import Runner, make_runner
+from genesift.errors import DataError, counted, option_name
+from genesift.matrix import Classes, Floats, Indices, Matrix
 from genesift.pairs.offset import balancing_offset
-from genesift.runner import Runner, make_runner
-from genesift.states import Cuts, States, fit_states, resolve_scheme
+from genesift.preprocess.states import Cuts, States, fit_states, resolve_scheme
 
 BYTES_PER_PAIR = 400
 
@@ -93,7 +92,7 @@ class Scan:
         require_memory(
             top * (BYTES_PER_PAIR + 32 * runner.threads),
             f"Listing {counted(top, 'pair')}",
-            f"Lower {spell('top')}.",
+            f"Lower {option_name('top')}.",
         )
         found, scores = core.leading_pairs(self.genes, classes.codes, top, runner)
         on_halves = pair_scores(self.genes.halves, classes.codes, found) >= scores
@@ -118,7 +117,7 @@ def best_pairs(
         classes: The class of each of its samples.
         top: How many pairs to give, if there are as many.
         threads: The number of threads; by default, all that this process may use.
-        states: The three-state scheme; see `genesift.states`.
+        states: The three-state scheme; see `genesift.preprocess.states`.
     """
     top = whole_number("top", top, 1)
     return Scan.prepare(matrix, classes, threads, states).best(classes, top, make_runner(threads))

@@ -3,11 +3,11 @@
 Importing this package loads neither NumPy nor pandas; only the calls on arrays need NumPy.
 """
 
-from genesift.io.pbs import read_stats
-from genesift.io.tree_model import TreeModel, read_tree_model
 from genesift.pbs.code import Errors, PbsCode, Step, Summary, load_pbs_code
+from genesift.pbs.files import read_stats
 from genesift.pbs.scores import score_matrix, score_rows
 from genesift.pbs.training import train_pbs_code, untrained_pbs_code
+from genesift.pbs.tree_model import TreeModel, read_tree_model
 
 __all__ = [
     "Errors",

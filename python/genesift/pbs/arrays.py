@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-    from genesift.runner import Runner
+    from genesift._runtime.threads import Runner
 
 
 def as_floats(values: ArrayLike, name: str) -> NDArray[np.float64]:

@@ -8,18 +8,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from genesift._core.pbs import Code, Sample, Tally
-from genesift.checks import whole_number
-from genesift.errors import DataError, OptionError, spell
-from genesift.io import pbs as files
+from genesift._runtime.checks import whole_number
+from genesift._runtime.threads import default_threads, make_runner
+from genesift.errors import DataError, OptionError, option_name
+from genesift.pbs import files
 from genesift.pbs.arrays import as_floats, as_sample, as_vectors
-from genesift.runner import default_threads, make_runner
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+    from genesift._runtime.progress import Progress
     from genesift.io.text import FilePath
-    from genesift.progress import Progress
 
 # One thread reads the stream, and cannot feed more than these.
 STREAM_THREADS = 8
@@ -212,7 +212,7 @@ class PbsCode:
         start = whole_number("start", start, 1, 2**60)
         end = 2**60 if end is None else whole_number("end", end, 1, 2**60)
         if end < start:
-            raise OptionError(f"{spell('end', end)} is before {spell('start', start)}.")
+            raise OptionError(f"{option_name('end', end)} is before {option_name('start', start)}.")
         width = self.nbytes
         span = range((start - 1) * width, end * width, DECODED_VALUES // self.dimension * width)
         tally = Tally()

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from genesift.checks import real_number
+from genesift._runtime.checks import real_number
+from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, OptionError
-from genesift.limits import require_memory
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from genesift.io.tree_model import TreeModel
     from genesift.pbs.code import PbsCode
+    from genesift.pbs.tree_model import TreeModel
 
 LONGEST_BRANCH = 1000.0
 

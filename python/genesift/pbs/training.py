@@ -6,17 +6,17 @@ import math
 from typing import TYPE_CHECKING
 
 from genesift._core import pbs as core
-from genesift.checks import seed_number, whole_number
-from genesift.errors import OptionError, counted, spell
-from genesift.limits import require_memory
+from genesift._runtime.checks import seed_number, whole_number
+from genesift._runtime.memory import require_memory
+from genesift._runtime.threads import make_runner
+from genesift.errors import OptionError, counted, option_name
 from genesift.pbs.arrays import as_sample
 from genesift.pbs.code import PbsCode, Step
-from genesift.runner import make_runner
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from genesift.progress import Progress
+    from genesift._runtime.progress import Progress
 
 WIDE_CODE_REGIONS = 4096
 """Enough regions to keep searches short in a code of two bytes or more."""
@@ -86,7 +86,7 @@ def untrained_pbs_code(dimension: int, *, nrows: int | None = None, nbytes: int 
         nrows: The grid's rows in each dimension; by default the most that fit.
         nbytes: The bytes of an encoded position, from 1 to 4.
     """
-    dimension = whole_number("dimension", dimension, 2, core.MOST_DIMENSIONS)
+    dimension = whole_number("dimension", dimension, 2, core.MAX_DIMENSIONS)
     nbytes = whole_number("nbytes", nbytes, 1, 4)
     nrows = _checked_rows(nrows, dimension, nbytes)
     code = core.untrained(dimension, nrows, nbytes, make_runner(1))
@@ -109,15 +109,15 @@ def _checked_rows(nrows: int | None, dimension: int, nbytes: int) -> int:
     nrows = whole_number("nrows", nrows, 1)
     most = core.most_rows(dimension, 256**nbytes - 2)
     if nrows > most:
-        wider = f", or raise {spell('nbytes')}" if nbytes < 3 else ""
+        wider = f", or raise {option_name('nbytes')}" if nbytes < 3 else ""
         raise OptionError(
-            f"{spell('nrows', nrows)} makes too many regions for {counted(nbytes, 'byte')} "
+            f"{option_name('nrows', nrows)} makes too many regions for {counted(nbytes, 'byte')} "
             f"in {dimension} dimensions. Use at most {most}{wider}."
         )
     regions = math.comb(nrows + dimension - 1, dimension) - math.comb(nrows, dimension)
     require_memory(
         regions * dimension * 50,
         f"a grid of {counted(regions, 'region')}",
-        f"Lower {spell('nrows')}.",
+        f"Lower {option_name('nrows')}.",
     )
     return nrows

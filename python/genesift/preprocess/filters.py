@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.errors import DataError, counted, spell
+from genesift.errors import DataError, counted, option_name
 from genesift.matrix import Floats
 from genesift.notes import note
 from genesift.preprocess.blocks import divided, gene_means, gene_sds, per_gene
@@ -39,7 +39,7 @@ def judge_raw(values: Floats, options: Mapping[str, Any], source: str) -> Passes
             if (least < 0).any():
                 raise DataError(
                     f"{source} has negative values, so max/min means nothing. Set a positive "
-                    f"{spell('floor')}, or on a log scale use {spell('min_range')}."
+                    f"{option_name('floor')}, or on a log scale use {option_name('min_range')}."
                 )
             passes["min_fold"] = greatest > options["min_fold"] * least
         if "min_range" in options:
@@ -71,8 +71,8 @@ def sift(values: Floats, raw: Passes, options: Mapping[str, Any], source: str) -
             dropped = live[~(sds >= options[name] if name == "min_sd" else raw[name])[live]]
         if len(dropped) == len(live):
             raise DataError(
-                f"{spell(name, options[name])} drops the last {counted(len(live), 'gene')} of "
-                f"{source}. Loosen it."
+                f"{option_name(name, options[name])} drops the last {counted(len(live), 'gene')} "
+                f"of {source}. Loosen it."
             )
         dropped_by[dropped] = place
         note(

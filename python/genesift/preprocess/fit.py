@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.errors import DataError, counted, listed, spell
+from genesift.errors import DataError, counted, listed, option_name
 from genesift.matrix import Floats, Matrix, extremes, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import steps
@@ -15,7 +15,7 @@ from genesift.preprocess.frozen import Preprocessing, Steps
 from genesift.preprocess.guard import ScaleGuard, guard_level
 from genesift.preprocess.missing import missing_code, without_code
 from genesift.preprocess.options import PreprocessOptions, checked
-from genesift.preprocess.scale import FEWEST_GENES, Scale, scale_of
+from genesift.preprocess.scale import MIN_GENES, Scale, scale_of
 from genesift.preprocess.workspace import Workspace, changes_values
 
 
@@ -82,27 +82,32 @@ def _found_code(matrix: Matrix, least: float, greatest: float) -> dict[str, floa
         return {}
     warn(
         f"{code:g} is unlike every other value of {matrix.source}, so it is taken to mark missing "
-        f"cells. Any {spell('transform')} but auto keeps it."
+        f"cells. Any {option_name('transform')} but auto keeps it."
     )
     return {"missing_code": code}
 
 
 def _settle(given: dict[str, Any], scale: Scale, matrix: Matrix, least: float) -> dict[str, Any]:
     """The options, with the automatic choices made."""
-    transform, enough_genes = given.get("transform", "auto"), len(matrix.genes) >= FEWEST_GENES
+    transform, enough_genes = given.get("transform", "auto"), len(matrix.genes) >= MIN_GENES
     if transform == "auto" and scale == "log":
         transform = "none"
     elif transform == "auto":
         transform = "log-cpm" if scale == "counts" and enough_genes else "log2"
         looks = "counts" if scale == "counts" else "linear intensities"
-        note(f"{matrix.source} seems to hold {looks}; {spell('transform', 'none')} keeps them.")
+        note(
+            f"{matrix.source} seems to hold {looks}; {option_name('transform', 'none')} keeps them."
+        )
     elif transform == "log-cpm" and max(least, given.get("floor", least)) < 0:
         raise DataError(
             f"{matrix.source} has negative values, so it does not hold counts. "
-            f"Use {spell('transform', 'auto')}."
+            f"Use {option_name('transform', 'auto')}."
         )
     elif transform != "none" and scale == "log":
-        warn(f"{matrix.source} seems logged already, but {spell('transform', transform)} logs it.")
+        warn(
+            f"{matrix.source} seems logged already, but {option_name('transform', transform)} logs "
+            "it."
+        )
     center = transform == "log2" and enough_genes
     defaults = {"center_samples": center, "standardise": False, "center_genes": False}
     return {**defaults, **given, "transform": transform}
@@ -145,7 +150,7 @@ def _normalise(
     """Standardise the samples and centre the genes kept, of which the `constant` ones stay so."""
     if settings["standardise"]:
         if len(work.values) < 2:
-            raise DataError(f"{spell('standardise')} needs at least 2 genes, but 1 is left.")
+            raise DataError(f"{option_name('standardise')} needs at least 2 genes, but 1 is left.")
         profiles["standard_means"], profiles["standard_squares"] = steps.standard_moments(
             work.values
         )

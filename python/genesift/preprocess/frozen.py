@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift.checks import one_of, real_number
+from genesift._runtime.checks import one_of, real_number
 from genesift.errors import DataError, listed
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess.filters import FILTERS

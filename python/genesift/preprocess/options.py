@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypedDict
 
-from genesift.checks import one_of, real_number, switch, whole_number
-from genesift.errors import OptionError, listed, spell
+from genesift._runtime.checks import one_of, real_number, switch, whole_number
+from genesift.errors import OptionError, listed, option_name
 
 TRANSFORMS = ("auto", "none", "log2", "log-cpm")
 
@@ -81,7 +81,11 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     }
     for low, high in (("floor", "ceiling"), ("min_cv", "max_cv")):
         if low in given and high in given and given[low] >= given[high]:
-            raise OptionError(f"{spell(low, given[low])} must be below {spell(high, given[high])}.")
+            raise OptionError(
+                f"{option_name(low, given[low])} must be below {option_name(high, given[high])}."
+            )
     if "over_in" in given and "over" not in given:
-        raise OptionError(f"{spell('over_in')} needs {spell('over')}, the value to exceed.")
+        raise OptionError(
+            f"{option_name('over_in')} needs {option_name('over')}, the value to exceed."
+        )
     return given

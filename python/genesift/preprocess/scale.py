@@ -13,9 +13,9 @@ LARGEST_LOG = 30.0
 """log2 of a billion: no logged measurement is larger."""
 LARGEST_BOUNDED = 100.0
 """Percentages and qPCR cycles stay under this, and need no logarithm either."""
-FEWEST_GENES = 20
+MIN_GENES = 20
 """With fewer genes, a sample's total or mean says more of those genes than of the sample."""
-_MOST_CODES = 5
+_MAX_CODES = 5
 _SCANNER_BACKGROUND = 20.0
 
 
@@ -66,13 +66,13 @@ def _are_centred(values: Floats) -> bool:
 
 def _are_small_counts(values: Floats, greatest: float) -> bool:
     """Whether values from 0 to 100 are shallow counts, and not codes, scores or logs."""
-    if values.shape[1] < FEWEST_GENES:
+    if values.shape[1] < MIN_GENES:
         return False
     seen = np.zeros(int(greatest) + 1, dtype=np.intp)
     for part in in_memory_order(values):
         if (part > np.floor(part)).any():
             return False
         seen += np.bincount(part[part >= 0].astype(np.intp), minlength=len(seen))
-    if np.count_nonzero(seen) <= _MOST_CODES:
+    if np.count_nonzero(seen) <= _MAX_CODES:
         return False
     return bool(greatest > LARGEST_LOG or seen[0] >= seen.sum() / 2)

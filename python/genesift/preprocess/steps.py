@@ -8,7 +8,7 @@ the rest look brighter. `known` gives each row's place in the profile.
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.errors import spell
+from genesift.errors import option_name
 from genesift.matrix import Floats, Indices, in_memory_order
 from genesift.notes import warn
 from genesift.preprocess.blocks import (
@@ -28,7 +28,7 @@ def log_floor(values: Floats) -> float:
     if len(negative) > 1 and negative.min() == negative.max() <= -99:
         warn(
             f"Every negative value is {negative[0]:g}, so it is floored and not taken for noise. "
-            f"If it marks missing values, pass {spell('missing_code', float(negative[0]))}."
+            f"If it marks missing values, pass {option_name('missing_code', float(negative[0]))}."
         )
     elif len(negative):
         return max(1.0, -float(np.median(negative, overwrite_input=True)))

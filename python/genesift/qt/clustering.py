@@ -9,17 +9,19 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from genesift import notes, seeds
-from genesift.checks import one_of, seed_number, whole_number
-from genesift.errors import counted, spell
-from genesift.limits import memory_limit, require_memory
-from genesift.matrix import Axis, Floats, Indices, Matrix, Table, as_matrix, name_order
+from genesift import notes
+from genesift._options import Axis
+from genesift._runtime import seeds
+from genesift._runtime.checks import one_of, seed_number, whole_number
+from genesift._runtime.memory import memory_limit, require_memory
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import Runner, make_runner
+from genesift.errors import counted, option_name
+from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
 from genesift.preprocess import PreprocessOptions
-from genesift.progress import Progress
 from genesift.qt.rows import Measure, Rows, measure_name
 from genesift.qt.threshold import Null, Request, Threshold
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.runner import Runner, make_runner
 
 RULES = ("radius", "diameter")
 SHUFFLES = 10
@@ -124,7 +126,7 @@ def qt_clusters(
     key, runner = seeds.key(seed, "qt shuffles"), make_runner(threads, progress)
     own_filter = any(preprocessing.get(name) is not None for name in ("over", "floor"))
     drop_near_empty = of == "genes" and preprocessing.get("transform") != "none" and not own_filter
-    with notes.collect() as said:
+    with notes.collect() as messages:
         table = as_matrix(X)
         rows = Rows(table, of, measure, preprocessing, runner, drop_near_empty=drop_near_empty)
         shuffles = _shuffles(request, len(rows.ids))
@@ -151,7 +153,7 @@ def qt_clusters(
             "seed": seed_number(seed),
             **rows.parameters,
         },
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out,
     )
 
@@ -170,7 +172,7 @@ def _require_memory(rows: Rows, shuffles: int) -> int:
     fitting = min(math.isqrt(4 * memory_limit()), count * memory_limit() // (2 * needed))
     remedy = "Use fewer samples, or a machine with more memory."
     if rows.of == "genes":
-        remedy = f"Keep fewer genes, as with {spell('most_variable', max(fitting, 2))}."
+        remedy = f"Keep fewer genes, as with {option_name('most_variable', max(fitting, 2))}."
     require_memory(needed, f"Clustering {count:,} {rows.of}", remedy)
     return memory_limit() - needed
 

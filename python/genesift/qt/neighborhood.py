@@ -9,20 +9,21 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from genesift import notes, seeds
+from genesift import notes
 from genesift._core.qt import Profiles
-from genesift.checks import one_of, seed_number, switch
-from genesift.errors import DataError, OptionError, counted, spell
-from genesift.labels import Labels
-from genesift.limits import require_memory
-from genesift.matrix import Axis, Floats, Matrix, Table, as_matrix
+from genesift._options import Axis
+from genesift._runtime import seeds
+from genesift._runtime.checks import one_of, seed_number, switch
+from genesift._runtime.memory import require_memory
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import DataError, OptionError, counted, option_name
+from genesift.matrix import Floats, Labels, Matrix, Table, as_matrix
 from genesift.preprocess import PreprocessOptions
-from genesift.progress import Progress
 from genesift.qt.rows import Measure, Rows, measure_name, other_axis
 from genesift.qt.target import aligned_vector, class_vector, find_id
 from genesift.qt.threshold import Null, Request, Threshold
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.runner import make_runner
 
 SHUFFLES = 1000
 
@@ -138,7 +139,9 @@ def find_neighbors(
     one_of("of", of, ("genes", "samples"))
     _check_target(of, around, vector, labels, positive)
     if switch("inverse", inverse) and absolute:
-        raise OptionError(f"{spell('absolute')} already includes {spell('inverse')}; use one.")
+        raise OptionError(
+            f"{option_name('absolute')} already includes {option_name('inverse')}; use one."
+        )
     if pd.api.types.is_list_like(around):
         around, vector = None, around
     measure = Measure(similarity, absolute, min_overlap)
@@ -147,7 +150,7 @@ def find_neighbors(
     key, runner = seeds.key(seed, "neighbor shuffles"), make_runner(threads, progress)
     sign = -1.0 if inverse else 1.0
 
-    with notes.collect() as said:
+    with notes.collect() as messages:
         table = as_matrix(X)
         if around is not None:
             around = find_id(around, table, of)
@@ -157,7 +160,7 @@ def find_neighbors(
             vector = aligned_vector(vector, table, of)
         columns = None if vector is None else vector.dropna().index
         rows = Rows(table, of, measure, preprocessing, runner, columns)
-        remedy = f"Keep fewer genes, as with {spell('most_variable')}."
+        remedy = f"Keep fewer genes, as with {option_name('most_variable')}."
         require_memory(rows.working_bytes, f"Searching {len(rows.ids):,} {of}", remedy)
         left_out = left_out_table(rows.left_out)
         itself, values = _target_values(rows, around, vector)
@@ -189,19 +192,21 @@ def find_neighbors(
             "seed": seed_number(seed),
             **rows.parameters,
         },
-        notes=tuple(said),
+        notes=tuple(messages),
         left_out=left_out,
     )
 
 
 def _check_target(of: Axis, around: Any, vector: Any, labels: Labels, positive: object) -> None:
     if sum(target is not None for target in (around, vector, labels)) != 1:
-        choices = f"{spell('around')}, {spell('vector')} and {spell('labels')}"
+        choices = f"{option_name('around')}, {option_name('vector')} and {option_name('labels')}"
         raise OptionError(f"Give exactly one of {choices}.")
     if labels is None and positive is not None:
-        raise OptionError(f"{spell('positive')} names a class, so it needs {spell('labels')}.")
+        raise OptionError(
+            f"{option_name('positive')} names a class, so it needs {option_name('labels')}."
+        )
     if labels is not None and of == "samples":
-        raise OptionError(f"Classes of samples find genes: use {spell('of', 'genes')}.")
+        raise OptionError(f"Classes of samples find genes: use {option_name('of', 'genes')}.")
 
 
 def _target_values(rows: Rows, around: Any, vector: Any) -> tuple[int | None, Floats]:

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 
 from genesift._core.qt import Profiles
-from genesift.checks import one_of, switch, whole_number
-from genesift.errors import DataError, OptionError, counted, spell
-from genesift.matrix import Axis, Floats, Indices, Matrix, name_order
+from genesift._options import Axis
+from genesift._runtime.checks import one_of, switch, whole_number
+from genesift._runtime.threads import Runner
+from genesift.errors import DataError, OptionError, counted, option_name
+from genesift.matrix import Floats, Indices, Matrix, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.qt.sparse import near_empty
-from genesift.runner import Runner
 
 SIMILARITIES = ("pearson", "spearman", "jackknife")
-FEWEST_VALUES = 3
+MIN_VALUES = 3
 
 
 def other_axis(of: Axis) -> Axis:
@@ -39,7 +40,7 @@ class Measure:
         one_of("similarity", self.similarity, SIMILARITIES)
         switch("absolute", self.absolute)
         if self.min_overlap is not None:
-            whole_number("min_overlap", self.min_overlap, FEWEST_VALUES)
+            whole_number("min_overlap", self.min_overlap, MIN_VALUES)
 
 
 class Rows:
@@ -79,15 +80,15 @@ class Rows:
             self.columns = self.columns[across.isin(columns)[self.columns]]
 
         width, kind = len(self.columns), other_axis(of)[:-1]
-        self.min_overlap = int(measure.min_overlap or max(FEWEST_VALUES, (width + 1) // 2))
-        if width < FEWEST_VALUES:
+        self.min_overlap = int(measure.min_overlap or max(MIN_VALUES, (width + 1) // 2))
+        if width < MIN_VALUES:
             raise DataError(
-                f"Correlating {of} needs at least {FEWEST_VALUES} {kind}s, but {table.source} "
+                f"Correlating {of} needs at least {MIN_VALUES} {kind}s, but {table.source} "
                 f"gives {width}."
             )
         if self.min_overlap > width:
             raise OptionError(
-                f"{spell('min_overlap', self.min_overlap)} is more than the "
+                f"{option_name('min_overlap', self.min_overlap)} is more than the "
                 f"{counted(width, kind)} in {table.source}."
             )
 
@@ -99,7 +100,7 @@ class Rows:
             self.matrix = self.matrix.take(genes=np.flatnonzero(~dropped))
             note(
                 f"Left out {counted(len(self._near_empty), 'gene')} detected in too few samples "
-                f"to correlate; {spell('over', 0)} keeps all that are detected in any."
+                f"to correlate; {option_name('over', 0)} keeps all that are detected in any."
             )
 
     @property

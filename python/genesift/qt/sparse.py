@@ -3,7 +3,7 @@
 import numpy as np
 
 from genesift.matrix import Indices, Matrix
-from genesift.preprocess.scale import FEWEST_GENES
+from genesift.preprocess.scale import MIN_GENES
 
 ENOUGH_DETECTED = 10
 """Genes seen in this many samples correlate by chance about as well as those seen in all."""
@@ -22,7 +22,7 @@ def near_empty(table: Matrix, log_floor: float | None) -> Indices:
         log_floor: The level up to which a logarithm took values for absent, if one was taken.
     """
     values, nothing = table.values, np.empty(0, np.intp)
-    if len(table.genes) < FEWEST_GENES:
+    if len(table.genes) < MIN_GENES:
         return nothing
     if log_floor is None and np.fmin.reduce(values, axis=None) != 0:
         return nothing

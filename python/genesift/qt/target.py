@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.errors import DataError, OptionError, counted, listed, spell
-from genesift.labels import Labels, labelled
-from genesift.matrix import Axis, Matrix
+from genesift._options import Axis
+from genesift.errors import DataError, OptionError, counted, listed, option_name
+from genesift.matrix import Labels, Matrix, labelled
 from genesift.notes import note
 from genesift.qt.rows import other_axis
 
@@ -30,7 +30,9 @@ def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
 
     message = f'{table.source} has no {of[:-1]} "{wanted}".'
     if wanted in table.names(other := other_axis(of)):
-        raise DataError(f"{message} One of its {other} has that name: use {spell('of', other)}.")
+        raise DataError(
+            f"{message} One of its {other} has that name: use {option_name('of', other)}."
+        )
     if of == "genes" and text:
         word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)", re.IGNORECASE)
         if described := [gene for gene, about in table.descriptions.items() if word.search(about)]:
@@ -48,12 +50,13 @@ def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
 def class_vector(table: Matrix, labels: Labels, positive: object) -> tuple[pd.Series[float], str]:
     """+1 for the samples of one class and −1 for the other labelled ones; and that class."""
     # The join needs only the names, so one gene spares it a copy of the table.
-    joined, classes = labelled(table.take(genes=np.zeros(1, np.intp)), labels)
+    joined, design = labelled(table.take(genes=np.zeros(1, np.intp)), labels)
+    classes = design.classes
     names = [str(name) for name in classes.names]
     if positive is None and len(names) > 2:
         raise OptionError(
             f"There are {len(names)} classes ({listed(names)}). Name the one to set against the "
-            f"rest, as with {spell('positive', names[0])}."
+            f"rest, as with {option_name('positive', names[0])}."
         )
     chosen = names[-1] if positive is None else str(positive)
     if chosen not in names:

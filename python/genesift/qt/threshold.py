@@ -8,14 +8,15 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from genesift.checks import real_number, whole_number
-from genesift.errors import DataError, OptionError, spell
-from genesift.matrix import Axis, Floats
+from genesift._options import Axis
+from genesift._runtime.checks import real_number, whole_number
+from genesift.errors import DataError, OptionError, option_name
+from genesift.matrix import Floats
 from genesift.notes import note, warn
 
 Threshold: TypeAlias = float | Literal["auto", "butte"] | None
 QUANTILES = {"auto": 0.95, "butte": 1.0}
-MOST_PERMUTATIONS = 1_000_000
+MAX_PERMUTATIONS = 1_000_000
 NEARLY_PERFECT = 0.99
 STEPS = 10_000
 """An automatic threshold has four decimals, so that typing it in repeats the result."""
@@ -58,24 +59,24 @@ class Request:
     def checked(cls, threshold: Threshold, permutations: int | None, of: Axis) -> Request:
         """Check the options. A given threshold needs no shuffles, but may have some."""
         if permutations is not None:
-            permutations = whole_number("permutations", permutations, most=MOST_PERMUTATIONS)
+            permutations = whole_number("permutations", permutations, most=MAX_PERMUTATIONS)
         if threshold is not None and not isinstance(threshold, str):
             return cls("given", real_number("threshold", threshold, 0, 1), permutations or 0)
         rule = "auto" if threshold is None else threshold
         if rule not in QUANTILES:
             raise OptionError(
-                f'{spell("threshold")} must be a number from 0 to 1, "auto" or "butte", '
+                f'{option_name("threshold")} must be a number from 0 to 1, "auto" or "butte", '
                 f"not {threshold!r}."
             )
         if of == "samples":
             raise OptionError(
-                f"Samples need a threshold, such as {spell('threshold', 0.2)}. Shuffling cannot "
-                "choose one: over thousands of genes, nearly any correlation beats chance."
+                f"Samples need a threshold, such as {option_name('threshold', 0.2)}. Shuffling "
+                "cannot choose one: over thousands of genes, nearly any correlation beats chance."
             )
         if permutations == 0:
             raise OptionError(
-                f"{spell('permutations', 0)} leaves no way to choose a threshold; give one, "
-                f"such as {spell('threshold', 0.7)}."
+                f"{option_name('permutations', 0)} leaves no way to choose a threshold; give one, "
+                f"such as {option_name('threshold', 0.7)}."
             )
         return cls(rule, None, permutations)
 
@@ -86,7 +87,7 @@ class Request:
         if null is None or np.isnan(null.shuffled).all():
             raise DataError(
                 "No two rows share enough values to be correlated, so no threshold can be "
-                f"chosen. Check the table, or lower {spell('min_overlap')}."
+                f"chosen. Check the table, or lower {option_name('min_overlap')}."
             )
         chance = np.nan_to_num(null.shuffled, nan=-1.0)
         level = np.quantile(chance, QUANTILES[self.rule], method="inverted_cdf")
@@ -95,13 +96,14 @@ class Request:
             warn(
                 "Shuffled data reach a perfect correlation too, so no threshold can tell "
                 "structure from chance, and it is set to 1. There are too few samples, or many "
-                f"genes vary in only a few: drop those, as with {spell('most_variable', 5000)}, "
-                f"or give {spell('threshold')}."
+                "genes vary in only a few: drop those, as with "
+                f"{option_name('most_variable', 5000)}, or give {option_name('threshold')}."
             )
         elif step >= NEARLY_PERFECT * STEPS:
             note(
                 f"Chance alone gives correlations of {level:.3f}, as it does with few samples, so "
-                f"little can beat it. To explore anyway, give {spell('threshold', 0.9)} or so."
+                f"little can beat it. To explore anyway, give {option_name('threshold', 0.9)} or "
+                "so."
             )
         return min(step, STEPS) / STEPS
 

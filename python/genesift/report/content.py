@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from genesift.checks import one_of, whole_number
+from genesift._runtime.checks import one_of, whole_number
 from genesift.errors import OptionError
 from genesift.report.plotting.sheet import Sheet, styled
 

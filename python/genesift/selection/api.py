@@ -8,19 +8,20 @@ from functools import partial
 from os import PathLike
 from typing import Unpack
 
-from genesift import comparators, gpas, notes, pairs
-from genesift.checks import one_of
-from genesift.errors import OptionError, spell
-from genesift.labels import Classes, Labels
-from genesift.matrix import Indices, Matrix, Table
+from genesift import notes
+from genesift._runtime.checks import one_of
+from genesift._runtime.compute import Compute
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import OptionError, option_name
+from genesift.matrix import Classes, Design, Indices, Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
-from genesift.progress import Progress
-from genesift.ranking import Ranking
-from genesift.runner import make_runner
+from genesift.preprocess.states import fit_states
+from genesift.selection import gpas, pairs, univariate
+from genesift.selection.gpas.resume import Checkpoint, begin_search, make_crew, run_search
+from genesift.selection.ranking import Ranking
 from genesift.selection.result import Selection, as_selection
-from genesift.selection.resume import Checkpoint, begin_search, make_crew, run_search
-from genesift.selection.subject import prepare
-from genesift.states import fit_states
+from genesift.selection.summary import prepare
 
 METHODS = ("gpas", "pairs", "s2n", "t", "correlation", "sam")
 
@@ -64,8 +65,8 @@ def select_genes(
         **preprocessing: `transform` and the filters; see `PreprocessOptions`.
     """
     if one_of("method", method, METHODS) != "gpas" and checkpoint is not None:
-        raise OptionError(f"Only {spell('method', 'gpas')} keeps a checkpoint.")
-    with notes.collect() as said:
+        raise OptionError(f"Only {option_name('method', 'gpas')} keeps a checkpoint.")
+    with notes.collect() as messages:
         matrix, subject = prepare(X, y, preprocessing)
         if method == "gpas":
             file = Checkpoint.at(checkpoint)
@@ -88,27 +89,26 @@ def select_genes(
                 executor,
                 states,
             )
-    return as_selection(subject, method, ranking, lambda genes: matrix.values[:, genes], said)
+    return as_selection(subject, method, ranking, lambda genes: matrix.values[:, genes], messages)
 
 
 def rank_genes(
     matrix: Matrix,
-    classes: Classes,
+    design: Design,
+    compute: Compute,
     method: str,
     *,
     top: int,
-    seed: int,
-    threads: int | None,
     draws: int | None = None,
-    progress: Progress = None,
 ) -> Indices:
     """The positions of the `top` best genes of a prepared matrix, with no significance."""
+    classes, seed, threads, progress = design.classes, compute.seed, compute.threads, None
     if one_of("method", method, METHODS) != "gpas":
         return _rank_otherwise(matrix, classes, method, 0, seed, threads, progress).order[:top]
     _, states = fit_states(matrix, "auto", make_runner(threads))
     study = gpas.Study.of(states, classes.codes, permutations=0, seed=seed)
     search = gpas.Search.begin(study, gpas.DRAWS if draws is None else draws)
-    search.complete(gpas.Crew(threads, progress=progress), second_round=False)
+    search.complete(gpas.TaskRunner(threads, progress=progress), second_round=False)
     return gpas.order_by_rate(search)[:top]
 
 
@@ -123,7 +123,7 @@ def _rank_otherwise(
     executor: Executor | None = None,
     states: str = "auto",
 ) -> Ranking:
-    rank = partial(comparators.rank, method)
+    rank = partial(univariate.rank, method)
     if method == "pairs":
         rank = partial(pairs.rank, executor=executor, states=states)
     return rank(

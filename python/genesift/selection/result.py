@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from genesift.errors import counted, spell
+from genesift._stats.significance import P_LEVEL
+from genesift.errors import counted, option_name
 from genesift.matrix import Floats, Indices
 from genesift.notes import Note
-from genesift.ranking import Ranking
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.selection.subject import Subject
-from genesift.significance import P_LEVEL
+from genesift.selection.ranking import Ranking
+from genesift.selection.summary import TableSummary
 
 Q_LEVEL = 0.1
 TOP_GENES_KEPT = 50
@@ -67,7 +67,7 @@ class Selection(Result):
         elif self.parameters["method"] in ("gpas", "pairs") and self._many_differ_alone():
             return (
                 f"{text} No gene has q ≤ {Q_LEVEL} by this method, yet many differ one by one. "
-                f"Use {spell('method', 't')}, which has more power here."
+                f"Use {option_name('method', 't')}, which has more power here."
             )
         else:
             return f"{text} No gene has q ≤ {Q_LEVEL}: there is no evidence of signal."
@@ -90,7 +90,7 @@ class Selection(Result):
 
 
 def as_selection(
-    subject: Subject,
+    subject: TableSummary,
     method: str,
     ranking: Ranking,
     values_of: Callable[[Indices], Floats],

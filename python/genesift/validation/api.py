@@ -8,10 +8,9 @@ from dataclasses import replace
 from typing import Unpack
 
 from genesift import notes
-from genesift.labels import Labels
-from genesift.matrix import Table
+from genesift._runtime.progress import Progress, as_callback
+from genesift.matrix import Labels, Table
 from genesift.preprocess import PreprocessOptions, fit_steps
-from genesift.progress import Progress, as_callback
 from genesift.validation.plan import make_plan
 from genesift.validation.result import Validation
 from genesift.validation.splits import TrainSizes, make_splits
@@ -66,7 +65,7 @@ def validate(
         executor: Runs the turns, such as Dask's `Client.get_executor()`. The result is the same.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
     """
-    with notes.collect() as said:
+    with notes.collect() as messages:
         plan, units = make_plan(
             X,
             y,
@@ -97,4 +96,4 @@ def validate(
             notes.note("Each turn learns those steps again, from its training samples alone.")
         outcomes = run_turns(plan, splits.held_out, executor, as_callback(progress))
         result = Tally(plan, splits, outcomes).validation(example.parameters)
-    return replace(result, notes=tuple(said))
+    return replace(result, notes=tuple(messages))

@@ -8,23 +8,22 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from genesift.checks import one_of, whole_number
-from genesift.classify.rules import RULES
-from genesift.errors import DataError, OptionError, counted, listed, spell
-from genesift.gpas import DRAWS
-from genesift.labels import Classes, Labels, labelled, labels_of
-from genesift.limits import require_memory
-from genesift.matrix import Indices, Matrix, Table, as_matrix
+from genesift._classifiers.rules import RULES
+from genesift._runtime.checks import one_of, whole_number
+from genesift._runtime.memory import require_memory
+from genesift.errors import OptionError, counted, listed, option_name
+from genesift.matrix import Classes, Indices, Labels, Matrix, Table, labelled
+from genesift.matrix.duplicate_ids import DEFAULT_RULE, with_repeats_merged
 from genesift.notes import note, warn
 from genesift.preprocess import PreprocessOptions
-from genesift.repeats import DEFAULT_RULE, with_repeats_merged
 from genesift.selection import METHODS
-from genesift.validation.splits import LEAST_TRAINING
+from genesift.selection.gpas import DRAWS
+from genesift.validation.splits import MIN_TRAINING
 from genesift.validation.turns import TABLE_COPIES, Plan
 
 T = TypeVar("T")
 
-FEWEST_TO_TELL_COPIES = 50
+MIN_TO_TELL_COPIES = 50
 """With fewer genes, two samples may agree by chance."""
 
 
@@ -48,10 +47,13 @@ def make_plan(
     )
     tops = _each("top", top, lambda count: whole_number("top", count, 1))
     if draws is not None and "gpas" not in methods:
-        raise OptionError(f"{spell('draws')} applies only to {spell('method', 'gpas')}.")
+        raise OptionError(
+            f"{option_name('draws')} applies only to {option_name('method', 'gpas')}."
+        )
     if "gpas" in methods:
         draws = whole_number("draws", DRAWS if draws is None else draws, 1)
-    matrix, classes = labelled(X, y)
+    matrix, design = labelled(X, y, group=group)
+    classes = design.classes
     matrix = with_repeats_merged(matrix, DEFAULT_RULE)
     require_memory(
         TABLE_COPIES * matrix.values.nbytes,
@@ -62,9 +64,14 @@ def make_plan(
         note(f"{matrix.source} has only {counted(len(matrix.genes), 'gene')} to choose from.")
     tops = tuple(sorted({min(count, len(matrix.genes)) for count in tops}))
     if "cells" in classifiers and tops[0] < 2:
-        raise OptionError(f"{spell('classifier', 'cells')} votes by pairs, so it needs 2 genes.")
+        raise OptionError(
+            f"{option_name('classifier', 'cells')} votes by pairs, so it needs 2 genes."
+        )
     plan = Plan(matrix, classes, methods, classifiers, tops, draws, preprocessing, seed, threads)
-    return plan, _copies_together(matrix, classes) if group is None else _units(X, matrix, group)
+    if design.groups is None:
+        return plan, _copies_together(matrix, classes)
+    note(f"Kept together the samples in each of {counted(design.groups.max() + 1, 'group')}.")
+    return plan, design.groups
 
 
 def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...]:
@@ -72,18 +79,18 @@ def _each(option: str, given: object, check: Callable[[Any], T]) -> tuple[T, ...
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     values = tuple(dict.fromkeys(check(value) for value in several))
     if not values:
-        raise OptionError(f"{spell(option)} needs at least one value.")
+        raise OptionError(f"{option_name(option)} needs at least one value.")
     return values
 
 
 def _copies_together(matrix: Matrix, classes: Classes) -> Indices:
     """Each sample is a unit, but a copy joins its original, which would give its class away."""
     apart = np.arange(len(matrix.samples))
-    if len(matrix.genes) < FEWEST_TO_TELL_COPIES:
+    if len(matrix.genes) < MIN_TO_TELL_COPIES:
         return apart
     first = apart.copy()
     alike: dict[bytes, list[int]] = {}
-    glimpses = matrix.values[:, :: len(matrix.genes) // FEWEST_TO_TELL_COPIES]
+    glimpses = matrix.values[:, :: len(matrix.genes) // MIN_TO_TELL_COPIES]
     for at, glimpse in enumerate(glimpses):
         alike.setdefault(glimpse.tobytes(), []).append(at)
     for suspects in (rows for rows in alike.values() if len(rows) > 1):
@@ -91,27 +98,10 @@ def _copies_together(matrix: Matrix, classes: Classes) -> Indices:
         for at in suspects:
             first[at] = seen.setdefault(hash(matrix.values[at].tobytes()), at)
     copies = first != apart
-    if not copies.any() or classes.take(apart[~copies]).sizes.min() <= LEAST_TRAINING:
+    if not copies.any() or classes.take(apart[~copies]).sizes.min() <= MIN_TRAINING:
         return apart
     warn(
         f"{matrix.source} has {counted(int(copies.sum()), 'exact copy', 'exact copies')} of other "
         f"samples ({listed(matrix.samples[copies])}). Each is grouped with its original."
     )
     return pd.factorize(first)[0]
-
-
-def _units(X: Table, matrix: Matrix, group: Labels) -> Indices:
-    """Groups are numbered by their first sample, so their names do not matter."""
-    whole = as_matrix(X)
-    try:
-        groups = np.array(labels_of(X, whole, group), dtype=object)
-    except DataError as error:
-        raise DataError(f"{spell('group')} does not fit the samples. {error}") from None
-    units, names = pd.factorize(groups[whole.samples.get_indexer(matrix.samples)])
-    if (units < 0).any():
-        raise DataError(
-            f"{spell('group')} gives no group for {listed(matrix.samples[units < 0])}. "
-            "Give a sample that stands alone a group of its own."
-        )
-    note(f"Kept together the samples in each of {counted(len(names), 'group')}.")
-    return units

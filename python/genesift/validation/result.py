@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from genesift._stats.significance import P_LEVEL
 from genesift.errors import counted
 from genesift.result import Result
-from genesift.significance import P_LEVEL
 
 _TABLES = ("summary", "yardsticks", "turns", "splits", "calls", "confusion", "roc", "stability")
 

@@ -15,21 +15,20 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift import seeds
-from genesift.checks import real_number, whole_number
-from genesift.errors import DataError, OptionError, listed, spell
-from genesift.labels import Classes
-from genesift.limits import require_memory
-from genesift.matrix import Indices
+from genesift._runtime import seeds
+from genesift._runtime.checks import real_number, whole_number
+from genesift._runtime.memory import require_memory
+from genesift.errors import DataError, OptionError, listed, option_name
+from genesift.matrix import Classes, Indices
 
 TrainSizes: TypeAlias = Sequence[int] | Mapping[Any, int]
 Mask: TypeAlias = NDArray[np.bool_]
 
 TURNS = 15
 TRAIN_SHARE = 0.77
-LEAST_TRAINING = 2
+MIN_TRAINING = 2
 """Samples of each class, since a class needs a spread."""
-MOST_TURNS = 100_000
+MAX_TURNS = 100_000
 BYTES_PER_ROLE = 120
 """What the result's tables take for one sample in one turn."""
 
@@ -74,12 +73,12 @@ def make_splits(
         parameters = {"scheme": "leave-one-out"}
     elif folds is not None:
         folds = whole_number("folds", folds, 2, len(members))
-        repeats = whole_number("repeats", 1 if repeats is None else repeats, 1, MOST_TURNS // folds)
+        repeats = whole_number("repeats", 1 if repeats is None else repeats, 1, MAX_TURNS // folds)
         _require_room(folds * repeats, len(units))
         held_out = _folds(members, folds, _shuffles(seed, len(members), repeats))
         parameters = {"scheme": "k-fold", "folds": folds, "repeats": repeats}
     else:
-        turns = whole_number("turns", TURNS if turns is None else turns, 1, MOST_TURNS)
+        turns = whole_number("turns", TURNS if turns is None else turns, 1, MAX_TURNS)
         _require_room(turns, len(units))
         strata = _strata(members)
         if train_sizes is None:
@@ -111,19 +110,20 @@ def _refuse_mixed_schemes(**options: object) -> None:
     )
     if not any(scheme.issuperset(given) for scheme in schemes):
         raise OptionError(
-            f"{' and '.join(map(spell, given))} do not go together. Split at random "
-            f"({spell('turns')}, with {spell('train_share')} or {spell('train_sizes')}), into "
-            f"folds ({spell('folds')}, with {spell('repeats')}), or by {spell('leave_one_out')}."
+            f"{' and '.join(map(option_name, given))} do not go together. Split at random "
+            f"({option_name('turns')}, with {option_name('train_share')} or "
+            f"{option_name('train_sizes')}), into folds ({option_name('folds')}, with "
+            f"{option_name('repeats')}), or by {option_name('leave_one_out')}."
         )
     if given == ["repeats"]:
-        raise OptionError(f"{spell('repeats')} needs {spell('folds')}.")
+        raise OptionError(f"{option_name('repeats')} needs {option_name('folds')}.")
 
 
 def _refuse_small_classes(classes: Classes) -> None:
     sizes = zip(classes.names, classes.sizes, strict=True)
-    if small := [name for name, size in sizes if size <= LEAST_TRAINING]:
+    if small := [name for name, size in sizes if size <= MIN_TRAINING]:
         raise DataError(
-            f"Each class needs {LEAST_TRAINING + 1} samples, {LEAST_TRAINING} to train on and one "
+            f"Each class needs {MIN_TRAINING + 1} samples, {MIN_TRAINING} to train on and one "
             f"to hold out, but there are fewer of {listed(small)}. Merge such a class with "
             "another, or leave it out: --classes, or classes= in read_labels, names those to keep."
         )
@@ -133,7 +133,7 @@ def _require_room(turns: int, samples: int) -> None:
     require_memory(
         turns * samples * BYTES_PER_ROLE,
         f"Keeping the results of {turns:,} turns of {samples:,} samples",
-        f"Use fewer turns, as with {spell('folds', 10)}.",
+        f"Use fewer turns, as with {option_name('folds', 10)}.",
     )
 
 
@@ -159,7 +159,7 @@ def _quotas(sizes: Indices, train_share: float) -> Indices:
 def _draw(members: Indices, strata: Indices, quotas: Indices, order: Indices) -> Mask:
     """Hold out the first units of each stratum, passing over any that training cannot spare."""
     held_out = np.zeros(len(members), bool)
-    spare, wanted = (members.sum(axis=0) - LEAST_TRAINING).tolist(), quotas.tolist()
+    spare, wanted = (members.sum(axis=0) - MIN_TRAINING).tolist(), quotas.tolist()
     for unit, stratum in zip(order.tolist(), strata[order].tolist(), strict=True):
         if wanted[stratum] and min(left := list(map(sub, spare, members[unit].tolist()))) >= 0:
             held_out[unit], spare = True, left
@@ -178,10 +178,11 @@ def _folds(members: Indices, folds: int, shuffles: Iterator[Indices]) -> Mask:
 
 
 def _checked_sizes(sizes: TrainSizes, classes: Classes, *, grouped: bool) -> list[int]:
-    option = spell("train_sizes")
+    option = option_name("train_sizes")
     if grouped:
         raise OptionError(
-            f"{option} counts samples, but these move in whole groups. Use {spell('train_share')}."
+            f"{option} counts samples, but these move in whole groups. Use "
+            f"{option_name('train_share')}."
         )
     names = [str(name) for name in classes.names]
     if isinstance(sizes, Mapping):
@@ -192,7 +193,7 @@ def _checked_sizes(sizes: TrainSizes, classes: Classes, *, grouped: bool) -> lis
             f"{option} needs one number for each class, by name or in this order: "
             f"{listed(names, 12)}."
         )
-    checked = [whole_number("train_sizes", size, LEAST_TRAINING) for size in sizes]
+    checked = [whole_number("train_sizes", size, MIN_TRAINING) for size in sizes]
     for name, size, total in zip(names, checked, classes.sizes, strict=True):
         if size >= total:
             raise OptionError(
@@ -205,14 +206,14 @@ def _checked_sizes(sizes: TrainSizes, classes: Classes, *, grouped: bool) -> lis
 def _check_turns(held_out: Mask, members: Indices, classes: Classes) -> None:
     tested = np.array([members[turn].sum(axis=0) for turn in held_out]).max(axis=0)
     for name, total, most in zip(classes.names, classes.sizes, tested, strict=True):
-        if total - most < LEAST_TRAINING:
+        if total - most < MIN_TRAINING:
             raise DataError(
                 f'A turn would train on {total - most} of the {total:,} samples of class "{name}", '
-                f"and it needs {LEAST_TRAINING}. Hold out fewer at a time, or use smaller groups."
+                f"and it needs {MIN_TRAINING}. Hold out fewer at a time, or use smaller groups."
             )
         if not most or not held_out.any(axis=1).all():
             raise DataError(
                 f"Too few groups: no sample {'' if most else f'of class {listed([name])} '}can be "
-                f"held out and leave {LEAST_TRAINING} of each class to train on. Add samples, or "
+                f"held out and leave {MIN_TRAINING} of each class to train on. Add samples, or "
                 "use smaller groups."
             )

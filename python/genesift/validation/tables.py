@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.classify.rules import WEAK_VOTE, margins
+from genesift._classifiers.rules import WEAK_VOTE, margins
 from genesift.matrix import Floats
 from genesift.result import with_descriptions
 from genesift.validation.metrics import Calls, area_under, roc_curve

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -14,17 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genesift import notes, seeds
-from genesift.classify.rules import RULES, Dlda, vote_strengths
+from genesift import notes
+from genesift._classifiers.rules import RULES, Dlda, vote_strengths
+from genesift._runtime import seeds
+from genesift._runtime.compute import Compute
+from genesift._runtime.executors import run_tasks
+from genesift._runtime.memory import memory_limit
+from genesift._runtime.progress import Callback
+from genesift._runtime.threads import make_runner
 from genesift.errors import DataError, counted, on_command_line
-from genesift.labels import Classes
-from genesift.limits import memory_limit
-from genesift.matrix import Floats, Indices, Matrix
+from genesift.matrix import Classes, Design, Floats, Indices, Matrix
 from genesift.preprocess import PreprocessOptions, fit_steps
-from genesift.progress import Callback
-from genesift.runner import make_runner
 from genesift.selection import rank_genes
-from genesift.tasks import run_tasks
 from genesift.validation.splits import Mask
 
 RANDOM = "random"
@@ -35,7 +35,7 @@ SEARCHES = frozenset({"gpas", "pairs", "cells"})
 """What keeps all threads busy by itself, and may run for long."""
 SIDE_BY_SIDE_CELLS = range(500_000, 8_000_000)
 """Smaller tables spend their turns holding the GIL; larger ones would delay Ctrl-C."""
-MOST_SIDE_BY_SIDE = 8
+MAX_SIDE_BY_SIDE = 8
 TABLE_COPIES = 4
 """The caller's, one in name order, and a turn's before and after preprocessing."""
 
@@ -125,7 +125,7 @@ def _side_by_side(plan: Plan) -> int:
     light = SEARCHES.isdisjoint(plan.methods + plan.classifiers)
     fits = plan.matrix.values.size in SIDE_BY_SIDE_CELLS
     room = max(memory_limit() // (2 * TABLE_COPIES * plan.matrix.values.nbytes), 1)
-    return min(threads, room, MOST_SIDE_BY_SIDE) if light and fits else 1
+    return min(threads, room, MAX_SIDE_BY_SIDE) if light and fits else 1
 
 
 def _quiet_turn(plan: Plan, task: tuple[int, Mask]) -> Outcome:
@@ -147,12 +147,12 @@ def _turn(plan: Plan, number: int, held_out: Mask) -> Outcome:
     test = frozen.apply(plan.matrix.take(np.flatnonzero(held_out)))
     seed = int.from_bytes(seeds.key(plan.seed, f"turn {number}")[:8], "little")
     most = min(max(plan.tops), len(train.genes))
-    rank = functools.partial(rank_genes, top=most, seed=seed, threads=plan.threads)
+    design, compute = Design(train.samples, classes), Compute(seed, plan.threads)
     outcome = Outcome({}, {}, {})
 
     for method in plan.methods:
         plan.check()
-        best = rank(train, classes, method, draws=plan.draws)
+        best = rank_genes(train, design, compute, method, top=most, draws=plan.draws)
         outcome.chosen[method] = plan.matrix.genes.get_indexer(train.genes[best])
         for top in plan.tops:
             known, unknown = train.take(genes=best[:top]), test.values[:, best[:top]]

@@ -1,6 +1,6 @@
 //! Bindings of GPAS. Sets of genes cross as a score each and rows padded with -1.
 
-use genesift_core::gpas::{self, CoReturns, GeneSet, Kernel, MOST_GENES, Recorder, Study};
+use genesift_core::gpas::{self, CoReturns, GeneSet, Kernel, MAX_GENES, Recorder, Study};
 use genesift_core::random::Key;
 use genesift_core::{Job, Rows, ensure};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
@@ -55,7 +55,7 @@ impl Tally {
         let (scores, sets) = (scores.as_slice()?, rows(&sets)?);
         let fits = (held.is_empty() || held.len() == returns.len())
             && scores.len() == sets.len()
-            && sets.width() <= MOST_GENES
+            && sets.width() <= MAX_GENES
             && sets
                 .values()
                 .iter()
@@ -247,7 +247,7 @@ fn seconds_per_draw(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("MOST_GENES", MOST_GENES)?;
+    module.add("MAX_GENES", MAX_GENES)?;
     module.add_class::<Tally>()?;
     module.add_function(wrap_pyfunction!(count_returns, module)?)?;
     module.add_function(wrap_pyfunction!(count_co_returns, module)?)?;

@@ -2,7 +2,6 @@
 
 use pyo3::prelude::*;
 
-mod comparators;
 mod convert;
 mod gpas;
 mod kmeans;
@@ -15,11 +14,12 @@ mod qt;
 mod random;
 mod runner;
 mod states;
+mod univariate;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 const SUBMODULES: [(&str, Register); 11] = [
-    ("comparators", comparators::register),
+    ("univariate", univariate::register),
     ("gpas", gpas::register),
     ("kmeans", kmeans::register),
     ("mixture", mixture::register),

@@ -190,7 +190,7 @@ fn most_rows(dimension: usize, regions: usize) -> PyResult<usize> {
     pbs::Grid::new(dimension, 1).map_err(exception)?;
     Ok(pbs::Grid::most_rows(
         dimension,
-        regions.min(pbs::MOST_LETTERS),
+        regions.min(pbs::MAX_LETTERS),
     ))
 }
 
@@ -234,7 +234,7 @@ fn train(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("MOST_DIMENSIONS", pbs::MOST_DIMENSIONS)?;
+    module.add("MAX_DIMENSIONS", pbs::MAX_DIMENSIONS)?;
     module.add_class::<Code>()?;
     module.add_class::<LetterReader>()?;
     module.add_class::<Sample>()?;

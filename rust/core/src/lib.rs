@@ -4,7 +4,6 @@
 //! seeded [`random`] streams, checked [`memory`], a few [`simd`] steps, and the [`Rows`] view of a
 //! matrix. Parallel loops run on the caller's rayon pool, and no result depends on its size.
 
-pub mod comparators;
 pub mod correlation;
 pub mod gpas;
 pub mod kmeans;
@@ -15,6 +14,7 @@ pub mod pairs;
 pub mod pbs;
 pub mod qt;
 pub mod states;
+pub mod univariate;
 
 mod best;
 mod error;

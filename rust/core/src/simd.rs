@@ -3,7 +3,7 @@
 use fearless_simd::{Level, f64x8, prelude::*};
 
 /// The f32 values in the widest vector.
-pub(crate) const MOST_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 
 /// Every usable level with its name, the fastest first.
 pub fn levels() -> Vec<(&'static str, Level)> {
@@ -62,7 +62,7 @@ pub(crate) fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
 /// Transposes a square as wide as a vector, by log₂(lanes) perfect shuffles of its rows.
 /// Written out, they stay in registers.
 #[inline(always)]
-pub(crate) fn transposed<S: Simd>(square: [S::f32s; MOST_LANES]) -> [S::f32s; MOST_LANES] {
+pub(crate) fn transposed<S: Simd>(square: [S::f32s; MAX_LANES]) -> [S::f32s; MAX_LANES] {
     let mut square = shuffled::<S>(shuffled::<S>(square));
     if S::f32s::LEN >= 8 {
         square = shuffled::<S>(square);
@@ -74,7 +74,7 @@ pub(crate) fn transposed<S: Simd>(square: [S::f32s; MOST_LANES]) -> [S::f32s; MO
 }
 
 #[inline(always)]
-fn shuffled<S: Simd>(square: [S::f32s; MOST_LANES]) -> [S::f32s; MOST_LANES] {
+fn shuffled<S: Simd>(square: [S::f32s; MAX_LANES]) -> [S::f32s; MAX_LANES] {
     let (mut next, middle) = (square, S::f32s::LEN / 2);
     for pair in 0..middle {
         (next[2 * pair], next[2 * pair + 1]) = square[pair].interleave(square[pair + middle]);

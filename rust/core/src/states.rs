@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::{Job, Result, Rows, ensure, memory};
 
 /// Lloyd's iterations on a line settle in a few dozen; this only guards against rounding cycles.
-const MOST_ITERATIONS: usize = 1000;
+const MAX_ITERATIONS: usize = 1000;
 const GENES_PER_TASK: usize = 64;
 
 /// How the cuts are placed.
@@ -142,7 +142,7 @@ fn three_means(sorted: &[f64], median: f64) -> (f64, f64) {
             centres[1].midpoint(centres[2]),
         )
     };
-    for _ in 0..MOST_ITERATIONS {
+    for _ in 0..MAX_ITERATIONS {
         let (lower, upper) = cuts(centres);
         let up_to = |cut: f64| sorted.partition_point(|&value| value <= cut);
         let moved = [0, up_to(lower), up_to(upper), sorted.len()];

@@ -74,7 +74,7 @@ def _add(program: str, usage: str, summary: str) -> None:
     @quiet_option
     def run(paths: tuple[str, ...], em: dict[str, Any], threads: int | None, quiet: bool) -> None:
         files = _files(program, paths)
-        from genesift.io.dncmix.programs import run_program
+        from genesift.mixture.dncmix.programs import run_program
 
         with notes.sent_to(functools.partial(show, quiet=quiet)):
             fit = run_program(program, files, **em, threads=threads, progress=not quiet)

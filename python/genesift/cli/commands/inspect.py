@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift import _options
 from genesift.cli.params import choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options
@@ -15,7 +16,7 @@ from genesift.cli.source import Source, table_options
 @click.option("--json", is_flag=True, help="Print the findings as JSON.")
 @click.option(
     "--format",
-    type=choice("tsv", "gct"),
+    type=choice(_options.TableFormat),
     default="tsv",
     help="Format of the clean table that -o writes; gct comes with a CLS file.",
 )

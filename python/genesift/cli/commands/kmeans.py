@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import click
 
-from genesift.cli import choices
-from genesift.cli.params import Count, InputFile, InputPath
+from genesift import _options
+from genesift.cli.params import Count, InputFile, InputPath, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options
 from genesift.cli.source import Source, table_options
@@ -14,7 +14,7 @@ from genesift.cli.source import Source, table_options
 @click.command("kmeans")
 @table_options()
 @click.option("-k", type=Count(), metavar="K", help="Number of clusters.")
-@click.option("--of", type=choices.AXIS, default="genes", help="What to cluster.")
+@click.option("--of", type=choice(_options.Axis), default="genes", help="What to cluster.")
 @click.option("--centroids", type=InputFile(), help="Starting centroids, one to a line.")
 @click.option(
     "--starts",

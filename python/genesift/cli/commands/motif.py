@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift import _options
 from genesift.cli.params import Count, InputFile, InputPath, choice
 from genesift.cli.run import Run, analysis_options
 
@@ -26,7 +27,7 @@ def _shares(
 @click.argument("fasta", type=InputFile())
 @click.option(
     "--method",
-    type=choice(*_ONLY_FOR),
+    type=choice(_options.MotifMethod),
     default="em",
     help="em finds widths and significance; simple-consensus aligns one k-mer per sequence.",
 )
@@ -46,7 +47,7 @@ def _shares(
 @click.option("--max-width", type=int, help="Greatest width, up to 32.  [default: 24]")
 @click.option(
     "--model",
-    type=choice("zoops", "any"),
+    type=choice(_options.SiteModel),
     help="Zero or one site per sequence, or any number.  [default: zoops]",
 )
 @click.option(

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from genesift.cli import choices
-from genesift.cli.params import Count
+from genesift import _options
+from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
 from genesift.cli.source import Source, table_options
@@ -23,7 +23,7 @@ from genesift.cli.source import Source, table_options
 @click.option("--top", type=Count(), default=1000, metavar="N", help="Pairs to list.")
 @click.option(
     "--states",
-    type=choices.STATES,
+    type=choice(_options.StateScheme),
     default="auto",
     help="How the three states are cut. auto keeps genotypes, and otherwise uses kmeans.",
 )

@@ -72,8 +72,8 @@ def train(
 
     STATS has a count and a probability vector on each line, as from `prequel --suff-stats`.
     """
-    from genesift.io.pbs import log_text
     from genesift.pbs import read_stats, train_pbs_code, untrained_pbs_code
+    from genesift.pbs.files import log_text
 
     if log and stats and log.is_file() and log.samefile(stats):
         raise click.UsageError("--log names the STATS file, which it would overwrite.")
@@ -176,8 +176,8 @@ def score_matrix(
     MODEL is a .mod file from PHAST's phyloFit.
     """
     from genesift.errors import DataError
-    from genesift.io.pbs import score_lines
     from genesift.pbs import load_pbs_code, read_tree_model, score_rows
+    from genesift.pbs.files import score_lines
 
     if half_pbs and no_pbs:
         raise click.UsageError("Give --half-pbs or --no-pbs, not both.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift import _options
 from genesift.cli.correlation import correlation_options
 from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
@@ -15,7 +16,7 @@ from genesift.cli.source import Source, table_options
 @table_options()
 @click.option(
     "--rule",
-    type=choice("radius", "diameter"),
+    type=choice(_options.QtRule),
     default="radius",
     help="Members reach the threshold with a centre (radius) or with each other (diameter).",
 )

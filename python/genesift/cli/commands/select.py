@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from genesift.cli import choices
-from genesift.cli.params import Count
+from genesift import _options
+from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
 from genesift.cli.source import Source, table_options
@@ -27,7 +27,9 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 
 @click.command("select")
 @table_options(labels="required")
-@click.option("--method", type=choices.METHOD, default="gpas", help="How to score the genes.")
+@click.option(
+    "--method", type=choice(_options.Method), default="gpas", help="How to score the genes."
+)
 @click.option(
     "--permutations",
     type=Count(),
@@ -37,7 +39,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--draw-size", type=int, default=10, help="GPAS: genes in each set, up to 15.")
 @click.option(
     "--states",
-    type=choices.STATES,
+    type=choice(_options.StateScheme),
     default="auto",
     help="GPAS, pairs: how values become states. auto is given for genotypes, otherwise kmeans.",
 )

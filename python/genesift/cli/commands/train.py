@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from genesift.cli import choices, held_out
-from genesift.cli.params import Count
+from genesift import _options
+from genesift.cli import held_out
+from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
 from genesift.cli.source import Source, table_options
@@ -14,8 +15,10 @@ from genesift.io import MODEL
 
 @click.command("train")
 @table_options(labels="required")
-@click.option("--method", type=choices.METHOD, default="s2n", help="How to choose genes.")
-@click.option("--classifier", type=choices.CLASSIFIER, default="dlda", help="How to call samples.")
+@click.option("--method", type=choice(_options.Method), default="s2n", help="How to choose genes.")
+@click.option(
+    "--classifier", type=choice(_options.Classifier), default="dlda", help="How to call samples."
+)
 @click.option("--top", type=Count(), default=50, metavar="N", help="Genes to choose.")
 @held_out.turns_option
 @held_out.group_options()
@@ -33,7 +36,7 @@ def command(
 ) -> None:
     """Train a classifier, and save it as model.json."""
     from genesift.classify import train_classifier
-    from genesift.io.model import model_text
+    from genesift.classify.model_file import model_text
 
     with run:
         X, y = source.read_with_labels()

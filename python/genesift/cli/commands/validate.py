@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from genesift.cli import choices, held_out
-from genesift.cli.params import Count, Decorator
+from genesift import _options
+from genesift.cli import held_out
+from genesift.cli.params import Count, Decorator, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
 from genesift.cli.source import Source, table_options
@@ -54,8 +55,8 @@ def _train_sizes(
 
 @click.command("validate")
 @table_options(labels="required")
-@_several("--method", choices.METHOD, "gpas,s2n,t", "How to choose genes.")
-@_several("--classifier", choices.CLASSIFIER, "dlda", "How to call samples.")
+@_several("--method", choice(_options.Method), "gpas,s2n,t", "How to choose genes.")
+@_several("--classifier", choice(_options.Classifier), "dlda", "How to call samples.")
 @_several("--top", Count(), "50", "Genes to choose.", metavar="N")
 @held_out.turns_option
 @click.option(

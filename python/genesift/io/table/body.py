@@ -6,13 +6,13 @@ from operator import itemgetter
 
 import numpy as np
 
+from genesift._runtime.memory import require_memory, require_table
 from genesift.errors import DataError, counted, listed
 from genesift.io import vocabulary
 from genesift.io.lines import Line, Lines, clean
 from genesift.io.numbers import BadCellError, NumberParser, is_number
 from genesift.io.table.header import kind_of
 from genesift.io.table.model import Layout
-from genesift.limits import require_memory, require_table
 from genesift.matrix import Floats
 
 _BLOCK_CHARACTERS = 1 << 22

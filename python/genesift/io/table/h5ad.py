@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genesift._runtime.memory import require_memory, require_table
 from genesift.errors import DataError, GenesiftError, listed
 from genesift.io.table.ids import Genes
 from genesift.io.text import FilePath, open_bytes
-from genesift.limits import require_memory, require_table
 from genesift.matrix import numbers_of
 
 _SIGN = b"\x89HDF"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from genesift.errors import DataError, counted, spell
+from genesift.errors import DataError, counted, option_name
 from genesift.io import vocabulary
 from genesift.io.lines import Line, Lines, trimmed
 from genesift.io.numbers import is_missing, is_number
@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["missing", "number", "text"]
 # "12%", "<0.1", "(3)" or "-Inf": a column of these is a sample to complain of, not annotation.
 _SPOILT_NUMBER = re.compile(r"[<>≤≥~≈(]? ?[+\-−–]?(\d[\d.,]*|[Ii]nf(inity)?) ?[%)*\-]?")
 _WHOLE = re.compile(r"[+-]?\d+")
-_MOST_CELLS_STUDIED, _FEWEST_ROWS_STUDIED = 8_000, 8
+_MAX_CELLS_STUDIED, _MIN_ROWS_STUDIED = 8_000, 8
 
 
 @lru_cache(maxsize=4096)
@@ -106,7 +106,7 @@ class _Study:
     def __init__(self, lines: Lines) -> None:
         self.lines = lines
         self.width = width = _usual_width(lines.head)
-        wanted = max(_FEWEST_ROWS_STUDIED, _MOST_CELLS_STUDIED // width)
+        wanted = max(_MIN_ROWS_STUDIED, _MAX_CELLS_STUDIED // width)
         self.rows: list[_Row] = []
         full: list[list[str]] = []
         for at, line in enumerate(lines.head):
@@ -266,7 +266,7 @@ def _no_numbers(lines: Lines, rows: int) -> DataError:
     last = lines.head[-1]
     advice = ", separated by tabs, commas or semicolons"
     if lines.separator is None:
-        advice = f"; if it is on another sheet, choose that with {spell('sheet')}"
+        advice = f"; if it is on another sheet, choose that with {option_name('sheet')}"
     return lines.fault(
         last.number,
         f'no column holds numbers (the line starts "{last.text[:40].expandtabs(1)}"). A table '

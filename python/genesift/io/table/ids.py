@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.errors import counted, listed, spell
+from genesift.errors import counted, listed, option_name
 from genesift.matrix import Floats, name_order
-from genesift.repeats import merged_rows
+from genesift.matrix.duplicate_ids import merged_rows
 
 
 class Genes(NamedTuple):
@@ -58,7 +58,7 @@ def with_unique_ids(
             f"{source} has {counted(len(renamed), 'repeated gene id')}: "
             f"{listed(name for name, _ in renamed)}. The rows are kept apart: the one with the "
             f'highest mean keeps the id, and the next becomes "{renamed[0][1]}".'
-            + ("" if merge else f" {spell('merge_repeats')} merges them.")
+            + ("" if merge else f" {option_name('merge_repeats')} merges them.")
         )
     if keep.all():
         return genes._replace(ids=ids), repeated

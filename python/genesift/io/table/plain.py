@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from genesift import notes
-from genesift.errors import counted, spell
+from genesift.errors import counted, option_name
 from genesift.io import vocabulary
 from genesift.io.lines import Line, Lines
 from genesift.io.numbers import is_missing
@@ -17,7 +17,7 @@ from genesift.io.table.header import Top, counts_up, find_top, holds_numbers, is
 from genesift.io.table.marked import description_among
 from genesift.io.table.model import Hints, Layout
 from genesift.io.table.strays import stray_columns
-from genesift.sample_names import count_matches
+from genesift.matrix.sample_names import count_matches
 
 _FORMATS = {
     "CDT": {"gid"},
@@ -262,5 +262,6 @@ def _refuse_long_form(lines: Lines, layout: Layout, others: list[int]) -> None:
         raise lines.fault(
             layout.header_line,
             "this is a long table, with a row for each gene in each sample. Pivot it so that "
-            f"each sample has one column (or one row, with {spell('samples_in_rows', True)}).",
+            "each sample has one column (or one row, with "
+            f"{option_name('samples_in_rows', True)}).",
         )

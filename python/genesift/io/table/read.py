@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from genesift import notes, repeats
-from genesift.checks import one_of
-from genesift.errors import DataError, OptionError, counted, listed, spell
+from genesift import notes
+from genesift._runtime.checks import one_of
+from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.io import vocabulary
 from genesift.io.lines import Lines, clean, open_lines
 from genesift.io.table import ids
@@ -18,7 +18,7 @@ from genesift.io.table.marked import marked_layout
 from genesift.io.table.model import Hints, Layout, TableFile
 from genesift.io.table.plain import plain_layout
 from genesift.io.text import FilePath
-from genesift.matrix import Descriptions, Matrix
+from genesift.matrix import Descriptions, Matrix, duplicate_ids
 
 _NO_DESCRIPTION = ("", "na", "NA", "-666", "---")
 
@@ -28,19 +28,19 @@ def read_table(
 ) -> TableFile:
     """Read a table of any format, and say what was set aside."""
     if merge_repeats is not None:
-        one_of("merge_repeats", merge_repeats, repeats.MERGE_RULES)
+        one_of("merge_repeats", merge_repeats, duplicate_ids.MERGE_RULES)
     if is_h5ad(path):
         genes, annotations = read_h5ad(path)
         _refuse_repeats(annotations.index.tolist(), str(path), "rows", lambda at: at + 1)
         return _finished(genes, annotations, "h5ad", [], str(path), merge_repeats)
     with open_lines(path, sheet, of_numbers=True) as lines:
         if sheet is not None and lines.separator:
-            notes.note(f"{path} is not a workbook, so {spell('sheet')} does not apply to it.")
+            notes.note(f"{path} is not a workbook, so {option_name('sheet')} does not apply to it.")
         layout = marked_layout(lines)
         if layout and hints.samples_in_rows:
             raise OptionError(
                 f"{path} is a {layout.format} file, which always has genes in rows. "
-                f"Leave out {spell('samples_in_rows')}."
+                f"Leave out {option_name('samples_in_rows')}."
             )
         layout = layout or plain_layout(lines, hints)
         _check_header(lines, layout)
@@ -135,11 +135,13 @@ def _finished(
     if aside:
         notes.note(f"Set aside from {source}: {'; '.join(aside)}.")
     if nameless := genes.ids.count(""):
-        notes.warn(f'{source} has {counted(nameless, "gene")} with no id, now "{repeats.UNNAMED}".')
-        genes = genes._replace(ids=[name or repeats.UNNAMED for name in genes.ids])
-    if damaged := repeats.date_like(genes.ids):
+        notes.warn(
+            f'{source} has {counted(nameless, "gene")} with no id, now "{duplicate_ids.UNNAMED}".'
+        )
+        genes = genes._replace(ids=[name or duplicate_ids.UNNAMED for name in genes.ids])
+    if damaged := duplicate_ids.date_like(genes.ids):
         ids.warn_of_dates(damaged, source)
-    never_merged = repeats.never_merged(damaged)
+    never_merged = duplicate_ids.never_merged(damaged)
     genes, repeated = ids.with_unique_ids(genes, samples, merge, never_merged, source)
     described = zip(genes.ids, genes.descriptions, strict=True)
     descriptions = Descriptions((g, text) for g, text in described if text not in _NO_DESCRIPTION)

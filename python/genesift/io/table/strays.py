@@ -7,9 +7,9 @@ from statistics import median
 
 from genesift.io.lines import Lines
 from genesift.io.table.header import Top
-from genesift.sample_names import count_matches
+from genesift.matrix.sample_names import count_matches
 
-_FEWEST_ROWS, _FEWEST_SAMPLES, _MOST_AT_AN_EDGE, _SAMPLES_STUDIED = 6, 3, 5, 50
+_MIN_ROWS, _MIN_SAMPLES, _MAX_AT_AN_EDGE, _SAMPLES_STUDIED = 6, 3, 5, 50
 
 
 def stray_columns(
@@ -28,7 +28,7 @@ def stray_columns(
         list(run) for is_text, run in groupby(range(len(names)), texts.__contains__) if not is_text
     ]
     main = max(runs, key=len, default=[])
-    if len(main) < _FEWEST_SAMPLES:
+    if len(main) < _MIN_SAMPLES:
         return set()
     for column in _odd_edges(top, main):
         if is_unvouched(column):
@@ -50,9 +50,9 @@ def stray_columns(
 
 def _odd_edges(top: Top, run: list[int]) -> Iterator[int]:
     """The columns at either end that hold whole numbers, far above the fractions between them."""
-    wholes = {c for c in run[:_MOST_AT_AN_EDGE] + run[-_MOST_AT_AN_EDGE:] if _all_whole(top, c)}
+    wholes = {c for c in run[:_MAX_AT_AN_EDGE] + run[-_MAX_AT_AN_EDGE:] if _all_whole(top, c)}
     others = [column for column in run if column not in wholes]
-    if not wholes or len(others) < _FEWEST_SAMPLES:
+    if not wholes or len(others) < _MIN_SAMPLES:
         return
     values = sorted(abs(x) for c in others[:_SAMPLES_STUDIED] for x in _values(top, c) if x)
     if sum(value % 1 > 0 for value in values) <= len(values) / 2:
@@ -65,7 +65,7 @@ def _odd_edges(top: Top, run: list[int]) -> Iterator[int]:
 
 def _all_whole(top: Top, column: int) -> bool:
     values = _values(top, column)
-    return len(values) >= _FEWEST_ROWS and all(value % 1 == 0 for value in values)
+    return len(values) >= _MIN_ROWS and all(value % 1 == 0 for value in values)
 
 
 def _values(top: Top, column: int) -> list[float]:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from genesift.errors import OptionError, counted
 from genesift.report.content import Browser, Chart, Numbered, Report, Table
-from genesift.report.page.browser import MOST_CLUSTERS, browser_data
+from genesift.report.page.browser import MAX_CLUSTERS, browser_data
 from genesift.report.plotting import profiles as draw
 from genesift.report.plotting.heatmap import Groups
-from genesift.report.plotting.profiles import MOST_LINES, MOST_PANELS, MOST_ROWS, Profiles
+from genesift.report.plotting.profiles import MAX_LINES, MAX_PANELS, MAX_ROWS, Profiles
 from genesift.report.plotting.samples import pca
 from genesift.report.plotting.sheet import COLOURS, Sheet
 from genesift.report.plotting.values import most_variable
@@ -32,7 +32,7 @@ def cluster_report(
 ) -> Report:
     """The clusters' figures and index, then the method's own. `score` names a member's score."""
     index = summary[summary["size"] > 0]
-    data = partial(browser_data, profiles, index["cluster"].head(MOST_CLUSTERS).tolist(), score)
+    data = partial(browser_data, profiles, index["cluster"].head(MAX_CLUSTERS).tolist(), score)
     return Report(
         title=title,
         charts=[*(_charts(profiles) if len(index) else ()), *charts],
@@ -45,12 +45,12 @@ def cluster_report(
 
 def _charts(profiles: Profiles) -> list[Chart]:
     count = len(profiles.clusters)
-    thinned = f"{MOST_ROWS} evenly spaced rows are drawn. " * (len(profiles.members) > MOST_ROWS)
+    thinned = f"{MAX_ROWS} evenly spaced rows are drawn. " * (len(profiles.members) > MAX_ROWS)
     charts = [
         Chart(
             "profiles",
-            "The clusters" if count <= MOST_PANELS else f"The {MOST_PANELS} largest clusters",
-            f"Up to {MOST_LINES} members of each, and the mean of all. The axes leave out the most "
+            "The clusters" if count <= MAX_PANELS else f"The {MAX_PANELS} largest clusters",
+            f"Up to {MAX_LINES} members of each, and the mean of all. The axes leave out the most "
             f"extreme values. {profiles.explained()}",
             partial(draw.largest, profiles=profiles),
         ),

@@ -14,7 +14,7 @@ from genesift.report import methods
 from genesift.report.commands import mixture
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.curves import PANEL, whole_ticks
-from genesift.report.plotting.heatmap import MOST_GENES, Groups, genes_by_class
+from genesift.report.plotting.heatmap import MAX_GENES, Groups, genes_by_class
 from genesift.report.plotting.labels import key
 from genesift.report.plotting.samples import pca, per_sample, ring
 from genesift.report.plotting.sheet import BLUE, Sheet
@@ -22,7 +22,7 @@ from genesift.report.plotting.sheet import BLUE, Sheet
 if TYPE_CHECKING:
     from genesift.mixture.discovery import Discovery
 
-_MOST_PCA_GENES = 500
+_MAX_PCA_GENES = 500
 
 
 def report(result: Discovery) -> Report:
@@ -44,7 +44,7 @@ def _charts(result: Discovery) -> Iterator[Chart]:
     names, trained = result.classes["class"].tolist(), len(result.train_values)
     classes = Groups.of(result.samples["class"], names)
     everyone = Groups.of([*result.train_labels, *result.samples["class"]], names)
-    values = np.vstack([result.train_values, result.values])[:, :_MOST_PCA_GENES]
+    values = np.vstack([result.train_values, result.values])[:, :_MAX_PCA_GENES]
     is_new = np.concatenate([np.zeros(trained, bool), result.samples["new"] & (trained > 0)])
     looks: dict[str, Any] = {
         "hollow": ("Training sample", np.arange(len(values)) < trained),
@@ -76,7 +76,7 @@ def _charts(result: Discovery) -> Iterator[Chart]:
         yield Chart("bic", "The number of classes", caption, partial(_bic, result.models))
     yield Chart(
         "heatmap",
-        f"The {counted(min(result.values.shape[1], MOST_GENES), 'gene')} that differ most",
+        f"The {counted(min(result.values.shape[1], MAX_GENES), 'gene')} that differ most",
         "The test samples by class, with each gene scaled to mean 0 and SD 1. The classes were "
         "fitted to these values, so some contrast appears even by chance.",
         partial(genes_by_class, values=result.values, classes=classes),

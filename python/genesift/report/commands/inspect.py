@@ -22,7 +22,7 @@ from genesift.report.plotting.values import evenly, most_variable
 if TYPE_CHECKING:
     from genesift.inspection import Inspection
 
-_MOST_CELLS = 2_000_000
+_MAX_CELLS = 2_000_000
 _PCA_GENES = 500
 
 
@@ -59,7 +59,7 @@ def _charts(result: Inspection) -> Iterator[Chart]:
     samples = result.sample_table
     classes = Groups.of(samples.get("class", ["Samples"] * len(samples)))
     outlying = ("Outlying", (samples["outlier"].fillna("") != "").to_numpy())
-    genes = evenly(result.table.shape[1], max(_MOST_CELLS // len(samples), 50))
+    genes = evenly(result.table.shape[1], max(_MAX_CELLS // len(samples), 50))
     values = result.table.to_numpy()[:, genes]
     is_raw = result.scale != "log" and result.parameters.get("transform", "none") == "none"
     if is_raw:

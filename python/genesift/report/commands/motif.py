@@ -19,14 +19,14 @@ from genesift.report.plotting.sheet import BLUE, ORANGE, SMALL, Sheet
 if TYPE_CHECKING:
     from genesift.motif.result import Motif, MotifResult
 
-_MOST_LOGOS = 10
-_MOST_HISTOGRAMS = 6
+_MAX_LOGOS = 10
+_MAX_HISTOGRAMS = 6
 
 
 def report(result: MotifResult) -> Report:
     """Logos, and where the sites lie."""
     motifs, tables = dict(enumerate(result.motifs, 1)), result.tables()
-    first = dict(list(motifs.items())[:_MOST_LOGOS])
+    first = dict(list(motifs.items())[:_MAX_LOGOS])
     charts = [
         Chart(
             "logos",
@@ -39,7 +39,7 @@ def report(result: MotifResult) -> Report:
             "positions",
             "Site positions",
             "Where the middle of each site lies in its sequence"
-            + f", for the first {_MOST_HISTOGRAMS} motifs" * (len(motifs) > _MOST_HISTOGRAMS)
+            + f", for the first {_MAX_HISTOGRAMS} motifs" * (len(motifs) > _MAX_HISTOGRAMS)
             + (". The two strands are stacked." if result.both_strands else "."),
             partial(_positions, result),
         ),
@@ -85,7 +85,7 @@ def _heading(rank: int, motif: Motif) -> str:
 
 
 def _positions(result: MotifResult, sheet: Sheet) -> None:
-    motifs, lengths = result.motifs[:_MOST_HISTOGRAMS], result.lengths
+    motifs, lengths = result.motifs[:_MAX_HISTOGRAMS], result.lengths
     is_even = lengths.nunique() == 1
     edges = np.linspace(0, lengths.iloc[0] if is_even else 100, 21)
     size = (1.75, 1.2) if len(motifs) > 1 else (3, 1.8)

@@ -14,7 +14,7 @@ from genesift.report import methods
 from genesift.report.commands.qt import describe_threshold
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.curves import against_chance
-from genesift.report.plotting.profiles import MOST_LINES, Profiles, one
+from genesift.report.plotting.profiles import MAX_LINES, Profiles, one
 from genesift.report.plotting.values import z_scores
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _charts(result: Neighbors) -> Iterator[Chart]:
         yield Chart(
             "profiles",
             "The neighbours",
-            f"Above, up to {MOST_LINES} of them and the mean of all; below, the most similar "
+            f"Above, up to {MAX_LINES} of them and the mean of all; below, the most similar "
             f"first. {profiles.explained()}",
             partial(one, profiles=profiles, number=1, title="", target=target),
         )

@@ -10,13 +10,13 @@ import numpy as np
 from genesift.errors import counted
 from genesift.report import methods
 from genesift.report.content import Chart, Report, Table
-from genesift.report.plotting.heatmap import MOST_GENES, Groups, Scale, genes_by_class
+from genesift.report.plotting.heatmap import MAX_GENES, Groups, Scale, genes_by_class
 from genesift.report.plotting.samples import pca, per_sample
 
 if TYPE_CHECKING:
     from genesift.classify.prediction import Predictions
 
-_MOST_PCA_GENES = 500
+_MAX_PCA_GENES = 500
 
 
 def report(result: Predictions) -> Report:
@@ -32,7 +32,7 @@ def report(result: Predictions) -> Report:
     # On the model's own scale, the colours of a sample do not depend on the others.
     means, sds = model.reference.means, model.reference.sds
     scaled = (result.values - means.mean(axis=0)) / np.where(sds > 0, sds, 1)
-    shown = scaled.iloc[:, :MOST_GENES]
+    shown = scaled.iloc[:, :MAX_GENES]
     charts = [
         Chart(
             "confidence",
@@ -45,7 +45,7 @@ def report(result: Predictions) -> Report:
             "pca",
             "The samples by class called",
             "Principal components of the model's leading genes, each in its training SD.",
-            partial(pca, values=scaled.to_numpy()[:, :_MOST_PCA_GENES], classes=classes, **looks),
+            partial(pca, values=scaled.to_numpy()[:, :_MAX_PCA_GENES], classes=classes, **looks),
         ),
         Chart(
             "heatmap",

@@ -23,8 +23,8 @@ from genesift.selection.result import Q_LEVEL, TOP_GENES_KEPT
 if TYPE_CHECKING:
     from genesift.selection.result import Selection
 
-_MOST_CLASSES = 9
-_MOST_NAMED = 10
+_MAX_CLASSES = 9
+_MAX_NAMED = 10
 _SAM_FDR = 0.1
 _TITLES = {
     "genes": "Genes",
@@ -94,8 +94,8 @@ def _charts(result: Selection) -> Iterator[Chart]:
             "Neighbourhood analysis",
             "The signal-to-noise of each class's best markers, beside the levels that 1%, 5% and "
             "50% of shuffled labels reach."
-            + f" The first {_MOST_CLASSES} classes are shown."
-            * (result.labels.nunique() > _MOST_CLASSES),
+            + f" The first {_MAX_CLASSES} classes are shown."
+            * (result.labels.nunique() > _MAX_CLASSES),
             partial(_neighbourhood, result.details["neighbourhood"]),
         )
 
@@ -156,7 +156,7 @@ def _versus_t_chart(result: Selection) -> Chart:
         axes.set(xlabel="GPAS return rate", ylabel="Welch's t, absolute" if test == "t" else "F")
         key(axes, list(entries.items())[::-1])
         only = np.flatnonzero(found & ~by_t)
-        named = only[np.argsort(strength[only], kind="stable")[:_MOST_NAMED]]
+        named = only[np.argsort(strength[only], kind="stable")[:_MAX_NAMED]]
         callouts(axes, score[named], height[named], genes["gene"].iloc[named].tolist())
 
     caption = (
@@ -194,7 +194,7 @@ def _sam(result: Selection, sheet: Sheet) -> None:
 
 
 def _neighbourhood(table: pd.DataFrame, sheet: Sheet) -> None:
-    classes = list(table.groupby("class", sort=False))[:_MOST_CLASSES]
+    classes = list(table.groupby("class", sort=False))[:_MAX_CLASSES]
     panels = sheet.grid(len(classes), (1.8, 1.5), (0.55, 0.7))
     looks = {
         "observed": ("Observed", BLUE, "-"),

@@ -12,7 +12,7 @@ from genesift.errors import counted
 from genesift.report import methods
 from genesift.report.commands import validate
 from genesift.report.content import Chart, Report, Table
-from genesift.report.plotting.heatmap import MOST_GENES, Groups, centres, genes_by_class
+from genesift.report.plotting.heatmap import MAX_GENES, Groups, centres, genes_by_class
 
 if TYPE_CHECKING:
     from genesift.classify.model import Model
@@ -38,7 +38,7 @@ def report(model: Model) -> Report:
 
 
 def _signature(model: Model) -> Chart:
-    genes = model.genes[:MOST_GENES]
+    genes = model.genes[:MAX_GENES]
     title = f"The model's {'first ' * (len(model.genes) > len(genes))}{counted(len(genes), 'gene')}"
     if model.values is None or model.labels is None:
         means = model.reference.means[:, : len(genes)]
@@ -53,7 +53,7 @@ def _signature(model: Model) -> Chart:
         "these samples: judge the model by its held-out error.",
         partial(
             genes_by_class,
-            values=model.values.iloc[:, :MOST_GENES],
+            values=model.values.iloc[:, :MAX_GENES],
             classes=Groups.of(model.labels, model.classes),
         ),
     )

@@ -33,9 +33,9 @@ _NAMES = {
     "cells": "Cell vote",
     "mixture": "Mixture",
 }
-_MOST_CURVES = 6
+_MAX_CURVES = 6
 _STABLE_GENES = 15
-_MOST_WRITTEN = 12
+_MAX_WRITTEN = 12
 """The most classes whose confusion matrix has room for its counts."""
 
 
@@ -67,7 +67,7 @@ def charts(result: Validation) -> list[Chart]:
             "roc",
             "ROC curves",
             f"{setting}, with the held-out calls of all turns pooled."
-            + f" The first {_MOST_CURVES} classes are shown." * (len(classes) > _MOST_CURVES),
+            + f" The first {_MAX_CURVES} classes are shown." * (len(classes) > _MAX_CURVES),
             partial(_roc, result, best),
         ),
         Chart(
@@ -139,7 +139,7 @@ def _errors(result: Validation, sheet: Sheet) -> None:
 
 def _roc(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
     corners = _like(result.roc, best, "classifier", "genes")
-    classes = list(corners.groupby("class", sort=False))[:_MOST_CURVES]
+    classes = list(corners.groupby("class", sort=False))[:_MAX_CURVES]
     side = 2.4 if len(classes) == 1 else 1.5
     panels = sheet.grid(len(classes), (side, side), (0.5, 0.7))
     areas = _like(pd.concat([result.summary, result.yardsticks]), best, "classifier", "genes")
@@ -172,7 +172,7 @@ def _confusion(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> Non
     axes = sheet.panel(side, side)
     axes.imshow(scale.paint(shares), aspect="auto", interpolation="nearest")
     axes.spines[:].set(visible=True, color=GREY, linewidth=0.4)
-    if len(names) <= _MOST_WRITTEN:
+    if len(names) <= _MAX_WRITTEN:
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 55 else INK
             axes.text(column, row, f"{count:,}", ha="center", va="center", color=ink, size=SMALL)

@@ -15,7 +15,7 @@ from genesift import __version__, notes
 from genesift.report import PAGE
 from genesift.report.commands import has_report, report_of
 from genesift.report.content import Chart, drawn
-from genesift.report.page.browser import MOST_CLUSTERS
+from genesift.report.page.browser import MAX_CLUSTERS
 from genesift.report.page.tables import shown
 
 if TYPE_CHECKING:
@@ -53,14 +53,16 @@ class Picture(NamedTuple):
 
 
 def report_files(
-    result: Result, run: Mapping[str, Any] | None = None, said: Iterable[notes.Note] | None = None
+    result: Result,
+    run: Mapping[str, Any] | None = None,
+    messages: Iterable[notes.Note] | None = None,
 ) -> dict[str, str]:
     """The page and its figures, by file name. A figure that fails is left out, with a warning.
 
     Args:
         result: What to report.
         run: The `command_line`, `seed` and `inputs` of the command that made it.
-        said: That command's notes; by default, those of the result.
+        messages: That command's notes; by default, those of the result.
     """
     report, pictures = report_of(result), []
     with notes.collect() as failures:
@@ -73,9 +75,9 @@ def report_files(
     page = _template().render(
         title=report.title,
         finding=result.finding(),
-        notes=list(dict.fromkeys([*(result.notes if said is None else said), *failures])),
+        notes=list(dict.fromkeys([*(result.notes if messages is None else messages), *failures])),
         pictures=pictures,
-        index=browser and shown("summary", "Clusters", browser.summary, MOST_CLUSTERS),
+        index=browser and shown("summary", "Clusters", browser.summary, MAX_CLUSTERS),
         browser=browser,
         tables=[shown(*table) for table in report.tables if len(table.rows)],
         methods=report.methods,

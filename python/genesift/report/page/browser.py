@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from genesift.matrix import Floats, Indices
 from genesift.report.page.tables import as_text
 from genesift.report.plotting.heatmap import MISSING
-from genesift.report.plotting.profiles import MOST_LINES, Profiles
+from genesift.report.plotting.profiles import MAX_LINES, Profiles
 from genesift.report.plotting.values import evenly
 
-MOST_CLUSTERS = 3000
-_MOST_MEMBERS = 400
+MAX_CLUSTERS = 3000
+_MAX_MEMBERS = 400
 _BYTES = 2_500_000
 _BYTES_OF_ALL_IDS = 800_000
 _DESCRIPTION = 100
@@ -64,7 +64,7 @@ def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> str:
         "nouns": profiles.nouns,
         "score": score,
         "levels": _LEVELS.decode(),
-        "mostLines": MOST_LINES,
+        "mostLines": MAX_LINES,
         "caption": profiles.explained(),
         "scale": {
             **scale._asdict(),
@@ -90,7 +90,7 @@ def _bytes_each(texts: NDArray[np.object_]) -> float:
 
 def _fair_share(sizes: Indices, rows: float) -> int:
     """The most members of any one cluster that leave the total within `rows`."""
-    caps = np.arange(1, _MOST_MEMBERS + 1)
+    caps = np.arange(1, _MAX_MEMBERS + 1)
     return int(caps[np.minimum.outer(caps, sizes).sum(axis=1) <= rows].max(initial=1))
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-MOST_ROWS = 1000
-_MOST_LETTERS = 250_000
+MAX_ROWS = 1000
+_MAX_LETTERS = 250_000
 _LONGEST_CELL = 500
 
 
@@ -22,14 +22,14 @@ class Shown(NamedTuple):
     total: int
 
 
-def shown(name: str, title: str, table: pd.DataFrame, most: int = MOST_ROWS) -> Shown:
+def shown(name: str, title: str, table: pd.DataFrame, most: int = MAX_ROWS) -> Shown:
     """Up to `most` rows, and fewer if they are very wide."""
     columns = [column for _, column in table.head(most).items()]
     rows, letters = [], 0
     for row in zip(*map(as_text, columns), strict=True):
         rows.append(row)
         letters += sum(map(len, row)) + 4 * len(row)
-        if letters > _MOST_LETTERS * max(most / MOST_ROWS, 1):
+        if letters > _MAX_LETTERS * max(most / MAX_ROWS, 1):
             break
     numeric = [column.dtype.kind in "iuf" for column in columns]
     return Shown(name, title, [str(column) for column in table.columns], numeric, rows, len(table))

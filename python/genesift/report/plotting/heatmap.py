@@ -21,10 +21,10 @@ from genesift.report.plotting.sheet import COLOURS, GREY, INK, PALE, SMALL, Shee
 from genesift.report.plotting.values import centred, evenly, markers, z_scores
 
 MISSING = "#999999"
-MOST_GENES = 50
-_MOST_CELLS = 800
+MAX_GENES = 50
+_MAX_CELLS = 800
 """Along either side: more would be finer than the picture's pixels."""
-_MOST_DIVIDERS = 30
+_MAX_DIVIDERS = 30
 _BAR = 0.09
 
 
@@ -113,10 +113,10 @@ def heat_map(
     top: float = 0,
 ) -> Axes:
     """Draw a table as it stands. `columns` adds class bars, and `rows` names groups of rows."""
-    down, across = (evenly(count, _MOST_CELLS) for count in table.shape)
+    down, across = (evenly(count, _MAX_CELLS) for count in table.shape)
     shown = table.iloc[down, across]
     values = shown.to_numpy(dtype=float)
-    named = len(down) <= MOST_GENES + 10
+    named = len(down) <= MAX_GENES + 10
     width, height = width_for(len(across)), max(len(down) * LINE, 0.5) if named else 4.2
     axes = sheet.panel(width, height, top=top)
     axes.imshow(scale.paint(values), aspect="auto", interpolation="nearest")
@@ -126,7 +126,7 @@ def heat_map(
     if rows is not None:
         names, middles, borders = rows.take(down).runs()
         name_axis(axes, "left", names, middles)
-        if len(borders) <= _MOST_DIVIDERS:
+        if len(borders) <= _MAX_DIVIDERS:
             axes.hlines(borders, -0.5, len(across) - 0.5, INK, linewidth=0.5)
     elif named:
         name_axis(axes, "left", shown.index)
@@ -150,7 +150,7 @@ def genes_by_class(
 
     The default scale shows z-scores, and any other the values as they are.
     """
-    genes = markers(values.to_numpy(dtype=float), classes.codes, MOST_GENES)
+    genes = markers(values.to_numpy(dtype=float), classes.codes, MAX_GENES)
     padded = [re.sub(r"[0-9]+", lambda run: run[0].zfill(12), str(name)) for name in values.index]
     samples = np.lexsort((np.array(padded), classes.codes))  # s2 before s10
     shown = values.iloc[samples, genes].T
@@ -162,7 +162,7 @@ def genes_by_class(
 def centres(sheet: Sheet, means: pd.DataFrame, sds: Floats) -> None:
     """Classes × genes, in SDs from each gene's middle, for the genes where that is largest."""
     shifts = centred(means.to_numpy(dtype=float).T) / np.where(sds > 0, sds, 1)[:, None]
-    genes = np.argsort(-np.ptp(shifts, axis=1), kind="stable")[:MOST_GENES]
+    genes = np.argsort(-np.ptp(shifts, axis=1), kind="stable")[:MAX_GENES]
     genes = genes[np.argsort(shifts[genes].argmax(axis=1), kind="stable")]
     table = pd.DataFrame(shifts[genes], means.columns[genes], means.index)
     heat_map(sheet, table, Z_SCORE._replace(name="SDs"), nouns=("gene", "group"))
@@ -196,5 +196,5 @@ def _class_bar(bar: Axes, cells: Axes, classes: Groups) -> None:
     bar.set(xticks=[], yticks=[], frame_on=False)
     if len(classes.names) > len(COLOURS):
         name_axis(bar, "top", names, middles, widest=1.4)
-    if len(borders) <= _MOST_DIVIDERS:
+    if len(borders) <= _MAX_DIVIDERS:
         cells.vlines(borders, *cells.get_ylim(), INK, linewidth=0.5)

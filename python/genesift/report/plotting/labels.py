@@ -22,7 +22,7 @@ from genesift.report.plotting.sheet import GREY, SMALL
 LINE = 0.115
 """The inches that a line of small text needs."""
 WIDEST = 2.2
-_MOST_ENTRIES = 40
+_MAX_ENTRIES = 40
 
 # XML cannot hold most of these, and the rest would break the line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -121,7 +121,7 @@ def key(
     above: float = 0.08,
 ) -> None:
     """A legend above a panel, where it hides nothing, in as many columns as fit `width` inches."""
-    pairs = list(entries.items() if isinstance(entries, Mapping) else entries)[:_MOST_ENTRIES]
+    pairs = list(entries.items() if isinstance(entries, Mapping) else entries)[:_MAX_ENTRIES]
     texts = [label(name, 2.6) for name, _ in pairs]
     needs = np.array([width_of(text) + 0.31 for text in texts])
     room = (width or inches(axes)[0]) + 0.3

@@ -14,7 +14,7 @@ from genesift.matrix import Floats
 from genesift.report.plotting.sheet import BLUE, GREEN, ORANGE, RED
 
 _COLOURS = (GREEN, BLUE, ORANGE, RED)
-_LEAST_BITS = 0.015
+_MIN_BITS = 0.015
 """A flatter letter is a hairline."""
 
 
@@ -35,7 +35,7 @@ def logo(axes: Axes, counts: NDArray[np.int64], alphabet: str) -> None:
         corners, steps = _outline(letter)
         shapes = [
             Path(corners * (0.92, heights[at, code]) + (at + 0.54, bottoms[at, code]), steps)
-            for at in np.flatnonzero(heights[:, code] >= _LEAST_BITS)
+            for at in np.flatnonzero(heights[:, code] >= _MIN_BITS)
         ]
         if shapes:
             axes.add_artist(PathPatch(Path.make_compound_path(*shapes), fc=_COLOURS[code], lw=0))

@@ -7,12 +7,12 @@ from matplotlib.lines import Line2D
 from genesift.report.plotting.labels import LINE, key, name_axis
 from genesift.report.plotting.sheet import GREY, INK, Sheet, colour
 
-_MOST_PAIRS = 40
+_MAX_PAIRS = 40
 
 
 def arcs(sheet: Sheet, pairs: pd.DataFrame) -> None:
     """Draw `gene_a` to `gene_b`, as wide as their `support`, in the colour of their `module`."""
-    pairs = pairs.head(_MOST_PAIRS)
+    pairs = pairs.head(_MAX_PAIRS)
     pairs = pairs.iloc[np.argsort(pairs["module"].replace(0, np.inf).to_numpy(), kind="stable")]
     edges = list(zip(pairs["gene_a"].tolist(), pairs["gene_b"].tolist(), strict=True))
     genes = _walk(edges)

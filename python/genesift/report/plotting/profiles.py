@@ -15,14 +15,14 @@ from matplotlib.lines import Line2D
 from genesift.errors import counted
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.report.plotting import values as calculate
-from genesift.report.plotting.heatmap import MOST_GENES, Z_SCORE, Groups, Scale, heat_map, width_for
+from genesift.report.plotting.heatmap import MAX_GENES, Z_SCORE, Groups, Scale, heat_map, width_for
 from genesift.report.plotting.labels import key
 from genesift.report.plotting.sheet import BLUE, RED, Sheet
 
-MOST_COLUMNS = 200
-MOST_LINES = 100
-MOST_PANELS = 9
-MOST_ROWS = 400
+MAX_COLUMNS = 200
+MAX_LINES = 100
+MAX_PANELS = 9
+MAX_ROWS = 400
 _CANDIDATE_GENES = 2000
 _MEMBER = "#a9b4bd"
 
@@ -61,11 +61,11 @@ class Profiles:
         """For genes, the samples in order. For samples, the genes that set the clusters apart."""
         values = self.matrix.values
         if self.of == "genes":
-            return calculate.evenly(len(values), MOST_COLUMNS)
+            return calculate.evenly(len(values), MAX_COLUMNS)
         varied = calculate.most_variable(values, _CANDIDATE_GENES)
         groups = np.zeros(len(values), np.intp)
         groups[self.places] = self.members["cluster"]
-        return varied[calculate.markers(values[:, varied], groups, MOST_GENES - 10)]
+        return varied[calculate.markers(values[:, varied], groups, MAX_GENES - 10)]
 
     @property
     def column_names(self) -> pd.Index:
@@ -129,7 +129,7 @@ class Profiles:
 def largest(sheet: Sheet, profiles: Profiles) -> None:
     """A panel of profiles for each of the largest clusters."""
     clusters = profiles.clusters
-    numbers = sorted(sorted(clusters, key=lambda number: -len(clusters[number]))[:MOST_PANELS])
+    numbers = sorted(sorted(clusters, key=lambda number: -len(clusters[number]))[:MAX_PANELS])
     size = (1.85, 1.1) if len(numbers) > 2 else (2.7, 1.6)
     panels = sheet.grid(len(numbers), size, (0.2, 0.34))
     for axes, number in zip(panels, numbers, strict=True):
@@ -150,7 +150,7 @@ def largest(sheet: Sheet, profiles: Profiles) -> None:
 
 def overview(sheet: Sheet, profiles: Profiles) -> None:
     """A heat map of all clusters, each with its share of the rows."""
-    rows = calculate.evenly(len(profiles.members), MOST_ROWS)
+    rows = calculate.evenly(len(profiles.members), MAX_ROWS)
     groups = Groups.of(profiles.members["cluster"].to_numpy()[rows])
     axes = heat_map(sheet, profiles.table(rows), profiles.scale, nouns=profiles.nouns, rows=groups)
     axes.set_ylabel(f"Cluster ({counted(len(profiles.members), profiles.nouns[0])} in all)")
@@ -167,7 +167,7 @@ def one(
         entries["Target"] = axes.plot(target, color=RED, linewidth=0.9, dashes=(3, 1))[0]
     axes.set(title=title, ylabel=profiles.scale.name)
     key(axes, entries, above=0.28 if title else 0.08)
-    table = profiles.table(rows[calculate.evenly(len(rows), MOST_ROWS)])
+    table = profiles.table(rows[calculate.evenly(len(rows), MAX_ROWS)])
     cells = heat_map(sheet, table, profiles.scale, nouns=profiles.nouns, top=1.52)
     if len(table) < len(rows):
         cells.set_ylabel(f"{len(table):,} of {counted(len(rows), profiles.nouns[0])}")
@@ -175,7 +175,7 @@ def one(
 
 def _usual_range(profiles: Profiles, rows: Indices) -> tuple[float, float]:
     """The range of all but a few stray values, which would flatten every panel, and a margin."""
-    values = profiles.values(rows[calculate.evenly(len(rows), MOST_LINES)])
+    values = profiles.values(rows[calculate.evenly(len(rows), MAX_LINES)])
     known = np.append(values[np.isfinite(values)], [0] * int(np.isnan(values).all()))
     low, high = np.quantile(known, [0.002, 0.998]).tolist()
     margin = (high - low or abs(high) or 1) / 12
@@ -183,7 +183,7 @@ def _usual_range(profiles: Profiles, rows: Indices) -> tuple[float, float]:
 
 
 def _lines(axes: Axes, profiles: Profiles, rows: Indices) -> dict[str, Line2D]:
-    values = profiles.values(rows[calculate.evenly(len(rows), MOST_LINES)])
+    values = profiles.values(rows[calculate.evenly(len(rows), MAX_LINES)])
     x = np.broadcast_to(np.arange(values.shape[1]), values.shape)
     lines = list(np.stack([x, values], axis=2))
     look: dict[str, Any] = {"color": _MEMBER, "linewidth": 0.4}

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from genesift._stats.moments import gene_blocks
 from genesift.matrix import Floats, Indices
-from genesift.moments import gene_blocks
 
 
 def row_means(values: Floats) -> Floats:

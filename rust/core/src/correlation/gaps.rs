@@ -29,7 +29,7 @@ use fearless_simd::prelude::*;
 
 use super::tile::{Line, Square, load, square, store};
 use super::{Kind, Measure, Profile, SIDE, Tile};
-use crate::simd::{MOST_LANES, transposed};
+use crate::simd::{MAX_LANES, transposed};
 use crate::{Result, memory};
 
 /// Adds nothing to a sum, yet differs in its bits from every stored value.
@@ -206,8 +206,8 @@ fn transposed_block<S: Simd>(
     square: &Square,
     top: usize,
     left: usize,
-) -> [S::f32s; MOST_LANES] {
-    let mut rows = [S::f32s::splat(simd, 0.0); MOST_LANES];
+) -> [S::f32s; MAX_LANES] {
+    let mut rows = [S::f32s::splat(simd, 0.0); MAX_LANES];
     for row in 0..S::f32s::LEN {
         rows[row] = load(simd, &square[top + row].0, left);
     }

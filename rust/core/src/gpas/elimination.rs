@@ -1,19 +1,19 @@
 //! One draw, and the backward elimination that thins it.
 
 /// The most genes in a draw; the neighbour table has 3 to this power cells.
-pub const MOST_GENES: usize = 15;
+pub const MAX_GENES: usize = 15;
 
 /// The live genes of one draw, in the order drawn.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Draw {
-    genes: [u32; MOST_GENES + 1],
+    genes: [u32; MAX_GENES + 1],
     len: usize,
     /// A(S) of the genes left, once elimination has stopped.
     pub score: f64,
 }
 
 impl Draw {
-    /// A draw of at most [`MOST_GENES`] distinct genes.
+    /// A draw of at most [`MAX_GENES`] distinct genes.
     #[inline]
     pub fn new(genes: &[u32]) -> Self {
         let mut draw = Self {

@@ -8,7 +8,7 @@ use super::pair_bits::{self, PairBits};
 use super::study::Study;
 use crate::{Job, Result};
 
-const MOST_PAIR_BYTES: usize = 256 << 20;
+const MAX_PAIR_BYTES: usize = 256 << 20;
 
 /// A way to compute GPAS.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,8 +37,7 @@ impl Kernel {
         let planes = study.classes.len().div_ceil(2) as f64;
         let table = planes * (2000.0 + 11.0 * study.order.len() as f64);
         let steps = (draw_size as f64 / 10.0).powi(2);
-        if bits < table && in_all <= MOST_PAIR_BYTES && study.order.len() <= pair_bits::MOST_SAMPLES
-        {
+        if bits < table && in_all <= MAX_PAIR_BYTES && study.order.len() <= pair_bits::MAX_SAMPLES {
             (Self::PairBits, bits * steps)
         } else {
             (Self::NeighbourTable, table * steps)

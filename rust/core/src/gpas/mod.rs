@@ -29,7 +29,7 @@ mod tally;
 mod weights;
 
 pub use co_returns::CoReturns;
-pub use elimination::{Draw, MOST_GENES};
+pub use elimination::{Draw, MAX_GENES};
 pub use kernel::Kernel;
 pub use search::{Plan, Recorder, eliminate_given, search};
 pub use study::Study;

@@ -6,12 +6,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::elimination::{Draw, MOST_GENES, Scorer, eliminate};
+use super::elimination::{Draw, MAX_GENES, Scorer, eliminate};
 use super::study::Study;
 use crate::{Job, Result, ensure, memory};
 
 /// Sums of weights, shifted to hold a position, stay inside i64 up to here.
-pub const MOST_SAMPLES: usize = 3000;
+pub const MAX_SAMPLES: usize = 3000;
 const POSITION_BITS: u32 = 4;
 const WORDS: usize = 8;
 /// A group of draws has about this many lines per position, and so fits the first-level cache.
@@ -33,7 +33,7 @@ pub struct PairBits<'a> {
 impl<'a> PairBits<'a> {
     pub fn new(study: &'a Study, job: &Job) -> Result<Self> {
         ensure!(
-            study.order.len() <= MOST_SAMPLES,
+            study.order.len() <= MAX_SAMPLES,
             "too many samples for pair bitsets"
         );
         let by_word: Vec<i64> = pair_types(&study.classes)
@@ -190,9 +190,9 @@ impl<S: Simd> Vectorised<'_, S> {
         // The low bits break ties towards the first position, and keep a score of 0 non-negative.
         let mut best = -1;
         for (position, sum) in sums.iter().enumerate() {
-            best = best.max(sum.reduce_sum() << POSITION_BITS | (MOST_GENES - position) as i64);
+            best = best.max(sum.reduce_sum() << POSITION_BITS | (MAX_GENES - position) as i64);
         }
-        (best >= 0).then_some(MOST_GENES - (best & ((1 << POSITION_BITS) - 1)) as usize)
+        (best >= 0).then_some(MAX_GENES - (best & ((1 << POSITION_BITS) - 1)) as usize)
     }
 }
 

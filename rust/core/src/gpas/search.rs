@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::elimination::{Draw, MOST_GENES};
+use super::elimination::{Draw, MAX_GENES};
 use super::kernel::{Kernel, Prepared};
 use super::study::Study;
 use crate::random::Key;
@@ -114,7 +114,7 @@ pub fn eliminate_given(
 
 fn check_size(size: usize, genes: usize) -> Result<()> {
     ensure!(
-        (1..=MOST_GENES.min(genes)).contains(&size),
+        (1..=MAX_GENES.min(genes)).contains(&size),
         "cannot draw {size} of {genes} genes"
     );
     Ok(())

@@ -6,7 +6,7 @@ use super::weights::Weights;
 use crate::{Error, Result, Rows, ensure};
 
 /// The neighbour table counts samples in 16 bits.
-const MOST_SAMPLES: usize = u16::MAX as usize;
+const MAX_SAMPLES: usize = u16::MAX as usize;
 
 /// Genes × samples of states in 0..=2, with the samples grouped by class.
 #[derive(Debug)]
@@ -28,9 +28,9 @@ impl<'a> Study<'a> {
             "{samples} samples have {} labels",
             labels.len()
         );
-        if samples > MOST_SAMPLES {
+        if samples > MAX_SAMPLES {
             return Err(Error::TooLarge(format!(
-                "GPAS takes at most {MOST_SAMPLES} samples, not {samples}; use a subset."
+                "GPAS takes at most {MAX_SAMPLES} samples, not {samples}; use a subset."
             )));
         }
         let mut order: Vec<usize> = (0..samples).collect();

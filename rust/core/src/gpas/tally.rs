@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::elimination::{Draw, MOST_GENES};
+use super::elimination::{Draw, MAX_GENES};
 use super::search::Recorder;
 
 /// How many single genes, and how many larger sets, are kept.
@@ -14,7 +14,7 @@ pub struct GeneSet {
     /// A(S).
     pub score: f64,
     /// The genes in rising order, then [`Self::NONE`] in every unused slot.
-    pub slots: [u32; MOST_GENES],
+    pub slots: [u32; MAX_GENES],
 }
 
 impl GeneSet {
@@ -22,10 +22,10 @@ impl GeneSet {
     pub const NONE: u32 = u32::MAX;
     const EMPTY: Self = Self {
         score: f64::NEG_INFINITY,
-        slots: [Self::NONE; MOST_GENES],
+        slots: [Self::NONE; MAX_GENES],
     };
 
-    /// A set of at most [`MOST_GENES`] genes, in any order.
+    /// A set of at most [`MAX_GENES`] genes, in any order.
     pub fn new(genes: &[u32], score: f64) -> Self {
         let mut slots = Self::EMPTY.slots;
         slots[..genes.len()].copy_from_slice(genes);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::points::{Block, Points};
 use crate::memory::Aligned;
-use crate::simd::MOST_LANES;
+use crate::simd::MAX_LANES;
 use crate::{Job, Result};
 
 /// The rows less a typical row, scaled to within ±1.
@@ -23,7 +23,7 @@ pub struct Narrow {
 impl Narrow {
     pub fn new(points: &Points, job: &Job) -> Result<Self> {
         let (cells, size) = (points.len() * points.width(), points.rows_per_page());
-        let mut values = Aligned::zeros(cells + MOST_LANES, "k-means")?;
+        let mut values = Aligned::zeros(cells + MAX_LANES, "k-means")?;
         let origin = dispatch!(job.level(), simd => typical_row(simd, points));
         let pages = values[..cells].par_chunks_mut(size * points.width());
         pages.enumerate().try_for_each(|(number, page)| {

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::points::{Block, Points};
-use crate::simd::{MOST_LANES, transposed};
+use crate::simd::{MAX_LANES, transposed};
 
 /// Centres per register tile.
 pub const TILE: usize = 5;
@@ -97,7 +97,7 @@ impl<S: Simd> Batch<S> {
     #[inline(always)]
     pub fn new(simd: S, screen: &Screen) -> Self {
         let zeros = [S::f32s::splat(simd, 0.0); 2];
-        let columns = screen.points.width().min(SPAN).next_multiple_of(MOST_LANES);
+        let columns = screen.points.width().min(SPAN).next_multiple_of(MAX_LANES);
         Self {
             scores: vec![zeros; screen.offsets.len() * TILE],
             norms: zeros,
@@ -112,7 +112,7 @@ pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<
     let points = screen.points;
     let (width, terms) = (points.width(), 1 + usize::from(points.has_gaps));
     // Spare lanes repeat the table's first row.
-    let mut starts = [0; 2 * MOST_LANES];
+    let mut starts = [0; 2 * MAX_LANES];
     for (start, &row) in starts.iter_mut().zip(rows) {
         *start = row as usize * width;
     }
@@ -149,7 +149,7 @@ pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<
 fn transpose<S: Simd>(
     simd: S,
     values: &[f32],
-    starts: &[usize; 2 * MOST_LANES],
+    starts: &[usize; 2 * MAX_LANES],
     columns: usize,
     panel: &mut [Lanes<S>],
 ) {
@@ -161,7 +161,7 @@ fn transpose<S: Simd>(
             .checked_sub(lanes)
             .expect("the copy has spare values");
         for half in 0..2 {
-            let mut square = [S::f32s::splat(simd, 0.0); MOST_LANES];
+            let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
             for lane in 0..lanes {
                 // No row starts past `last`; saying so spares a branch.
                 let row = starts[half * lanes + lane].min(last);

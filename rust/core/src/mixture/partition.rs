@@ -11,7 +11,7 @@ use crate::simd::or_zero;
 use crate::{Job, Result};
 
 /// Late sweeps move a few samples between touching clusters, which EM does as well.
-const MOST_SWEEPS: usize = 20;
+const MAX_SWEEPS: usize = 20;
 
 /// How a random start divides the test samples.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,7 +118,7 @@ fn hartigan<S: Simd>(
         job.check()?;
     }
     let mut settled = 0;
-    for sample in (0..labels.len()).cycle().take(MOST_SWEEPS * labels.len()) {
+    for sample in (0..labels.len()).cycle().take(MAX_SWEEPS * labels.len()) {
         let (row, own) = (samples.test.row(sample), labels[sample]);
         let best = clusters.best_home(simd, row, own);
         settled = if best == own { settled + 1 } else { 0 };

@@ -23,7 +23,7 @@ const WIDTHS: [usize; 4] = [8, 12, 16, 20];
 const WIDEST: usize = 20;
 const ORDERS: usize = 4;
 const DEPTH: usize = 20;
-const FEWEST_LINES: usize = 64;
+const MIN_LINES: usize = 64;
 const SEEDS_PER_RUN: usize = 4;
 
 #[derive(Clone)]
@@ -92,8 +92,8 @@ fn align<S: Simd>(simd: S, em: &Em, width: usize, order: &[Range<usize>]) -> Vec
                 line.add(text, &tables, width, start, reverse);
             }
         }
-        if depth >= 2 && lines.len() > FEWEST_LINES {
-            let keep = FEWEST_LINES.max(lines.len() / 2);
+        if depth >= 2 && lines.len() > MIN_LINES {
+            let keep = MIN_LINES.max(lines.len() / 2);
             lines.select_nth_unstable_by(keep, Line::rank);
             lines.truncate(keep);
         }

@@ -16,7 +16,7 @@ use crate::random::{Key, Stream};
 use crate::{Job, Result, ensure};
 
 /// Each family of repeats that is hidden costs another search.
-const MOST_FAMILIES: usize = 10;
+const MAX_FAMILIES: usize = 10;
 
 /// What to look for.
 #[derive(Debug, Clone)]
@@ -203,7 +203,7 @@ fn search(
             break;
         };
         let width = judged.candidate.columns.len();
-        let family = (settings.mask_repeats && families < MOST_FAMILIES)
+        let family = (settings.mask_repeats && families < MAX_FAMILIES)
             .then(|| mask::family(em.text, &called.sites, width, background.shares()))
             .flatten();
         families += usize::from(family.is_some());

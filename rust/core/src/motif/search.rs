@@ -20,11 +20,11 @@ const REFINING_LETTERS: usize = 400_000;
 const WORD_LETTERS: usize = 1_000_000;
 
 /// With one site per sequence, a sample needs this many sequences however long they are.
-const FEWEST_SEQUENCES: usize = 24;
+const MIN_SEQUENCES: usize = 24;
 
 const PROMISING: usize = 16;
 const FINALISTS: usize = 3;
-const MOST_ROUNDS: usize = 25;
+const MAX_ROUNDS: usize = 25;
 
 const TRIAL: &[Shape] = &[Resize, Resize, Keep];
 
@@ -108,7 +108,7 @@ pub fn best_motif(
 
 fn sample<'a>(em: &Em<'a>, letters: usize) -> Em<'a> {
     let fewest = match em.occurrence {
-        Occurrence::AtMostOne => FEWEST_SEQUENCES * letters / TRIAL_LETTERS,
+        Occurrence::AtMostOne => MIN_SEQUENCES * letters / TRIAL_LETTERS,
         Occurrence::Any => 1,
     };
     let sequences = em.text.sample(letters).max(fewest).min(em.sequences);
@@ -192,7 +192,7 @@ fn converge(em: &Em, candidate: Candidate) -> Result<Option<Candidate>> {
     let Some(mut best) = em.step(&candidate, Keep)? else {
         return Ok(None);
     };
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let Some(next) = run(em, best.clone(), &[Resize, Keep])? else {
             break;
         };

@@ -7,8 +7,8 @@
 //!
 //! Time grows as genes² × samples, and memory as genes × samples.
 
+mod collectors;
 mod exact;
-mod keepers;
 mod planes;
 mod screen;
 
@@ -17,8 +17,8 @@ pub use exact::Pair;
 use rustc_hash::FxHashMap;
 
 use crate::{Job, Result, Rows, ensure};
+use collectors::{BestOverall, BestPartners, Collector, Leaders};
 use exact::Labelling;
-use keepers::{BestOverall, BestPartners, Keeper, Leaders};
 use planes::Layout;
 
 /// The most labellings that share one pass, and with it the cell sizes.
@@ -112,17 +112,17 @@ pub fn gains(states: Rows<u8>, codes: &[u8], pairs: &[[usize; 2]]) -> Result<Vec
         .collect()
 }
 
-/// Offers every pair under every labelling to a keeper; there is one for each batch of labellings.
+/// Offers every pair under every labelling to a collector; there is one for each batch of labellings.
 ///
 /// With few samples, many genes have the same states, and scoring all their ties exactly would
 /// take most of the time. So a gain is skipped if both genes follow `copies` others like them,
 /// whose pairs have the same gain and win the tie.
-fn scan<K: Keeper>(
+fn scan<K: Collector>(
     genes: Genes,
     labellings: Rows<u8>,
     copies: usize,
     job: &Job,
-    keeper: impl Fn(usize) -> Result<K> + Sync,
+    collector: impl Fn(usize) -> Result<K> + Sync,
 ) -> Result<Vec<K>> {
     ensure!(genes.len() >= 2, "a pair needs at least two genes");
     let labellings: Vec<_> = labellings
@@ -139,7 +139,7 @@ fn scan<K: Keeper>(
         .chunks(at_once)
         .map(|batch| {
             let layout = Layout::new(genes, &late, batch, job)?;
-            screen::all_pairs(genes, batch, &layout, job, || keeper(batch.len()))
+            screen::all_pairs(genes, batch, &layout, job, || collector(batch.len()))
         })
         .collect()
 }

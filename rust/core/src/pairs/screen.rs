@@ -7,8 +7,8 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::Genes;
+use super::collectors::Collector;
 use super::exact::Labelling;
-use super::keepers::Keeper;
 use super::planes::{Block, LANES, Lanes, Layout, Margins, Planes};
 use crate::{Job, Result};
 
@@ -21,13 +21,13 @@ pub(super) fn steps(genes: usize) -> u64 {
     blocks * (blocks + 1) / 2
 }
 
-/// Offers a keeper every pair that may reach its floor.
-pub(super) fn all_pairs<K: Keeper>(
+/// Offers a collector every pair that may reach its floor.
+pub(super) fn all_pairs<K: Collector>(
     genes: Genes,
     batch: &[Labelling],
     layout: &Layout,
     job: &Job,
-    keeper: impl Fn() -> Result<K> + Sync,
+    collector: impl Fn() -> Result<K> + Sync,
 ) -> Result<K> {
     let classes = batch
         .iter()
@@ -43,9 +43,9 @@ pub(super) fn all_pairs<K: Keeper>(
     };
     let blocks = layout.blocks.len();
     let next = AtomicUsize::new(0);
-    // One keeper per thread, since its floors rise the more it has seen.
+    // One collector per thread, since its floors rise the more it has seen.
     let work = |_| {
-        let mut kept = keeper()?;
+        let mut kept = collector()?;
         loop {
             let block = next.fetch_add(1, Relaxed);
             if block >= blocks {
@@ -67,7 +67,7 @@ pub(super) fn all_pairs<K: Keeper>(
             kept.merge(other);
             Ok(kept)
         });
-    merged.unwrap_or_else(keeper)
+    merged.unwrap_or_else(collector)
 }
 
 struct Scan<'a> {
@@ -80,7 +80,7 @@ struct Scan<'a> {
 
 /// Screens the genes of one block against those of another.
 #[simd]
-fn screen_blocks<S: Simd, K: Keeper>(
+fn screen_blocks<S: Simd, K: Collector>(
     simd: S,
     scan: &Scan,
     (block, partners): (usize, usize),
@@ -128,7 +128,7 @@ struct Bar<'a, S: Simd> {
 impl<'a, S: Simd> Tile<'a, S> {
     /// A chi-square needs the classes' counts and the cell sizes, which no labelling changes.
     #[inline(always)]
-    fn screen(&self, kept: &mut impl Keeper) {
+    fn screen(&self, kept: &mut impl Collector) {
         let mut shares = [[self.splat(0.0); CELLS]; LANES];
         let everyone = self.slice(0);
         for (lane, shares) in shares.iter_mut().enumerate() {
@@ -214,7 +214,7 @@ impl<'a, S: Simd> Tile<'a, S> {
 
     /// Turns the weighted sums on states and on halves into scores, and passes on the promising.
     #[inline(always)]
-    fn offer(&self, bar: &Bar<S>, lane: usize, mut sums: [S::f32s; 2], kept: &mut impl Keeper) {
+    fn offer(&self, bar: &Bar<S>, lane: usize, mut sums: [S::f32s; 2], kept: &mut impl Collector) {
         let (labelling, gene) = (bar.labelling, self.first_gene + lane);
         for (scheme, sum) in sums.iter_mut().enumerate() {
             let is_late = self.own.late[scheme].0[lane].to_bits() != 0;
@@ -260,7 +260,7 @@ impl Scan<'_> {
         a: usize,
         first: usize,
         lanes: u64,
-        kept: &mut impl Keeper,
+        kept: &mut impl Collector,
     ) {
         for b in (first..self.genes.len()).take(LANES) {
             if a < b && lanes >> (b - first) & 1 == 1 {

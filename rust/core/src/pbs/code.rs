@@ -12,7 +12,7 @@ use super::{Grid, Sample, checked_sum, fault};
 use crate::{Job, Result, Rows, ensure, memory};
 
 /// The most letters in a code of any width.
-pub const MOST_LETTERS: usize = 1 << 20;
+pub const MAX_LETTERS: usize = 1 << 20;
 
 /// The vectors in one task.
 const CHUNK: usize = 2048;
@@ -44,7 +44,7 @@ impl Code {
             (1..=4).contains(&bytes),
             "a letter has from 1 to 4 bytes, not {bytes}."
         );
-        Ok(MOST_LETTERS.min(gap(bytes) as usize))
+        Ok(MAX_LETTERS.min(gap(bytes) as usize))
     }
 
     /// The code whose letters are the centroids of the regions.

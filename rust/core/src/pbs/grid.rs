@@ -3,11 +3,11 @@
 //! With `n` rows, a region is a cell `c` of integers whose slack `n - sum(c)` is in `1..d`.
 //! Regions are numbered in the lexicographic order of their cells.
 
-use super::MOST_LETTERS;
+use super::MAX_LETTERS;
 use crate::{Result, ensure};
 
 /// The longest probability vector.
-pub const MOST_DIMENSIONS: usize = 4096;
+pub const MAX_DIMENSIONS: usize = 4096;
 
 /// With more rows times dimensions, a region might hold no point with six decimals.
 const FINEST: usize = 500_000;
@@ -25,10 +25,10 @@ impl Grid {
     /// The grid with `rows` rows in each dimension.
     pub fn new(dimension: usize, rows: usize) -> Result<Self> {
         ensure!(
-            (2..=MOST_DIMENSIONS).contains(&dimension),
-            "the dimension must be from 2 to {MOST_DIMENSIONS}, not {dimension}."
+            (2..=MAX_DIMENSIONS).contains(&dimension),
+            "the dimension must be from 2 to {MAX_DIMENSIONS}, not {dimension}."
         );
-        let most = Self::most_rows(dimension, MOST_LETTERS);
+        let most = Self::most_rows(dimension, MAX_LETTERS);
         ensure!(
             (1..=most).contains(&rows),
             "a grid in {dimension} dimensions has from 1 to {most} rows, not {rows}."

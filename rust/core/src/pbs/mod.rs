@@ -26,8 +26,8 @@ mod stream;
 mod text;
 mod train;
 
-pub use code::{Code, MOST_LETTERS};
-pub use grid::{Grid, MOST_DIMENSIONS};
+pub use code::{Code, MAX_LETTERS};
+pub use grid::{Grid, MAX_DIMENSIONS};
 pub use reader::LetterReader;
 pub use sample::Sample;
 pub use stream::Tally;

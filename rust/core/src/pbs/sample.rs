@@ -1,11 +1,11 @@
 //! Training data: probability vectors with their counts.
 
 use super::text::{Line, is_heading, lines, read_line};
-use super::{MOST_DIMENSIONS, checked_sum, fault};
+use super::{MAX_DIMENSIONS, checked_sum, fault};
 use crate::{Error, Job, Result, Rows, ensure};
 
 /// Counts up to this cannot overflow a sum.
-const MOST_COUNT: f64 = 1e100;
+const MAX_COUNT: f64 = 1e100;
 
 /// Vectors that sum to 1, each with a positive count.
 #[derive(Debug, Default)]
@@ -61,15 +61,15 @@ impl Sample {
     }
 
     fn push(&mut self, count: f64, vector: &[f64]) -> std::result::Result<(), String> {
-        if !(0.0..=MOST_COUNT).contains(&count) {
+        if !(0.0..=MAX_COUNT).contains(&count) {
             return Err(format!(
-                "the count is {count:?}. Counts must be from 0 to {MOST_COUNT:e}."
+                "the count is {count:?}. Counts must be from 0 to {MAX_COUNT:e}."
             ));
         }
         let found = vector.len();
-        if self.dimension == 0 && !(2..=MOST_DIMENSIONS).contains(&found) {
+        if self.dimension == 0 && !(2..=MAX_DIMENSIONS).contains(&found) {
             return Err(format!(
-                "a vector needs from 2 to {MOST_DIMENSIONS} probabilities, but this has {found}."
+                "a vector needs from 2 to {MAX_DIMENSIONS} probabilities, but this has {found}."
             ));
         }
         if self.dimension != 0 && found != self.dimension {

@@ -11,7 +11,7 @@ use crate::pbs::forest::Forest;
 use crate::{Job, Result, Rows};
 
 const LANES: usize = 8;
-const MOST_STEPS: usize = 30;
+const MAX_STEPS: usize = 30;
 /// The neighbours of a cluster that it may merge with.
 const PARTNERS: usize = 6;
 
@@ -29,7 +29,7 @@ pub fn settle(
     let total_cost = |clusters: &[Cluster]| clusters.iter().map(|c| c.cost).sum::<f64>();
     let mut logs: Vec<f64> = clusters.iter().flat_map(Cluster::logs).collect();
     let mut changed = vec![true; clusters.len()];
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let before = total_cost(clusters);
         step(points, clusters, &neighbours, &mut logs, &mut changed, job)?;
         if before - total_cost(clusters) <= tolerance {

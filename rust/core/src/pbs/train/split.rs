@@ -9,7 +9,7 @@ const CUTS: usize = 11;
 const POWER_STEPS: usize = 3;
 const TWO_MEANS_STEPS: usize = 2;
 /// In bits for each unit of weight: a smaller gain is lost in rounding.
-const LEAST_GAIN: f64 = 1e-12;
+const MIN_GAIN: f64 = 1e-12;
 
 pub struct Split {
     pub halves: [Cluster; 2],
@@ -45,7 +45,7 @@ pub fn best(points: &Points, cluster: &Cluster, job: &Job) -> Result<Option<Spli
         halves = moved;
     }
     let gain = cluster.cost - halves[0].cost - halves[1].cost;
-    Ok((gain > LEAST_GAIN * cluster.weight()).then_some(Split { halves, gain }))
+    Ok((gain > MIN_GAIN * cluster.weight()).then_some(Split { halves, gain }))
 }
 
 /// For each member, how many of the cuts lie below it.

@@ -1,0 +1,1 @@
+"""The classifiers that validation compares and a model stores."""

@@ -1,0 +1,58 @@
+"""The choices and defaults of the options, for the Python calls and the command line alike.
+
+This module imports only the standard library, so that `--help` stays quick.
+"""
+
+from typing import Final, Literal, TypeAlias
+
+SEED: Final = 0
+
+# Reading tables
+
+Axis: TypeAlias = Literal["genes", "samples"]
+MergeRule: TypeAlias = Literal["mean", "median", "sum", "max", "highest"]
+TableFormat: TypeAlias = Literal["tsv", "gct"]
+ClsRule: TypeAlias = Literal["index", "appearance"]
+
+# Preprocessing
+
+Transform: TypeAlias = Literal["auto", "none", "log2", "log-cpm"]
+StateScheme: TypeAlias = Literal["auto", "kmeans", "median", "tertiles", "given"]
+
+# Selecting genes
+
+Method: TypeAlias = Literal["gpas", "pairs", "s2n", "t", "correlation", "sam"]
+METHOD: Final = "gpas"
+UNIVARIATE_PERMUTATIONS: Final = 400
+
+# GPAS
+
+DRAWS: Final = 500_000
+DRAW_SIZE: Final = 10
+GPAS_PERMUTATIONS: Final = 20
+CHECKPOINT_SECONDS: Final = 60.0
+
+# Pairs
+
+PAIR_PERMUTATIONS: Final = 99
+TOP_PAIRS: Final = 1000
+
+# Classifying and validating
+
+Classifier: TypeAlias = Literal["dlda", "golub", "cells", "mixture"]
+
+# Discovering classes
+
+Init: TypeAlias = Literal["hartigan", "kmeans++", "random"]
+
+# Clustering
+
+QtRule: TypeAlias = Literal["radius", "diameter"]
+Similarity: TypeAlias = Literal["pearson", "spearman", "jackknife"]
+
+# Motifs
+
+MotifMethod: TypeAlias = Literal["em", "simple-consensus"]
+SiteModel: TypeAlias = Literal["zoops", "any"]
+
+# PBS codes

@@ -1,0 +1,1 @@
+"""Threads, progress, executors, seeds, memory limits and the checks of option values."""

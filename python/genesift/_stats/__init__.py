@@ -1,0 +1,1 @@
+"""Moments, significance and permutation tests, for every method."""

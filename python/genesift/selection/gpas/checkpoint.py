@@ -1,0 +1,197 @@
+"""The file of a checkpoint or shard: NumPy's `.npz`, uncompressed and with no pickles.
+
+docs/clusters.md describes the format. Every later release must open each released version.
+"""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from genesift._core.gpas import MAX_GENES, Tally
+from genesift._runtime.memory import require_memory
+from genesift.errors import DataError
+from genesift.io.atomic import write_atomically
+from genesift.matrix import Classes
+from genesift.matrix.labels import are_class_names
+from genesift.notes import Note
+from genesift.selection.gpas import Search, Study
+from genesift.selection.summary import TableSummary
+
+FORMAT = "genesift-gpas-checkpoint"
+VERSION = 1
+MAX_SHARDS = 1_000_000
+_MEMORY_PER_BYTE = 3
+
+
+class Saved(NamedTuple):
+    """A search with the description of its table."""
+
+    subject: TableSummary
+    search: Search
+
+    def settings(self) -> dict[str, Any]:
+        """The options on which the counts depend, as they read back from a file."""
+        study = self.search.study
+        settings = {"draw_size": study.draw_size, "permutations": study.permutations}
+        return dict(json.loads(json.dumps({**settings, **self.subject.parameters})))
+
+
+def write_checkpoint(path: Path, saved: Saved) -> None:
+    """Replace the file whole, or leave it as it was."""
+    subject, search = saved
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "draws": search.draws,
+        "shard": search.shard,
+        "draw_size": search.study.draw_size,
+        "seed": search.study.seed,
+        "parameters": dict(subject.parameters),
+        "genes": subject.genes.tolist(),
+        "samples": subject.samples.tolist(),
+        "classes": subject.classes.names,
+        "descriptions": list(subject.descriptions.items()),
+        "left_out": list(subject.left_out.items()),
+        "notes": subject.notes,
+    }
+    arrays: dict[str, Any] = {
+        "header": np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8),
+        "codes": subject.classes.codes,
+        "higher_in": subject.higher_in.astype(np.uint8),
+        "t_scores": subject.t_scores,
+        "varying": search.study.varying.astype(np.int64),
+        "states": search.study.states,
+        "best_pairs": search.best_pairs,
+        **_tally_arrays(search.tallies),
+    }
+    write_atomically(path, lambda file: np.savez(file.buffer, **arrays))
+
+
+def read_checkpoint(path: Path) -> Saved:
+    """Read a file, checking its checksums and that its parts fit together."""
+    try:
+        remedy = "Use a larger machine, or run again with fewer permutations."
+        require_memory(_MEMORY_PER_BYTE * path.stat().st_size, f"Reading {path}", remedy)
+        file = path.open("rb")
+    except OSError as error:
+        raise DataError(f"Cannot read the checkpoint {path}: {error.strerror}.") from None
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            _require(all(item.compress_type == zipfile.ZIP_STORED for item in archive.infolist()))
+            arrays = {
+                name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()
+            }
+        header = json.loads(arrays["header"].tobytes())
+        _require(header["format"] == FORMAT and header["version"] >= 1)
+        if header["version"] <= VERSION:
+            return _saved(header, arrays)
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds on damaged bytes
+        raise DataError(f"{path} is cut short, damaged or not a genesift checkpoint.") from error
+    raise DataError(
+        f"{path} has format version {header['version']}, from a newer genesift; upgrade to use it."
+    )
+
+
+def _plain(name: object) -> object:
+    return name.item() if isinstance(name, np.number | np.bool_) else str(name)
+
+
+def _tally_arrays(tallies: list[Tally]) -> dict[str, Any]:
+    held = tallies[0].held
+    most = max(int(tally.returns.max()) for tally in tallies)
+    returns = np.empty((len(tallies), len(held)), np.min_scalar_type(most))
+    scores, sets = [], []
+    for row, tally in zip(returns, tallies, strict=True):
+        _, row[:], _, its_scores, its_sets = tally.__getnewargs__()
+        scores.append(its_scores)
+        sets.append(its_sets)
+    width = max(its_sets.shape[1] for its_sets in sets)
+    padded = [np.pad(s, [(0, 0), (0, width - s.shape[1])], constant_values=-1) for s in sets]
+    return {
+        "draws_made": np.array([tally.draws for tally in tallies], np.uint64),
+        "held": held,
+        "returns": returns,
+        "sets_per_run": np.array([len(its_scores) for its_scores in scores], np.int64),
+        "set_scores": np.concatenate(scores),
+        "sets": np.concatenate(padded),
+    }
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Any:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        _require(not member.read(1))  # the checksum is tested at the end of the member
+    return array
+
+
+def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
+    subject = TableSummary(
+        pd.Index(header["genes"]),
+        pd.Index(header["samples"]),
+        Classes(tuple(header["classes"]), arrays["codes"]),
+        dict(header["descriptions"]),
+        arrays["higher_in"].astype(np.intp),
+        arrays["t_scores"],
+        dict(header["left_out"]),
+        dict(header["parameters"]),
+        tuple(Note(str(text), bool(is_warning)) for text, is_warning in header["notes"]),
+    )
+    permutations = len(arrays["returns"]) - 1
+    varying = arrays["varying"].astype(np.intp, casting="same_kind")
+    study = Study(
+        arrays["states"],
+        varying,
+        arrays["codes"],
+        header["draw_size"],
+        permutations,
+        header["seed"],
+    )
+    ends = np.cumsum(arrays["sets_per_run"])[:-1]
+    held = [arrays["held"], *[arrays["held"][:0]] * permutations]
+    parts = zip(
+        arrays["draws_made"].tolist(),
+        (row.astype(np.uint64, casting="safe") for row in arrays["returns"]),
+        held,
+        np.split(arrays["set_scores"], ends),
+        np.split(arrays["sets"], ends),
+        strict=True,
+    )
+    number, shards = header["shard"]
+    tallies = [Tally(*tally) for tally in parts]
+    search = Search(study, header["draws"], (number, shards), tallies, arrays["best_pairs"])
+    _check_fit(subject, search)
+    return Saved(subject, search)
+
+
+def _check_fit(subject: TableSummary, search: Search) -> None:
+    study, real, classes = search.study, search.tallies[0], len(subject.classes.names)
+    numbers = (search.draws, *search.shard, study.draw_size, study.seed)
+    _require(all(type(number) is int and 0 <= number < 2**64 for number in numbers))
+    _require(are_class_names(subject.classes.names))
+    _require(all(map(pd.api.types.is_scalar, (*subject.genes, *subject.samples))))
+    _require(search.draws > 0 and 1 <= search.shard[0] <= search.shard[1] <= MAX_SHARDS)
+    _require(study.states.dtype == study.codes.dtype == np.uint8 and study.states.max() <= 2)
+    _require(study.states.shape == (len(real.held), len(subject.samples)))
+    _require(study.states.flags.c_contiguous and subject.genes.is_unique)
+    _require(study.codes.shape == (len(subject.samples),) and 0 < study.codes.max() < classes)
+    _require(study.varying.shape == real.held.shape and all(study.varying[1:] > study.varying[:-1]))
+    _require(study.varying[0] >= 0 and study.varying[-1] < len(subject.genes))
+    _require(subject.higher_in.shape == subject.t_scores.shape == subject.genes.shape)
+    _require(subject.higher_in.min() >= 0 and subject.higher_in.max() < classes)
+    _require(search.best_pairs.dtype == subject.t_scores.dtype == np.float64)
+    _require(search.best_pairs.shape == (study.permutations,))
+    _require(1 <= study.draw_size <= min(MAX_GENES, len(real.held)))
+    _require(
+        int(real.held.sum()) == real.draws * study.draw_size and all(real.returns <= real.held)
+    )
+    _require(all(tally.draws <= search.share for tally in search.tallies))
+
+
+def _require(holds: object) -> None:
+    if not holds:
+        raise ValueError("the parts do not fit together")

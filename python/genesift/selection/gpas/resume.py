@@ -1,0 +1,186 @@
+"""A GPAS search that saves its work as it goes, and takes it up again."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from genesift import notes
+from genesift._runtime.checks import real_number
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import make_runner
+from genesift.errors import DataError, OutputError, option_name
+from genesift.io.atomic import check_writable
+from genesift.matrix import Matrix
+from genesift.preprocess.states import fit_states, resolve_scheme
+from genesift.selection import gpas
+from genesift.selection.gpas.checkpoint import Saved, read_checkpoint, write_checkpoint
+from genesift.selection.summary import TableSummary
+
+MAX_SAVING_SHARE = 0.015
+_FOUND_IN_THE_TABLE = {"scale", "log_floor", "genes_dropped"}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Where and how often a search saves its progress.
+
+    Attributes:
+        path: The file.
+        every: Seconds between saves. A very slow disk gets longer gaps.
+        overwrite: Start afresh, instead of stopping, if the file is damaged or from another run.
+    """
+
+    path: Path
+    every: float = 60.0
+    overwrite: bool = False
+
+    @classmethod
+    def at(cls, place: Checkpoint | str | PathLike[str] | None) -> Checkpoint | None:
+        """A bare path gets the defaults."""
+        if place is None:
+            return None
+        if not isinstance(place, Checkpoint):
+            return cls(Path(place))
+        return cls(
+            Path(place.path), real_number("checkpoint_every", place.every, 0), place.overwrite
+        )
+
+
+def make_crew(
+    file: Checkpoint | None, threads: int | None, executor: Executor | None, progress: Progress
+) -> gpas.TaskRunner:
+    """A crew whose tasks end often enough to save between them."""
+    return gpas.TaskRunner(threads, executor, progress, min(1.0, file.every) if file else 1.0)
+
+
+def begin_search(
+    matrix: Matrix,
+    subject: TableSummary,
+    draws: int,
+    permutations: int | None,
+    draw_size: int,
+    scheme: str,
+    seed: int,
+    threads: int | None,
+    shard: tuple[int, int] = (1, 1),
+) -> tuple[TableSummary, gpas.Search]:
+    """Discretise the table. The subject gains the scheme that was used."""
+    scheme = resolve_scheme(matrix, scheme)
+    _, states = fit_states(matrix, scheme, make_runner(threads))
+    study = gpas.Study.of(
+        states,
+        subject.classes.codes,
+        draw_size=draw_size,
+        permutations=gpas.PERMUTATIONS if permutations is None else permutations,
+        seed=seed,
+    )
+    parameters = {"states": scheme, "seed": study.seed, **subject.parameters}
+    return replace(subject, parameters=parameters), gpas.Search.begin(study, draws, shard)
+
+
+def run_search(
+    subject: TableSummary,
+    search: gpas.Search,
+    crew: gpas.TaskRunner,
+    file: Checkpoint | None,
+    *,
+    second_round: bool = True,
+) -> None:
+    """Complete the search. With a file, resume from it, and save on the way out for any reason."""
+    if file is None:
+        search.complete(crew, second_round=second_round)
+        return
+    check_writable(file.path)
+    saved = Saved(subject, search)
+    saver = _Saver(file, saved, unsaved=not _resume(file, saved))
+    try:
+        search.complete(crew, second_round=second_round, on_step=saver.step)
+    except OutputError:
+        raise
+    except BaseException:
+        saver.save()
+        notes.note(f"Progress is saved in {file.path}. Run the same command again to resume.")
+        raise
+    saver.save()
+
+
+class _Saver:
+    def __init__(self, file: Checkpoint, saved: Saved, *, unsaved: bool) -> None:
+        self._file, self._saved, self._unsaved = file, saved, unsaved
+        self._due = time.monotonic() + file.every
+
+    def step(self) -> None:
+        self._unsaved = True
+        if time.monotonic() >= self._due:
+            self.save()
+
+    def save(self) -> None:
+        if self._unsaved:
+            start = time.monotonic()
+            write_checkpoint(self._file.path, self._saved)
+            end = time.monotonic()
+            self._unsaved = False
+            self._due = end + max(self._file.every, (end - start) / MAX_SAVING_SHARE)
+
+
+def _resume(file: Checkpoint, now: Saved) -> bool:
+    """Take over the file's work, and tell whether the file is already up to date."""
+    if not file.path.exists():
+        return False
+    try:
+        earlier = read_checkpoint(file.path)
+        changes = differences(earlier, now)
+        if earlier.search.shard != now.search.shard:
+            changes.append("{} was {}/{}".format(option_name("shard"), *earlier.search.shard))
+        elif any(tally.draws > now.search.share for tally in earlier.search.tallies):
+            changes.append(
+                f"{option_name('draws')} was {earlier.search.draws:,}, and can only grow"
+            )
+        if changes:
+            raise DataError(f"{file.path} is from a different run ({'; '.join(changes)}).")
+    except DataError as error:
+        if file.overwrite:
+            return False
+        remedy = f"Delete it or pass {option_name('overwrite')} to start again, or save elsewhere."
+        raise DataError(f"{error} {remedy}") from None
+    now.search.carry_on(earlier.search)
+    notes.note(f"Resuming from {file.path}, with {now.search.share_done:.0%} of the draws made.")
+    return earlier.search.draws == now.search.draws
+
+
+def differences(earlier: Saved, now: Saved) -> list[str]:
+    """How two searches differ, but for their draws and shards; empty if their counts add up."""
+    before, after = earlier.settings(), now.settings()
+    changes = [
+        f"{option_name(name)} was {before.get(name, 'not given')}"
+        for name in {**before, **after}
+        if before.get(name) != after.get(name) and name not in _FOUND_IN_THE_TABLE
+    ]
+    (a, first), (b, second) = earlier, now
+    if changes:
+        return changes
+    if _texts(a.samples) != _texts(b.samples):
+        return ["the table or the labels have other samples"]
+    if _texts(a.classes.names) != _texts(b.classes.names) or any(
+        a.classes.codes != b.classes.codes
+    ):
+        return ["the labels differ"]
+    same_table = (
+        _texts(a.genes) == _texts(b.genes)
+        and np.array_equal(first.study.varying, second.study.varying)
+        and np.array_equal(first.study.states, second.study.states)
+        # Another machine's logarithms may differ in the last bit.
+        and np.allclose(a.t_scores, b.t_scores, rtol=1e-9, atol=1e-9, equal_nan=True)
+    )
+    return [] if same_table else ["the table differs"]
+
+
+def _texts(names: Iterable[object]) -> list[str]:
+    return [str(name) for name in names]

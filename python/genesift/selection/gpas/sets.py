@@ -1,0 +1,45 @@
+"""The best returned sets of genes."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from genesift._stats.significance import family_wise
+from genesift.selection.gpas.search import Search
+from genesift.selection.gpas.study import Study
+
+SETS_SHOWN = 100
+
+
+def set_table(search: Search, ids: pd.Index) -> pd.DataFrame:
+    """The best sets by A(S), each set against the best set of every permutation."""
+    real, *permuted = search.tallies
+    scores, sets = real.leaders()
+    scores, sets = scores[:SETS_SHOWN], sets[:SETS_SHOWN]
+    best = [tally.leaders()[0].max(initial=-np.inf) for tally in permuted]
+    return pd.DataFrame(
+        {
+            "rank": np.arange(len(scores)) + 1,
+            "genes": set_names(sets, ids),
+            "size": (sets >= 0).sum(axis=1),
+            "score": scores,
+            "p_value": family_wise(scores, best),
+            "gptd": np.array([gptd(search.study, genes[genes >= 0]) for genes in sets]),
+        }
+    )
+
+
+def set_names(sets: NDArray[np.int32], ids: pd.Index) -> list[str]:
+    """Each set's ids, joined by commas."""
+    names = [str(name) for name in ids.tolist()]
+    return [",".join([names[gene] for gene in genes if gene >= 0]) for genes in sets.tolist()]
+
+
+def gptd(study: Study, genes: NDArray[np.int32]) -> float:
+    """The gene profile total difference: Σ (n2·a − n1·b)² / n² over cells, for two classes."""
+    _, cell = np.unique(3 ** np.arange(len(genes)) @ study.states[genes], return_inverse=True)
+    sizes = np.bincount(study.codes)
+    counts = np.zeros((cell.max() + 1, len(sizes)), dtype=np.int64)
+    np.add.at(counts, (cell, study.codes), 1)
+    excess = len(cell) * counts - np.outer(counts.sum(axis=1), sizes)
+    return int((excess * excess).sum()) / (2 * len(cell) ** 2)

@@ -1,0 +1,163 @@
+"""One GPAS search cut into shards, for the jobs of a cluster, and joined again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from genesift import notes
+from genesift._runtime.checks import whole_number
+from genesift._runtime.progress import Progress
+from genesift.errors import DataError, OptionError, listed, option_name
+from genesift.io import CHECKPOINT
+from genesift.matrix import Floats, Indices, Labels, Table
+from genesift.preprocess import PreprocessOptions
+from genesift.result import Result
+from genesift.selection import gpas
+from genesift.selection.gpas.checkpoint import MAX_SHARDS, Saved, read_checkpoint
+from genesift.selection.gpas.resume import (
+    Checkpoint,
+    begin_search,
+    differences,
+    make_crew,
+    run_search,
+)
+from genesift.selection.result import Selection, as_selection
+from genesift.selection.summary import prepare
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Shard(Result):
+    """A finished shard, whose counts are in the file at `path`."""
+
+    path: Path
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """None: the tables come from `merge_shards`."""
+        return {}
+
+    def finding(self) -> str:
+        """Which shard this is."""
+        return "Shard {} of {} is complete; merge it with the rest.".format(
+            *self.parameters["shard"]
+        )
+
+
+def count_shard(
+    X: Table,
+    y: Labels,
+    *,
+    shard: tuple[int, int],
+    checkpoint: Checkpoint | str | PathLike[str],
+    draws: int = gpas.DRAWS,
+    permutations: int | None = None,
+    draw_size: int = gpas.DRAW_SIZE,
+    states: str = "auto",
+    executor: Executor | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+    **preprocessing: Unpack[PreprocessOptions],
+) -> Shard:
+    """Make one shard's share of the draws of `select_genes`, whose other arguments these are.
+
+    Args:
+        shard: (i, n): shard i of n, from 1. `draws` counts the draws of all n together.
+        checkpoint: The file for the shard's counts. The same call resumes from it.
+    """
+    shards = whole_number("shard", shard[1], 1, MAX_SHARDS)
+    shard = (whole_number("shard", shard[0], 1, shards), shards)
+    file = Checkpoint.at(checkpoint)
+    if file is None:
+        raise OptionError("A shard needs a checkpoint file for its counts.")
+    with notes.collect() as messages:
+        matrix, subject = prepare(X, y, preprocessing)
+        subject, search = begin_search(
+            matrix, subject, draws, permutations, draw_size, states, seed, threads, shard
+        )
+        crew = make_crew(file, threads, executor, progress)
+        run_search(subject, search, crew, file, second_round=False)
+    parameters = {"shard": shard, "draws": search.draws, **Saved(subject, search).settings()}
+    return Shard(path=file.path, parameters=parameters, notes=tuple(messages))
+
+
+def merge_shards(
+    shards: Iterable[str | PathLike[str]],
+    *,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Selection:
+    """Join finished shards into the result that one run of `select_genes` would give.
+
+    Args:
+        shards: Each shard's file, or the folder that `genesift select --shard` wrote.
+        seed: If given, the seed that the shards must have.
+        threads: Threads for the second round, which finds the modules.
+        progress: True to show progress, or a function of the steps done and the steps in all.
+    """
+    paths = [Path(shard) / CHECKPOINT if Path(shard).is_dir() else Path(shard) for shard in shards]
+    subject, search = _join(paths)
+    if seed not in (None, search.study.seed):
+        raise OptionError(f"The shards have {option_name('seed', search.study.seed)}, not {seed}.")
+    crew = gpas.TaskRunner(threads, progress=progress)
+    with notes.collect() as messages:
+        for text, is_warning in subject.notes:
+            (notes.warn if is_warning else notes.note)(text)
+        search.complete(crew, second_round=True)
+        ranking = gpas.rank(search, subject.genes, crew)
+
+    def states_of(genes: Indices) -> Floats:
+        rows = np.searchsorted(search.study.varying, genes)
+        return search.study.states[rows].T.astype(np.float64)
+
+    subject = replace(subject, parameters={**subject.parameters, "shards": len(paths)})
+    return as_selection(subject, "gpas", ranking, states_of, messages)
+
+
+def _join(paths: list[Path]) -> Saved:
+    """Read one shard at a time, so that memory does not grow with their number."""
+    if not paths:
+        raise OptionError("There are no shards to merge.")
+    first = read_checkpoint(paths[0])
+    whole = gpas.Search.begin(first.search.study, first.search.draws)
+    seen: dict[int, Path] = {}
+    for path in paths:
+        saved = read_checkpoint(path) if seen else first
+        _check_fit(saved, path, first, paths[0])
+        number, shards = saved.search.shard
+        if number in seen:
+            raise DataError(
+                f"{seen[number]} and {path} overlap: both are shard {number} of {shards}. "
+                "Give each shard once."
+            )
+        seen[number] = path
+        whole.add(saved.search)
+    if missing := [f"{n}/{shards}" for n in range(1, shards + 1) if n not in seen]:
+        raise DataError(f"The shards have a gap: {listed(missing)} missing. Give all {shards}.")
+    return Saved(first.subject, whole)
+
+
+def _check_fit(saved: Saved, path: Path, first: Saved, first_path: Path) -> None:
+    changes = differences(saved, first)
+    if saved.search.draws != first.search.draws:
+        changes.append(f"{option_name('draws')} was {saved.search.draws:,}")
+    if saved.search.shard[1] != first.search.shard[1]:
+        changes.append("{} was {}/{}".format(option_name("shard"), *saved.search.shard))
+    if changes:
+        raise DataError(
+            f"{path} is from a different run than {first_path} ({'; '.join(changes)}). "
+            "Run every shard with the same files and options."
+        )
+    if saved.search.share_done < 1:
+        raise DataError(
+            f"{path} is unfinished ({int(100 * saved.search.share_done)}% of its draws are made). "
+            "Run its command again to resume it."
+        )
