@@ -18,7 +18,7 @@ from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.matrix.sample_names import count_matches, match
 from genesift.matrix.table import Indices, Matrix
 
-Labels: TypeAlias = "pd.Series[Any] | pd.DataFrame | Mapping[Any, object] | ArrayLike"
+Labels: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, object] | ArrayLike
 """A Series or mapping, joined by sample name; a plain sequence, joined by position; or the name
 of a column of an AnnData's `obs`."""
 

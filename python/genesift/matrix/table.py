@@ -40,9 +40,6 @@ class SparseLike(Protocol):
     def toarray(self) -> NDArray[Any]: ...
 
 
-Table: TypeAlias = "pd.DataFrame | ArrayLike | AnnDataLike | SparseLike | Matrix"
-"""Samples × genes, as a DataFrame, an array of any layout or number type, or an AnnData."""
-
 _BLOCK_CELLS = 1 << 15
 """How much of a table is rearranged at a time, so that it stays in the cache."""
 _PAGE_CELLS = 512
@@ -120,6 +117,10 @@ class Matrix:
         if self.merge_rule:
             frame.attrs["merge_repeats"] = self.merge_rule
         return frame
+
+
+Table: TypeAlias = pd.DataFrame | ArrayLike | AnnDataLike | SparseLike | Matrix
+"""Samples × genes, as a DataFrame, an array of any layout or number type, or an AnnData."""
 
 
 def _is_all(positions: Indices, count: int) -> bool:
