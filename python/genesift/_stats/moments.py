@@ -13,12 +13,24 @@ from numpy.typing import NDArray
 from genesift.matrix import Floats
 
 _BLOCK_CELLS = 1 << 18
+_ROUNDING = 2e-14
+"""A range this small beside the values themselves is rounding error."""
 
 
 def gene_blocks(values: Floats) -> Iterator[slice]:
     """Runs of genes, few enough that temporaries stay small and Ctrl-C gets in between them."""
     step = max(_BLOCK_CELLS // max(len(values), 1), 1)
     return (slice(start, start + step) for start in range(0, values.shape[1], step))
+
+
+def varying(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each gene has values that differ by more than rounding error."""
+    varies = np.empty(values.shape[1], dtype=np.bool_)
+    for genes in gene_blocks(values):
+        least, greatest = np.fmin.reduce(values[:, genes]), np.fmax.reduce(values[:, genes])
+        # Halved, the range of any finite values is finite.
+        varies[genes] = greatest / 2 - least / 2 > _ROUNDING / 2 * np.abs(greatest)
+    return varies
 
 
 def class_means(values: Floats, codes: NDArray[Any], classes: int) -> tuple[Floats, Floats]:
