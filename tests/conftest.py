@@ -2,11 +2,14 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
 from genesift import _core
+from genesift.cli import genesift
 from support import GOLUB, GOLUB_LABELS, SHARED
 
 # scikit-learn skips an estimator check without this.
@@ -67,11 +70,33 @@ def saved(tmp_path):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs the command in a scratch folder, and checks its exit status."""
+    """Runs the command in this process and a scratch folder, and checks its exit status.
+
+    An output folder gets its figures and page only with `report=True`.
+    """
+
+    def run(*arguments, status=0, text=True, report=False, input=None, env=None):
+        words = [str(argument) for argument in arguments]
+        defaults = {name: {"no_report": not report} for name in genesift.list_commands(None)}
+        with chdir(tmp_path):
+            done = CliRunner(catch_exceptions=False).invoke(
+                genesift, words, input, env, default_map=defaults
+            )
+        assert done.exit_code == status, done.stderr
+        streams = (done.stdout, done.stderr) if text else (done.stdout_bytes, done.stderr_bytes)
+        return subprocess.CompletedProcess(words, done.exit_code, *streams)
+
+    return run
+
+
+@pytest.fixture
+def cli_process(tmp_path):
+    """Like `cli`, in a process of its own: for limits, signals, pipes and what gets imported."""
 
     def run(*arguments, status=0, text=True, **keywords):
         command = [sys.executable, "-m", "genesift", *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=text, cwd=tmp_path, **keywords)
+        keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | keywords
+        done = subprocess.run(command, text=text, cwd=tmp_path, **keywords)
         stderr = done.stderr if text else done.stderr.decode()
         assert "Traceback" not in stderr, stderr
         assert done.returncode == status, stderr

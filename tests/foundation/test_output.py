@@ -100,8 +100,8 @@ def test_a_closed_pipe_ends_quietly():
 
 def test_help_and_import_load_no_heavy_library():
     script = (
-        "import sys, genesift, genesift.cli as cli\n"
-        "cli.genesift(['--help'], standalone_mode=False)\n"
+        "import contextlib, sys, genesift, genesift.cli as cli\n"
+        "with contextlib.suppress(SystemExit): cli.genesift(['--help'])\n"
         "heavy = {'numpy', 'pandas', 'sklearn', 'distributed', 'matplotlib'}\n"
         "sys.exit(len(heavy & set(sys.modules)))"
     )

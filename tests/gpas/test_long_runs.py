@@ -248,7 +248,9 @@ def test_a_signal_saves_the_work_and_the_folder_is_not_shared(cli, tmp_path, sen
 @pytest.mark.parametrize(
     ("limit", "failing"), [(100_000, "checkpoint.npz"), (280_000, "genes.tsv")]
 )
-def test_a_failed_write_names_its_path_and_spares_earlier_results(cli, tmp_path, limit, failing):
+def test_a_failed_write_names_its_path_and_spares_earlier_results(
+    cli, cli_process, tmp_path, limit, failing
+):
     X = gs.read_expression(LABELLED_GOLUB[0]).iloc[:, :1500]
     X.attrs = {}
     X.add_prefix("a_long_name_" * 4).T.rename_axis("gene").to_csv(tmp_path / "x.tsv", sep="\t")
@@ -260,7 +262,7 @@ def test_a_failed_write_names_its_path_and_spares_earlier_results(cli, tmp_path,
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    failed = cli(*command, "--draws", 20_000, status=1, preexec_fn=fill_disk)
+    failed = cli_process(*command, "--draws", 20_000, status=1, preexec_fn=fill_disk)
     assert f"Cannot write out/{failing}" in failed.stderr
     after = {path.name: path.read_bytes() for path in out.iterdir()}
     if failing != "checkpoint.npz":

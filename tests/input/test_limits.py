@@ -19,11 +19,11 @@ WORDS = b"\tword" * 1000 + b"\n"
 
 
 @pytest.fixture
-def capped(cli):
+def capped(cli_process):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
 
-    return lambda *arguments, status=1: cli(*arguments, status=status, preexec_fn=cap).stderr
+    return lambda *words, status=1: cli_process(*words, status=status, preexec_fn=cap).stderr
 
 
 def write_packed(path, start, repeated):

@@ -206,7 +206,7 @@ def test_a_code_saved_by_the_first_release_still_encodes_alike():
     assert (code.size, code.training_error) == (255, pytest.approx(0.0003, abs=5e-5))
 
 
-def test_the_commands_import_neither_numpy_nor_pandas(cli, write, grid_code):
+def test_the_commands_import_neither_numpy_nor_pandas(cli_process, write, grid_code):
     write("a.probs", THREE_LINES)
     write("a.bin", b"\xa0")
     environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
@@ -215,7 +215,7 @@ def test_the_commands_import_neither_numpy_nor_pandas(cli, write, grid_code):
         ["encode", "a.probs", "grid.code"],
         ["decode", "a.bin", "grid.code"],
     ):
-        imports = cli("pbs", *words, env=environment, text=False).stderr
+        imports = cli_process("pbs", *words, env=environment, text=False).stderr
         assert b"click" in imports
         assert b"numpy" not in imports
         assert b"pandas" not in imports

@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -12,6 +13,11 @@ from support import CASES
 TABLE, LABELS = CASES / "09_train.tsv", CASES / "09_train_labels.tsv"
 SELECT = ("select", TABLE, "--labels", LABELS, "--permutations", 5)
 BY_T = (*SELECT, "--method", "t", "-o", "out")
+
+
+@pytest.fixture
+def cli(cli):
+    return partial(cli, report=True)
 
 
 def contents(folder):

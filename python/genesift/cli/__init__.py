@@ -3,13 +3,14 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
-from genesift.cli.params import option_sections
+from genesift.cli.params import COMMAND_LINE, option_sections
 from genesift.errors import GenesiftError, OptionError, on_command_line
 
 COMMANDS = {
@@ -70,23 +71,40 @@ class _Commands(click.Group):
             with formatter.section(heading):
                 formatter.write_dl(rows)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[COMMAND_LINE] = tuple(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> None:
         """A closed pipe is no failure: its reader has all that it wanted."""
         try:
-            super().invoke(ctx)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            _discard_stdout()
+            with suppress(BrokenPipeError):
+                super().invoke(ctx)
+                sys.stdout.flush()
         except KeyboardInterrupt:
             raise click.Abort from None
 
-
-def _show_version(context: click.Context, _option: click.Parameter, asked: bool) -> None:
-    if asked:
-        from genesift import __version__
-
-        click.echo(f"genesift {__version__}")
-        context.exit()
+    def main(self, *args: Any, **keywords: Any) -> NoReturn:
+        """Run and exit: 1 for bad data, 2 for bad usage, 128 + a signal's number."""
+        token = on_command_line.set(True)
+        try:
+            status = super().main(*args, **keywords | {"standalone_mode": False})
+        except click.ClickException as error:
+            error.show()
+            sys.exit(error.exit_code)
+        except GenesiftError as error:
+            _fail(str(error), 2 if isinstance(error, OptionError) else 1)
+        except (click.Abort, KeyboardInterrupt):
+            _fail("interrupted.", 130)
+        except _Terminated:
+            _fail("terminated.", 143)
+        except MemoryError:
+            _fail("there is not enough memory for this job. Use less data or a larger machine.", 1)
+        except OSError as error:
+            _fail(f"{error.filename or 'standard output'}: {error.strerror or error}.", 1)
+        finally:
+            on_command_line.reset(token)
+        sys.exit(status or 0)
 
 
 @click.group(
@@ -98,14 +116,7 @@ def _show_version(context: click.Context, _option: click.Parameter, asked: bool)
         "max_content_width": 100,
     },
 )
-@click.option(
-    "--version",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_show_version,
-    help="Show the version and exit.",
-)
+@click.version_option(package_name="genesift", message="%(package)s %(version)s")
 def genesift() -> None:
     """Find the genes that matter, classify samples, cluster genes and find their motifs."""
 
@@ -118,34 +129,19 @@ def _terminate(_signal: int, _frame: FrameType | None) -> NoReturn:
     raise _Terminated
 
 
-def main() -> NoReturn:
-    """Run the command line and exit: 1 for bad data, 2 for bad usage, 128 + a signal's number."""
-    on_command_line.set(True)
+def main() -> None:
+    """Set up the process, and run the command line."""
     signal.signal(signal.SIGTERM, _terminate)
     # The kernels bring their own threads; BLAS's would spin beside them and ignore --threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Buffered even under PYTHONUNBUFFERED, whose raw stream takes a short write for a whole one.
+    sys.stdout = open(1, "w", encoding="utf-8", newline="", closefd=False)  # noqa: SIM115
     try:
-        status = genesift(prog_name="genesift", standalone_mode=False)
-    except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
-    except GenesiftError as error:
-        _fail(str(error), 2 if isinstance(error, OptionError) else 1)
-    except (click.Abort, KeyboardInterrupt):
-        _fail("interrupted.", 130)
-    except _Terminated:
-        _fail("terminated.", 143)
-    except MemoryError:
-        _fail("there is not enough memory for this job. Use less data or a larger machine.", 1)
-    except OSError as error:
-        _discard_stdout()
-        _fail(f"{error.filename or 'standard output'}: {error.strerror or error}.", 1)
-    sys.exit(status or 0)
-
-
-def _discard_stdout() -> None:
-    """Python flushes stdout again as it exits, which would repeat the failure."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        genesift(prog_name="genesift")
+    finally:
+        # Closing drops what could not be written, which Python would try again as it exits.
+        with suppress(OSError):
+            sys.stdout.close()
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -13,6 +13,9 @@ import click
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
 
+COMMAND_LINE = "genesift.command_line"
+"""The key in `click.Context.meta` of the words after `genesift`."""
+
 NO_EFFECT = ("output", "overwrite", "threads", "quiet", "scheduler", "checkpoint_every")
 """The options that change how a run is carried out, but not its results."""
 

@@ -4,14 +4,13 @@ import hashlib
 import json
 import os
 import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from genesift import __version__
-from genesift.cli.params import NO_EFFECT, InputPath
+from genesift.cli.params import COMMAND_LINE, NO_EFFECT, InputPath
 
 _UNRECORDED = (*NO_EFFECT, "no_report", "json")
 
@@ -28,7 +27,7 @@ def describe_run(context: click.Context) -> dict[str, Any]:
             options[name] = value
     return {
         "command": context.info_name,
-        "command_line": shlex.join(["genesift", *sys.argv[1:]]),
+        "command_line": shlex.join(["genesift", *context.meta[COMMAND_LINE]]),
         "version": __version__,
         "seed": context.params.get("seed"),
         # As they will read back, so that a later run can compare its own.

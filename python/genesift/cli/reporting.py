@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from genesift import notes
-from genesift.cli.params import NO_EFFECT
+from genesift.cli.params import COMMAND_LINE, NO_EFFECT
 from genesift.io import CHECKPOINT
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def _telling_words(context: click.Context) -> Iterator[str]:
     """The command line less `NO_EFFECT`, so that the same analysis gives the same page."""
     options = [each for each in context.command.params if isinstance(each, click.Option)]
     known = {flag: option for option in options for flag in option.opts}
-    words = iter(sys.argv[1:])
+    words = iter(context.meta[COMMAND_LINE])
     for word in words:
         flag = word.partition("=")[0] if word.startswith("--") else word[:2]
         option = known.get(flag)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import io
 import sys
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
@@ -143,8 +142,6 @@ class Run:
             self.progress.close()
         tables = {f"{name}.tsv": table for name, table in result.tables().items()}
         if self.folder is None or stdout is not None:
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(encoding="utf-8", newline="")
             if stdout is None:
                 write_tsv(next(iter(tables.values())), sys.stdout)
             else:

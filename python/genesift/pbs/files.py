@@ -163,9 +163,9 @@ def open_probabilities(path: FilePath) -> Iterator[Iterator[str]]:
     """Runs of whole lines. A `DataError` inside the block gains the name of the file."""
     with ExitStack() as stack:
         if os.fspath(path) == "-":
-            file: TextIO = stack.enter_context(
-                open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False)
-            )
+            stdin = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
+            stack.callback(stdin.detach)
+            file: TextIO = stdin
         else:
             file = stack.enter_context(open_text(path))
         with _naming(path):

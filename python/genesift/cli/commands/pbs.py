@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
@@ -92,8 +90,7 @@ def train(
             threads=threads,
             progress=not quiet,
         )
-    with _stdout() as output:
-        output.write(code.to_text().encode())
+    click.echo(code.to_text(), nl=False)
     if log:
         from genesift.io.atomic import writing
 
@@ -121,8 +118,9 @@ def encode(
         raise click.UsageError("The output is binary. Send it to a file, as in: > sequence.bin")
     _check_one_stdin(probs, code_file)
     code = load_pbs_code(code_file)
-    with _stdout() as output:
-        summary = code.encode_file(probs, output, discard_gaps=discard_gaps, threads=threads)
+    output = sys.stdout.buffer
+    summary = code.encode_file(probs, output, discard_gaps=discard_gaps, threads=threads)
+    output.flush()
     if not quiet:
         _show(code, summary, discard_gaps)
 
@@ -143,8 +141,9 @@ def decode(
 
     _check_one_stdin(binary, code_file)
     code = load_pbs_code(code_file)
-    with _stdout() as output:
-        summary = code.decode_file(binary, output, start=start, end=end, discard_gaps=discard_gaps)
+    output = sys.stdout.buffer
+    summary = code.decode_file(binary, output, start=start, end=end, discard_gaps=discard_gaps)
+    output.flush()
     if not quiet:
         _show(code, summary, discard_gaps)
 
@@ -189,16 +188,8 @@ def score_matrix(
         raise DataError(f"{model_file} has no tree with branch lengths. Give --branch-length.")
     matrices = [(length, score_rows(model, length, code, half=half_pbs)) for length in lengths]
     code_name = None if no_pbs else str(code_file)
-    with _stdout() as output:
-        for line in score_lines(matrices, str(model_file), model.alphabet, code_name, half_pbs):
-            output.write(line.encode(errors="surrogateescape"))
-
-
-@contextmanager
-def _stdout() -> Iterator[BinaryIO]:
-    """Buffered even under `python -u`, whose raw stream may write only part of a block."""
-    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
-        yield output
+    for line in score_lines(matrices, str(model_file), model.alphabet, code_name, half_pbs):
+        sys.stdout.buffer.write(line.encode(errors="surrogateescape"))
 
 
 def _check_one_stdin(stream: str, code_file: InputPath) -> None:
