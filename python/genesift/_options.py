@@ -54,5 +54,12 @@ Similarity: TypeAlias = Literal["pearson", "spearman", "jackknife"]
 
 MotifMethod: TypeAlias = Literal["em", "simple-consensus"]
 SiteModel: TypeAlias = Literal["zoops", "any"]
+MOTIFS: Final = 3
+MIN_MOTIF_WIDTH: Final = 6
+MAX_MOTIF_WIDTH: Final = 24
+MOTIF_SHUFFLES: Final = 20
+CONSENSUS_MOTIFS: Final = 10
+CONSENSUS_WIDTH: Final = 8
+CONSENSUS_BACKGROUND: Final = (0.35, 0.15, 0.15, 0.35)
 
 # PBS codes

@@ -11,7 +11,7 @@ import pandas as pd
 
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError
-from genesift.io.letters import UnfitSequence, cleaned
+from genesift.io.letters import InvalidSequence, cleaned
 from genesift.io.text import FilePath, open_bytes, open_text
 
 _NO_SEQUENCE = "Sequence unavailable"
@@ -27,13 +27,22 @@ def read_fasta(path: FilePath) -> "pd.Series[str]":
     Returns:
         The sequences in file order and letter case, by name: the first word of the header. Names
         may repeat. A record with none is called `sequence_N`, by its position.
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> import genesift as gs
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "peaks.fa")
+        ...     _ = path.write_text(">peak1 on chr2\\nTGACG\\nTCA\\n")
+        ...     gs.read_fasta(path).to_dict()
+        {'peak1': 'TGACGTCA'}
     """
     names, sequences = [], []
     for number, (header, text) in enumerate(_records(path), 1):
         names.append((header.split(maxsplit=1) or [f"sequence_{number}"])[0])
         try:
             sequences.append("" if text == _NO_SEQUENCE else cleaned(text))
-        except UnfitSequence as reason:
+        except InvalidSequence as reason:
             where = f"{path} line {_header_line(path, number)}"
             raise DataError(f'{where}: "{names[-1]}" {reason}') from None
     if not any(sequences):

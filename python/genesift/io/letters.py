@@ -2,17 +2,17 @@
 
 import re
 
-VOID = 4
+MASKED = 4
 """The code of anything but A, C, G, T and U, which are 0, 1, 2, 3 and 3."""
 
 _BASES = b"ACGTUacgtu"
-_CODES = bytes(min(_BASES.index(byte) % 5, 3) if byte in _BASES else VOID for byte in range(256))
+_CODES = bytes(min(_BASES.index(byte) % 5, 3) if byte in _BASES else MASKED for byte in range(256))
 _ONLY_IN_PROTEINS = re.compile("[EFILPQ]", re.IGNORECASE)
 _LAYOUT = re.compile(r"[\s\d]+")
 _FOREIGN = re.compile(r"[^A-Za-z.*?~-]")
 
 
-class UnfitSequence(ValueError):
+class InvalidSequence(ValueError):
     """Why some text is not a nucleotide sequence, as the rest of a sentence about it."""
 
 
@@ -22,13 +22,13 @@ def cleaned(text: str) -> str:
         return text
     text = _LAYOUT.sub("", text)
     if foreign := _FOREIGN.search(text):
-        raise UnfitSequence(
+        raise InvalidSequence(
             f"holds {foreign[0]!r} after {foreign.start():,} letters, which is not a nucleotide. "
             "Remove it, and start each record on a line of its own."
         )
-    # These make up a third of a typical protein; a stray one only voids its windows.
+    # These make up a third of a typical protein; a stray one only masks its windows.
     if len(_ONLY_IN_PROTEINS.findall(text)) > max(1, len(text) / 10):
-        raise UnfitSequence(
+        raise InvalidSequence(
             f'looks like protein or plain text ("{text[:20]}"). Give DNA or RNA sequences.'
         )
     return text

@@ -4,10 +4,42 @@ Every format is made from the integer counts of the reported sites, so they all 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from genesift.io.tsv import as_text
-from genesift.motif import Motif, MotifResult
+
+
+class Motif(Protocol):
+    """What the formats need of a motif."""
+
+    @property
+    def counts(self) -> NDArray[np.int64]: ...
+    @property
+    def sites(self) -> pd.DataFrame: ...
+    @property
+    def pattern(self) -> str: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def significant(self) -> bool | None: ...
+
+
+class MotifResult(Protocol):
+    """What the formats need of a search."""
+
+    @property
+    def motifs(self) -> Sequence[Motif]: ...
+    @property
+    def alphabet(self) -> str: ...
+    @property
+    def background(self) -> Sequence[float]: ...
+    @property
+    def both_strands(self) -> bool: ...
 
 
 def meme_text(result: MotifResult) -> str:
@@ -27,7 +59,7 @@ def meme_text(result: MotifResult) -> str:
         digits = max(6, len(str(sites)) + 1)
         lines += [
             f"MOTIF {name} {motif.pattern}",
-            f"letter-probability matrix: alength= 4 w= {motif.width} nsites= {sites} "
+            f"letter-probability matrix: alength= 4 w= {len(motif.counts)} nsites= {sites} "
             f"E= {_e_value(motif)}",
             *(" ".join(f"{count / sites:.{digits}f}" for count in row) for row in motif.counts),
             "",

@@ -5,32 +5,30 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift import notes
+from genesift import _options, notes
 from genesift._core import motif as core
 from genesift._runtime.checks import real_number, switch, whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
 from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.motif.genes import Genes, split_promoters
 from genesift.motif.result import Motif, MotifList, MotifResult, aligned
 from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
 from genesift.result import left_out_table
 
-BACKGROUND = (0.35, 0.15, 0.15, 0.35)
-
 
 def simple_consensus(
     sequences: SequencesLike,
-    width: int = 8,
-    keep: int = 10,
+    width: int = _options.CONSENSUS_WIDTH,
+    keep: int = _options.CONSENSUS_MOTIFS,
     *,
     beam: int | None = None,
-    background: Iterable[float] | Mapping[str, float] = BACKGROUND,
+    background: Iterable[float] | Mapping[str, float] = _options.CONSENSUS_BACKGROUND,
     both_strands: bool = False,
     genes: Genes | None = None,
     cluster: int | None = None,
-    seed: int = 0,
+    seed: int = _options.SEED,
     threads: int | None = None,
     progress: Progress = None,
 ) -> MotifList:
@@ -51,13 +49,20 @@ def simple_consensus(
 
     Returns:
         A list of `Motif`, the best first, each scored by its information content in bits.
+
+    Examples:
+        >>> import genesift as gs
+        >>> sequences = ["TTACGCAT", "GACGCTTA", "ATTACGGA", "CATACGCA"]
+        >>> best = gs.simple_consensus(sequences, width=4, keep=3)[0]
+        >>> best.consensus, best.sites["start"].tolist()
+        ('ACGC', [2, 1, 3, 3])
     """
     width = whole_number("width", width, 1, 100)
     keep = whole_number("keep", keep, 1, 100_000)
     beam = keep if beam is None else whole_number("beam", beam, keep, 1_000_000)
     shares = _shares(background)
     both_strands = switch("both_strands", both_strands)
-    runner = make_runner(threads, progress)
+    compute = Compute(seed, threads, progress)
     with notes.collect() as messages:
         chosen, _, left_out = split_promoters(as_sequences(sequences), genes, cluster)
         _check_alignable(chosen, width)
@@ -75,7 +80,7 @@ def simple_consensus(
             keep=keep,
             shares=shares,
             both_strands=both_strands,
-            runner=runner,
+            runner=compute.runner(),
         )
     result = MotifResult(
         motifs=tuple(_motif(bits, places, chosen, width, shares) for bits, places in found),

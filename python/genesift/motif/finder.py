@@ -2,17 +2,18 @@
 
 import math
 from statistics import median
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from genesift import notes
+from genesift import _options, notes
 from genesift._core import motif as core
+from genesift._options import MAX_MOTIF_WIDTH, MIN_MOTIF_WIDTH, MOTIF_SHUFFLES, SiteModel
 from genesift._runtime import seeds
 from genesift._runtime.checks import one_of, whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
 from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
 from genesift.motif.genes import Genes, split_promoters
 from genesift.motif.result import Motif, MotifList, MotifResult, aligned
@@ -25,26 +26,24 @@ if TYPE_CHECKING:
 SIGNIFICANT = 3.0
 """The least significant score: odds of 20 to 1."""
 
-ENOUGH_SHUFFLES = 20
-DEFAULT_WIDTHS = (6, 24)
 BYTES_PER_LETTER = 24
 
 
 def find_motifs(
     sequences: SequencesLike,
     *,
-    motifs: int = 3,
+    motifs: int = _options.MOTIFS,
     width: int | None = None,
     min_width: int | None = None,
     max_width: int | None = None,
-    model: Literal["zoops", "any"] | None = None,
+    model: SiteModel | None = None,
     both_strands: bool | None = None,
-    controls: "SequencesLike | None" = None,
+    controls: SequencesLike | None = None,
     genes: Genes | None = None,
     cluster: int | None = None,
     shuffles: int | None = None,
     mask_repeats: bool = True,
-    seed: int = 0,
+    seed: int = _options.SEED,
     threads: int | None = None,
     progress: Progress = None,
 ) -> MotifList:
@@ -75,14 +74,24 @@ def find_motifs(
 
     Returns:
         A list of `Motif`, the best first, whose `result` holds the tables and notes.
+
+    Examples:
+        >>> import numpy as np
+        >>> import genesift as gs
+        >>> flanks = np.random.default_rng(0).choice(list("ACGT"), (30, 2, 50))
+        >>> peaks = ["".join([*left, "TGACGTCA", *right]) for left, right in flanks]
+        >>> best = gs.find_motifs(peaks)[0]
+        >>> best.consensus, len(best.sites), best.significant
+        ('TGACGTCA', 30, True)
     """
     count = whole_number("motifs", motifs, 1, 1000)
     widths = _widths(width, min_width, max_width)
-    one_of("model", model, (None, "zoops", "any"))
+    one_of("model", model, (None, *get_args(SiteModel)))
     one_of("both_strands", both_strands, (None, True, False))
     if shuffles is not None:
         shuffles = whole_number("shuffles", shuffles, 0, 100_000)
-    runner = make_runner(threads, progress)
+    compute = Compute(seed, threads, progress)
+    runner = compute.runner()
     with notes.collect() as messages:
         chosen, others, left_out = split_promoters(as_sequences(sequences), genes, cluster)
         if controls is not None:
@@ -108,20 +117,20 @@ def find_motifs(
             both_strands=both_strands,
             any_number=model == "any",
             mask_repeats=bool(mask_repeats),
-            key=seeds.key(seed, "motif search"),
+            key=seeds.key(compute.seed, "motif search"),
         )
         findings = finder.find(others.codes, count, runner)
         found = sorted(findings["motifs"], key=lambda each: -each["score"])
         _note_masking(findings, chosen)
         if shuffles is None:
             promising = bool(found) and found[0]["score"] >= SIGNIFICANT
-            shuffles = ENOUGH_SHUFFLES if promising and _is_short(chosen, findings) else 0
-        by_chance = finder.shuffled_scores(shuffles, runner) if shuffles else []
-        threshold = _threshold(by_chance)
+            shuffles = MOTIF_SHUFFLES if promising and _is_short(chosen, findings) else 0
+        null_scores = finder.shuffled_scores(shuffles, runner) if shuffles else []
+        threshold = _threshold(null_scores)
         if shuffles:
             notes.note(f"By {counted(shuffles, 'shuffle')}, scores from {threshold:.1f} count.")
     result = MotifResult(
-        motifs=tuple(_motif(each, chosen, threshold, by_chance) for each in found),
+        motifs=tuple(_motif(each, chosen, threshold, null_scores) for each in found),
         lengths=chosen.lengths.sort_index(),
         background=tuple(findings["shares"]),
         alphabet=chosen.alphabet,
@@ -139,7 +148,7 @@ def find_motifs(
             "mask_repeats": bool(mask_repeats),
             "shuffles": shuffles,
             "threshold": threshold,
-            "seed": int(seed),
+            "seed": compute.seed,
         },
         notes=tuple(messages),
         left_out=left_out_table(dict(sorted(left_out.items()))),
@@ -160,8 +169,8 @@ def _widths(width: int | None, least: int | None, most: int | None) -> tuple[int
     }
     if width is not None:
         return checked["width"], checked["width"]
-    least = checked.get("min_width", min([DEFAULT_WIDTHS[0], *checked.values()]))
-    most = checked.get("max_width", max(DEFAULT_WIDTHS[1], least))
+    least = checked.get("min_width", min([MIN_MOTIF_WIDTH, *checked.values()]))
+    most = checked.get("max_width", max(MAX_MOTIF_WIDTH, least))
     if least > most:
         raise OptionError(
             f"{option_name('min_width', least)} is more than {option_name('max_width', most)}."
@@ -188,7 +197,7 @@ def _long_enough(sequences: Sequences, width: int, left_out: dict[str, str]) -> 
     return sequences.where(fits)
 
 
-def _model(model: Literal["zoops", "any"] | None, sequences: int) -> Literal["zoops", "any"]:
+def _model(model: SiteModel | None, sequences: int) -> SiteModel:
     if model == "zoops" and sequences < 2:
         raise DataError(
             f"One sequence cannot share a motif. Give more, or use {option_name('model', 'any')} "
@@ -227,29 +236,31 @@ def _is_short(sequences: Sequences, findings: "Findings") -> bool:
     return median(map(len, sequences.codes)) < (20 if findings["order"] == 2 else 50)
 
 
-def _threshold(by_chance: list[float]) -> float:
+def _threshold(null_scores: list[float]) -> float:
     """The least significant score: past the best shuffle by as much as that is past the median."""
-    scores = [score for score in by_chance if math.isfinite(score)]
+    scores = [score for score in null_scores if math.isfinite(score)]
     if not scores:
         return SIGNIFICANT
     threshold = SIGNIFICANT + 2 * max(scores) - median(scores)
-    return threshold if len(by_chance) >= ENOUGH_SHUFFLES else max(threshold, SIGNIFICANT)
+    return threshold if len(null_scores) >= MOTIF_SHUFFLES else max(threshold, SIGNIFICANT)
 
 
-def _motif(found: "Found", sequences: Sequences, threshold: float, by_chance: list[float]) -> Motif:
+def _motif(
+    found: "Found", sequences: Sequences, threshold: float, null_scores: list[float]
+) -> Motif:
     places, score = found["sites"], found["score"]
     # The motif reads along the strand that holds most of its sites.
     if places[:, 2].mean() > 0.5:
         places[:, 2] ^= 1
     counts, sites, _ = aligned(sequences, places, found["width"])
     sites["score"] = np.round(found["site_scores"].astype(float) / math.log(2), 3)
-    as_good = sum(other >= score for other in by_chance)
+    as_good = sum(other >= score for other in null_scores)
     return Motif(
         counts=counts,
         sites=sites.sort_values(["sequence", "start"], ignore_index=True),
         score=score,
         significant=score >= threshold,
-        p_value=(as_good + 1) / (len(by_chance) + 1) if by_chance else None,
+        p_value=(as_good + 1) / (len(null_scores) + 1) if null_scores else None,
         enrichment=found["enrichment"],
         alphabet=sequences.alphabet,
     )

@@ -1,7 +1,7 @@
 """From a gene list, or one cluster, to its promoters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -12,7 +12,7 @@ from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.motif.sequences import Sequences
 from genesift.result import Result
 
-Genes: TypeAlias = Iterable[Any] | Result
+Genes: TypeAlias = Iterable[Hashable] | Result
 """Gene ids; or a clustering: its result, its `labels`, or a table with `id` and `cluster`."""
 
 _FIELDS = re.compile(r"\||::")

@@ -1,17 +1,30 @@
-"""The one gate through which sequences reach a motif finder."""
+"""Input validation for the motif finders."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Protocol, Self, SupportsBytes, TypeAlias
 
 import pandas as pd
 
 from genesift.errors import DataError
 from genesift.io import letters
 
-SequencesLike: TypeAlias = "pd.Series[str] | Mapping[str, Any] | Iterable[Any]"
+
+class Record(Protocol):
+    """A named sequence, such as Biopython's `SeqRecord`."""
+
+    @property
+    def id(self) -> str | None: ...
+    @property
+    def seq(self) -> SupportsBytes | None: ...
+
+
+SequenceLike: TypeAlias = str | SupportsBytes | Record
+SequencesLike: TypeAlias = (
+    Mapping[str, SequenceLike] | Iterable[SequenceLike | tuple[str, SequenceLike]]
+)
 """What `read_fasta` returns, a dict by name, strings, (name, string) pairs or Biopython records."""
 
 
@@ -54,8 +67,8 @@ class Sequences:
 
     def fit(self, width: int) -> list[bool]:
         """Whether each sequence has `width` bases in a row."""
-        void = bytes([letters.VOID])
-        return [max(map(len, codes.split(void))) >= width for codes in self.codes]
+        masked = bytes([letters.MASKED])
+        return [max(map(len, codes.split(masked))) >= width for codes in self.codes]
 
 
 def as_sequences(given: SequencesLike, what: str = "the sequences") -> Sequences:
@@ -74,7 +87,7 @@ def as_sequences(given: SequencesLike, what: str = "the sequences") -> Sequences
         names.append(f"sequence_{number}" if name is None or name == "" else str(name))
         try:
             texts.append(letters.cleaned(_text(sequence)))
-        except letters.UnfitSequence as reason:
+        except letters.InvalidSequence as reason:
             raise DataError(f'In {source}, "{names[-1]}" {reason}') from None
     if not names:
         raise DataError(f"There is nothing in {source}. Give at least one sequence.")
@@ -82,18 +95,18 @@ def as_sequences(given: SequencesLike, what: str = "the sequences") -> Sequences
     return Sequences(names, _distinct(names), list(map(letters.encoded, texts)), alphabet, source)
 
 
-def _named(record: Any) -> tuple[Any, Any]:
+def _named(record: object) -> tuple[object, object]:
     if isinstance(record, tuple) and len(record) == 2:
         return record
     return getattr(record, "id", None), record
 
 
-def _text(sequence: Any) -> str:
+def _text(sequence: object) -> str:
     if isinstance(sequence, str):
         return sequence
     sequence = getattr(sequence, "seq", sequence)
-    if not hasattr(sequence, "__bytes__"):
-        raise letters.UnfitSequence(f"is of type {type(sequence).__name__}. Give it as a string.")
+    if not isinstance(sequence, SupportsBytes):
+        raise letters.InvalidSequence(f"is of type {type(sequence).__name__}. Give it as a string.")
     return bytes(sequence).decode("latin-1")
 
 

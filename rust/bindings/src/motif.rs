@@ -1,4 +1,4 @@
-//! Bindings of the `motif` kernels. A sequence is a `bytes` of codes: 0 to 3, and 4 for void.
+//! Bindings of the `motif` kernels. A sequence is a `bytes` of codes: 0 to 3, and 4 for masked.
 
 use genesift_core::motif::{self, Consensus, Occurrence, Settings, Site};
 use genesift_core::random::Key;

@@ -35,16 +35,21 @@ def _shares(
     "--motifs",
     type=click.IntRange(1),
     metavar="T",
-    help="The most motifs to report.  [default: 3; simple-consensus: 10]",
+    help="The most motifs to report.  "
+    f"[default: {_options.MOTIFS}; simple-consensus: {_options.CONSENSUS_MOTIFS}]",
 )
 @click.option(
     "--width",
     type=int,
     metavar="K",
-    help="Width of every motif.  [default: found; simple-consensus: 8]",
+    help=f"Width of every motif.  [default: found; simple-consensus: {_options.CONSENSUS_WIDTH}]",
 )
-@click.option("--min-width", type=int, help="Least width.  [default: 6]")
-@click.option("--max-width", type=int, help="Greatest width, up to 32.  [default: 24]")
+@click.option("--min-width", type=int, help=f"Least width.  [default: {_options.MIN_MOTIF_WIDTH}]")
+@click.option(
+    "--max-width",
+    type=int,
+    help=f"Greatest width, up to 32.  [default: {_options.MAX_MOTIF_WIDTH}]",
+)
 @click.option(
     "--model",
     type=choice(_options.SiteModel),
@@ -65,7 +70,8 @@ def _shares(
 @click.option(
     "--shuffles",
     type=Count(),
-    help="Shuffles that a significant motif must outscore.  [default: 20 for short sequences]",
+    help="Shuffles that a significant motif must outscore.  "
+    f"[default: {_options.MOTIF_SHUFFLES} for short sequences]",
 )
 @click.option(
     "--mask-repeats/--no-mask-repeats",
@@ -77,7 +83,8 @@ def _shares(
     "--background",
     metavar="A,C,G,T",
     callback=_shares,
-    help="simple-consensus: the letters' shares.  [default: 0.35,0.15,0.15,0.35]",
+    help="simple-consensus: the letters' shares.  "
+    f"[default: {','.join(map(str, _options.CONSENSUS_BACKGROUND))}]",
 )
 @analysis_options(
     "motifs.tsv", "sites.tsv", "motifs.meme", "motifs.jaspar", "motifs.transfac", "sites.bed"

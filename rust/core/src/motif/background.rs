@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 
 use libm::log;
 
-use super::VOID;
+use super::MASKED;
 use super::screen::UNITS;
 use super::text::Text;
 use crate::{Job, Result, memory};
@@ -25,7 +25,7 @@ pub struct Background {
 
 impl Background {
     pub fn fit(text: &Text, both_strands: bool, job: &Job) -> Result<Self> {
-        // Triples of codes, the void one included, hold the counts of every order.
+        // Triples of codes, the masked one included, hold the counts of every order.
         let mut triples = [0u64; 512];
         let mut triple = 0o444;
         for letters in text.letters.chunks(1 << 16) {
@@ -70,8 +70,8 @@ impl Background {
 
     /// Records in `text` how surprising each of its letters is.
     pub fn annotate(&self, text: &mut Text, job: &Job) -> Result<()> {
-        text.surprise = memory::filled(text.letters.len(), 0.0, "the background")?;
-        text.ledger = memory::filled(text.letters.len(), 0, "the background")?;
+        text.surprisal = memory::filled(text.letters.len(), 0.0, "the background")?;
+        text.cumulative = memory::filled(text.letters.len(), 0, "the background")?;
         let logs = self.next.map(|row| row.map(log));
         for span in &text.spans {
             let table = self.tilted(&logs, &text.letters[span.clone()]);
@@ -81,26 +81,26 @@ impl Background {
                     job.check()?;
                 }
                 let letter = usize::from(text.letters[at]);
-                if letter < usize::from(VOID) {
+                if letter < usize::from(MASKED) {
                     let context = CONTEXTS[known] + (recent & ((1 << (2 * known)) - 1));
-                    let (surprise, excess) = table[context][letter];
-                    text.surprise[at] = surprise;
+                    let (surprisal, excess) = table[context][letter];
+                    text.surprisal[at] = surprisal;
                     total += excess;
                     (recent, known) = (recent << 2 & 15 | letter, self.order.min(known + 1));
                 } else {
                     known = 0;
                 }
-                text.ledger[at + 1] = (total >> 16) as u8;
+                text.cumulative[at + 1] = (total >> 16) as u8;
             }
         }
         Ok(())
     }
 
-    /// Each letter's surprise in this sequence, and its excess over ln 4 in 2⁻¹⁶ of a unit.
+    /// Each letter's surprisal in this sequence, and its excess over ln 4 in 2⁻¹⁶ of a unit.
     fn tilted(&self, logs: &[[f64; 4]; 21], letters: &[u8]) -> [[(f32, i64); 4]; 21] {
         let overall = self.shares()[1] + self.shares()[2];
         let strong = letters.iter().filter(|&&letter| letter == 1 || letter == 2);
-        let valid = letters.iter().filter(|&&letter| letter < VOID).count();
+        let valid = letters.iter().filter(|&&letter| letter < MASKED).count();
         let own = (strong.count() as f64 + TILT_PRIOR * overall) / (valid as f64 + TILT_PRIOR);
         let odds = own / overall * (1.0 - overall) / (1.0 - own);
         let tilt = log(odds);
@@ -108,9 +108,9 @@ impl Background {
             let [a, c, g, t] = self.next[context];
             let norm = log(a + t + odds * (c + g));
             from_fn(|letter| {
-                let surprise = norm - logs[context][letter] - [0.0, tilt, tilt, 0.0][letter];
-                let excess = (surprise - 2.0 * LN_2) * f64::from(UNITS) * 65536.0;
-                (surprise as f32, excess as i64)
+                let surprisal = norm - logs[context][letter] - [0.0, tilt, tilt, 0.0][letter];
+                let excess = (surprisal - 2.0 * LN_2) * f64::from(UNITS) * 65536.0;
+                (surprisal as f32, excess as i64)
             })
         })
     }

@@ -20,7 +20,7 @@ use crate::Result;
 use crate::random::Stream;
 
 const WIDTHS: [usize; 4] = [8, 12, 16, 20];
-const WIDEST: usize = 20;
+const MAX_SEED_WIDTH: usize = 20;
 const ORDERS: usize = 4;
 const DEPTH: usize = 20;
 const MIN_LINES: usize = 64;
@@ -28,7 +28,7 @@ const SEEDS_PER_RUN: usize = 4;
 
 #[derive(Clone)]
 struct Line {
-    counts: [[u8; 4]; WIDEST],
+    counts: [[u8; 4]; MAX_SEED_WIDTH],
     /// The log Bayes factor of its windows, up to a constant.
     score: f32,
     origin: usize,
@@ -46,7 +46,7 @@ pub fn seeds(em: &Em, pieces: &[Range<usize>], stream: &mut Stream) -> Result<Ve
     for width in WIDTHS {
         let width = width
             .clamp(*em.widths.start(), *em.widths.end())
-            .min(WIDEST);
+            .min(MAX_SEED_WIDTH);
         let usable =
             |piece: &&Range<usize>| (piece.start..piece.end).any(|at| em.text.fits(at, width));
         let usable: Vec<_> = pieces.iter().filter(usable).collect();
@@ -78,7 +78,7 @@ fn align<S: Simd>(simd: S, em: &Em, width: usize, order: &[Range<usize>]) -> Vec
     let mut lines = Vec::with_capacity(order[0].len());
     for origin in order[0].clone().filter(|&at| text.fits(at, width)) {
         let mut line = Line {
-            counts: [[0; 4]; WIDEST],
+            counts: [[0; 4]; MAX_SEED_WIDTH],
             score: 0.0,
             origin,
         };
@@ -132,7 +132,7 @@ impl Line {
         width: usize,
         piece: &Range<usize>,
     ) -> Option<(usize, bool)> {
-        let mut penalties = [[0; 4]; WIDEST];
+        let mut penalties = [[0; 4]; MAX_SEED_WIDTH];
         for (penalties, counts) in penalties.iter_mut().zip(&self.counts[..width]) {
             *penalties = from_fn(|b| tables.penalties[usize::from(counts[b])][b]);
         }
@@ -156,7 +156,7 @@ impl Line {
         for (column, counts) in self.counts[..width].iter_mut().enumerate() {
             let letter = text.letter(start, width, reverse, column);
             self.score +=
-                tables.logs[usize::from(counts[letter])][letter] + text.surprise[start + column];
+                tables.logs[usize::from(counts[letter])][letter] + text.surprisal[start + column];
             counts[letter] += 1;
         }
     }

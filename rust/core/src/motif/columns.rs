@@ -9,8 +9,8 @@ use super::text::FLANK;
 
 /// A column must give a nat of evidence to hold a motif open. With thousands of sites the faintest
 /// bias is certain, so it must also give this much for each site past the first few.
-const FAINT: f64 = 0.12;
-const FEW: f64 = 20.0;
+const MIN_EVIDENCE_PER_SITE: f64 = 0.12;
+const FREE_SITES: f64 = 20.0;
 
 /// A column is scanned as a spacer if its evidence is below this. One in doubt keeps its shares,
 /// so that it can still gather sites.
@@ -19,7 +19,7 @@ const SPACER: f64 = -1.0;
 /// −ln of the prior odds of an exact palindrome: 1 to 20.
 const PALINDROME: f64 = 3.0;
 
-/// The tallies of a motif and its flanks, judged.
+/// The tallies of a motif and its flanks, evaluated.
 pub struct Columns {
     tallies: Vec<Tally>,
     sites: f64,
@@ -77,8 +77,8 @@ impl Columns {
     pub fn best_run(&self, widths: &RangeInclusive<usize>, score: f64) -> Range<usize> {
         let (open, len) = (self.open(), self.tallies.len());
         let lost = |at: usize| score.max(0.0) * (1.0 - self.tallies[at].cover() / self.sites);
-        let toll = 1.0 + FAINT * (self.sites - FEW).max(0.0);
-        let worths: Vec<_> = (0..len).map(|at| self.worth(at, toll)).collect();
+        let penalty = 1.0 + MIN_EVIDENCE_PER_SITE * (self.sites - FREE_SITES).max(0.0);
+        let worths: Vec<_> = (0..len).map(|at| self.worth(at, penalty)).collect();
         let mut best = (f64::NEG_INFINITY, self.core());
         for first in open.clone() {
             let mut total = -lost(first);
@@ -106,7 +106,7 @@ impl Columns {
     /// than half of the motif has a mirror image.
     pub fn folded(&self, widths: &RangeInclusive<usize>) -> Option<Vec<Column>> {
         let open = self.open();
-        let likeness = |a: &Tally, b: &Tally| {
+        let similarity = |a: &Tally, b: &Tally| {
             let excess =
                 |tally: &Tally, b: usize| tally.counts[b] - tally.cover() * self.prior.shares[b];
             (0..4)
@@ -128,13 +128,13 @@ impl Columns {
             .map(around)
             .filter(|run| widths.contains(&run.len()));
         let symmetry =
-            |run: &Range<usize>| opposites(run).map(|(a, b)| likeness(a, &b)).sum::<f64>();
+            |run: &Range<usize>| opposites(run).map(|(a, b)| similarity(a, &b)).sum::<f64>();
         let (most, run) = runs
             .map(|run| (symmetry(&run), run))
             .max_by(|a, b| a.0.total_cmp(&b.0))?;
         let whole: f64 = self.tallies[self.core()]
             .iter()
-            .map(|tally| likeness(tally, tally))
+            .map(|tally| similarity(tally, tally))
             .sum();
         let pool = |(tally, mut opposite): (&Tally, Tally)| {
             opposite += *tally;
@@ -152,10 +152,10 @@ impl Columns {
         first.unwrap_or(core.start)..core.end + more.map_or(0, |at| at + 1)
     }
 
-    /// A column's worth, less `toll` nats. Opposite columns of a palindrome split theirs.
-    fn worth(&self, at: usize, toll: f64) -> f64 {
+    /// A column's worth, less `penalty` nats. Opposite columns of a palindrome split theirs.
+    fn worth(&self, at: usize, penalty: f64) -> f64 {
         let paired = self.palindromic && 2 * at + 1 != self.tallies.len();
         let columns = if paired { 2.0 } else { 1.0 };
-        worth(self.evidence[at] - toll * columns) / columns
+        worth(self.evidence[at] - penalty * columns) / columns
     }
 }

@@ -12,7 +12,7 @@ use fearless_simd_macros::simd;
 use libm::{log2, round};
 use rayon::prelude::*;
 
-use super::screen::{HARSHEST, Screen};
+use super::screen::{MAX_PENALTY, Screen};
 use super::text::Text;
 use super::{Site, mirrored};
 use crate::best::Best;
@@ -224,7 +224,7 @@ fn offer_children<S: Simd>(
         // Penalties are rounded down, so the screen never turns away a child that belongs.
         let step = slack / STEPS + 1;
         let penalties = |column: &[i64; 4]| {
-            column.map(|each| ((most(column) - each) / step).min(HARSHEST.into()) as u8)
+            column.map(|each| ((most(column) - each) / step).min(MAX_PENALTY.into()) as u8)
         };
         let screen = Screen::new(table.len(), table.iter().map(penalties));
         screen.passing(

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::columns::Columns;
 use super::matrix::{Column, Hit, Matrix};
 use super::prior::Prior;
-use super::sites::{Census, Occurrence};
+use super::sites::{Occurrence, SiteCounts};
 use super::tally::{Frames, Tally};
 use super::text::{FLANK, Text};
 use crate::{Job, Result};
@@ -70,14 +70,14 @@ pub struct Em<'a> {
 pub struct Called {
     /// The sites to report, each with its sequence.
     pub sites: Vec<(usize, Hit)>,
-    /// These and other strong matches, to be hidden from later motifs.
-    pub spent: Vec<Range<usize>>,
+    /// These and other strong matches, to be masked from later motifs.
+    pub erased: Vec<Range<usize>>,
 }
 
 /// The sums of an E-step.
 struct Expectation {
     tallies: Vec<Tally>,
-    census: Census,
+    totals: SiteCounts,
     placement: f64,
     middles: Vec<usize>,
 }
@@ -91,25 +91,25 @@ impl Em<'_> {
     pub fn step(&self, candidate: &Candidate, shape: Shape) -> Result<Option<Candidate>> {
         let Expectation {
             tallies,
-            census,
+            totals,
             placement,
             middles,
         } = self.expect(candidate)?;
-        if census.sites < 1.5 {
+        if totals.sites < 1.5 {
             return Ok(None);
         }
-        let judged = Columns::new(tallies, census.sites, candidate.palindromic, self.prior);
-        let score = judged.score() + placement + self.occurrence.log_prior(census);
+        let evaluated = Columns::new(tallies, totals.sites, candidate.palindromic, self.prior);
+        let score = evaluated.score() + placement + self.occurrence.log_prior(totals);
         let columns = match shape {
-            Shape::Keep => Some(judged.shares(judged.core(), true)),
-            Shape::Resize => Some(judged.shares(judged.best_run(&self.widths, score), true)),
-            Shape::Widen => Some(judged.shares(judged.widest_run(*self.widths.end()), false)),
-            Shape::Fold => judged.folded(&self.widths),
+            Shape::Keep => Some(evaluated.shares(evaluated.core(), true)),
+            Shape::Resize => Some(evaluated.shares(evaluated.best_run(&self.widths, score), true)),
+            Shape::Widen => Some(evaluated.shares(evaluated.widest_run(*self.widths.end()), false)),
+            Shape::Fold => evaluated.folded(&self.widths),
         };
         Ok(columns.map(|columns| Candidate {
             columns,
             palindromic: candidate.palindromic || shape == Shape::Fold,
-            rate: self.occurrence.rate(census),
+            rate: self.occurrence.rate(totals),
             score,
             middles,
         }))
@@ -134,9 +134,9 @@ impl Em<'_> {
             for (tally, more) in all.tallies.iter_mut().zip(part.tallies) {
                 *tally += more;
             }
-            all.census.sites += part.census.sites;
-            all.census.sequences += part.census.sequences;
-            all.census.places += part.census.places;
+            all.totals.sites += part.totals.sites;
+            all.totals.sequences += part.totals.sequences;
+            all.totals.places += part.totals.places;
             all.placement += part.placement;
             all.middles.extend(part.middles);
         }
@@ -147,7 +147,7 @@ impl Em<'_> {
 
     pub fn sites(&self, candidate: &Candidate) -> Result<Called> {
         let (matrix, rate) = (self.matrix(candidate), candidate.rate);
-        let (mut sites, mut spent, mut hits) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sites, mut erased, mut hits) = (Vec::new(), Vec::new(), Vec::new());
         let window = |hit: &Hit| hit.start..hit.start + matrix.width;
         for (sequence, span) in self.text.spans.iter().enumerate() {
             self.job.check()?;
@@ -156,7 +156,7 @@ impl Em<'_> {
             dispatch!(self.job.level(), simd => matrix.scan(simd, self.text, span, floor, &mut hits));
             if self.occurrence == Occurrence::AtMostOne {
                 let strong = libm::log(self.occurrence.even_odds(rate, places).max(places / 2.0));
-                spent.extend(
+                erased.extend(
                     hits.iter()
                         .filter(|hit| f64::from(hit.log_ratio) >= strong)
                         .map(window),
@@ -164,11 +164,11 @@ impl Em<'_> {
             }
             self.occurrence.weigh(&mut hits, matrix.width, rate, places);
             for hit in self.occurrence.call(&hits, matrix.width) {
-                spent.push(window(&hit));
+                erased.push(window(&hit));
                 sites.push((sequence, hit));
             }
         }
-        Ok(Called { sites, spent })
+        Ok(Called { sites, erased })
     }
 }
 
@@ -176,7 +176,7 @@ impl Expectation {
     fn new(width: usize) -> Self {
         Self {
             tallies: vec![Tally::default(); width + 2 * FLANK],
-            census: Census::default(),
+            totals: SiteCounts::default(),
             placement: 0.0,
             middles: Vec::new(),
         }
@@ -198,14 +198,14 @@ fn expect<S: Simd>(
         if places == 0.0 {
             continue;
         }
-        sums.census.sequences += 1.0;
-        sums.census.places += places;
+        sums.totals.sequences += 1.0;
+        sums.totals.places += places;
         let floor = em.occurrence.floor(rate, places);
         matrix.scan(simd, em.text, &em.text.spans[sequence], floor, &mut hits);
         sums.placement += em.occurrence.weigh(&mut hits, matrix.width, rate, places);
         for hit in &hits {
             frames.add(em.text, hit);
-            sums.census.sites += hit.weight;
+            sums.totals.sites += hit.weight;
             if hit.weight > 0.3 {
                 sums.middles.push(hit.start + matrix.width / 2);
             }

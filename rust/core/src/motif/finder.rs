@@ -1,4 +1,4 @@
-//! The default finder: prepares the text, then finds and hides one motif after another.
+//! The default finder: prepares the text, then finds and masks one motif after another.
 
 use std::ops::RangeInclusive;
 
@@ -7,15 +7,15 @@ use rayon::prelude::*;
 use super::background::Background;
 use super::em::{Called, Em};
 use super::prior::Prior;
-use super::search::{Judged, STAGES, best_motif};
+use super::search::{Evaluated, STAGES, best_motif};
 use super::shuffle::shuffled;
 use super::sites::Occurrence;
 use super::text::Text;
-use super::{MAX_WIDTH, Site, VOID, complement, mask};
+use super::{MASKED, MAX_WIDTH, Site, complement, mask};
 use crate::random::{Key, Stream};
 use crate::{Job, Result, ensure};
 
-/// Each family of repeats that is hidden costs another search.
+/// Each family of repeats that is masked costs another search.
 const MAX_FAMILIES: usize = 10;
 
 /// What to look for.
@@ -27,7 +27,7 @@ pub struct Settings {
     pub both_strands: bool,
     /// How many sites a sequence may hold.
     pub occurrence: Occurrence,
-    /// Whether to hide tandem repeats and families of repeats, and count long exact copies once.
+    /// Whether to mask tandem repeats and families of repeats, and count long exact copies once.
     pub mask_repeats: bool,
     /// The key of every random choice.
     pub key: Key,
@@ -57,7 +57,7 @@ pub struct Findings {
     pub shares: [f64; 4],
     /// The order of the background's Markov chain.
     pub order: usize,
-    /// Letters hidden as tandem repeats.
+    /// Letters masked as tandem repeats.
     pub tandem_letters: usize,
     /// Letters that copy earlier ones, and so gave no evidence.
     pub copied_letters: usize,
@@ -132,7 +132,7 @@ fn arranged(
 ) -> Result<Vec<Record>> {
     let orient = |(position, given): (usize, &&[u8])| {
         job.check()?;
-        let forward = given.iter().map(|&letter| letter.min(VOID));
+        let forward = given.iter().map(|&letter| letter.min(MASKED));
         let mirror = given.iter().rev().map(|&letter| complement(letter));
         let flipped = settings.both_strands && mirror.clone().lt(forward.clone());
         let letters = if flipped {
@@ -199,21 +199,21 @@ fn search(
             text: corpus.with_copies.as_ref().unwrap_or(em.text),
             ..em
         };
-        let Some((judged, called)) = first_with_sites(&everywhere, &finalists)? else {
+        let Some((evaluated, called)) = first_with_sites(&everywhere, &finalists)? else {
             break;
         };
-        let width = judged.candidate.columns.len();
+        let width = evaluated.candidate.columns.len();
         let family = (settings.mask_repeats && families < MAX_FAMILIES)
             .then(|| mask::family(em.text, &called.sites, width, background.shares()))
             .flatten();
         families += usize::from(family.is_some());
         if family.is_none() {
-            motifs.push(motif(judged, &called, em.text, records));
+            motifs.push(motif(evaluated, &called, em.text, records));
         }
         if motifs.len() < count {
-            let spent = family.unwrap_or(called.spent);
+            let erased = family.unwrap_or(called.erased);
             for text in corpus.texts() {
-                text.hide(&spent, job)?;
+                text.mask(&erased, job)?;
             }
         }
     }
@@ -228,19 +228,22 @@ fn search(
 }
 
 /// The best finalist with two sites or more.
-fn first_with_sites<'a>(em: &Em, finalists: &'a [Judged]) -> Result<Option<(&'a Judged, Called)>> {
-    for judged in finalists {
-        let called = em.sites(&judged.candidate)?;
+fn first_with_sites<'a>(
+    em: &Em,
+    finalists: &'a [Evaluated],
+) -> Result<Option<(&'a Evaluated, Called)>> {
+    for evaluated in finalists {
+        let called = em.sites(&evaluated.candidate)?;
         if called.sites.len() >= 2 {
-            return Ok(Some((judged, called)));
+            return Ok(Some((evaluated, called)));
         }
     }
     Ok(None)
 }
 
 /// A motif with its sites on the sequences as they were given.
-fn motif(judged: &Judged, called: &Called, text: &Text, records: &[Record]) -> Motif {
-    let width = judged.candidate.columns.len();
+fn motif(evaluated: &Evaluated, called: &Called, text: &Text, records: &[Record]) -> Motif {
+    let width = evaluated.candidate.columns.len();
     let sites = called.sites.iter().map(|(sequence, hit)| {
         let (record, span) = (&records[*sequence], &text.spans[*sequence]);
         Site {
@@ -255,8 +258,8 @@ fn motif(judged: &Judged, called: &Called, text: &Text, records: &[Record]) -> M
     });
     Motif {
         width,
-        score: judged.score(),
-        enrichment: judged.contrast.map(|each| each.enrichment),
+        score: evaluated.score(),
+        enrichment: evaluated.contrast.map(|each| each.enrichment),
         sites: sites.collect(),
         site_scores: called.sites.iter().map(|(_, hit)| hit.log_ratio).collect(),
     }
@@ -281,15 +284,15 @@ impl Corpus {
         };
         if settings.mask_repeats {
             let text = &mut corpus.text;
-            let voids = |text: &Text| memchr::memchr_iter(VOID, &text.letters).count();
-            let given = voids(text);
-            text.hide(&mask::tandem_repeats(text, job)?, job)?;
-            corpus.tandem_letters = voids(text) - given;
+            let masked = |text: &Text| memchr::memchr_iter(MASKED, &text.letters).count();
+            let given = masked(text);
+            text.mask(&mask::tandem_repeats(text, job)?, job)?;
+            corpus.tandem_letters = masked(text) - given;
             let copies = mask::copies(text, settings.both_strands, job)?;
             if !copies.is_empty() {
                 corpus.with_copies = Some(text.clone());
-                text.hide(&copies, job)?;
-                corpus.copied_letters = voids(text) - given - corpus.tandem_letters;
+                text.mask(&copies, job)?;
+                corpus.copied_letters = masked(text) - given - corpus.tandem_letters;
             }
         }
         Ok(corpus)

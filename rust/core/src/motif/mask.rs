@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::matrix::Hit;
 use super::text::Text;
-use super::{VOID, complement};
+use super::{MASKED, complement};
 use crate::{Job, Result};
 
 /// Sequences alike over this many letters share an ancestor, and not just a binding site.
-const SHORTEST: usize = 50;
+const MIN_REPEAT_LENGTH: usize = 50;
 
 /// Tandem repeats with a period of 1 to 6.
 pub fn tandem_repeats(text: &Text, job: &Job) -> Result<Vec<Range<usize>>> {
@@ -36,7 +36,7 @@ fn repeats(letters: &[u8], period: usize, mut report: impl FnMut(Range<usize>)) 
     const ENOUGH: i64 = 10;
     const DROP: i64 = 8;
     let step = |at: usize| {
-        let same = (letters[at] == letters[at - period]) & (letters[at] < VOID);
+        let same = (letters[at] == letters[at - period]) & (letters[at] < MASKED);
         3 * i64::from(same) - 2
     };
     let (mut at, mut score, mut start) = (period, 0, period);
@@ -95,7 +95,7 @@ pub fn copies(text: &Text, both_strands: bool, job: &Job) -> Result<Vec<Range<us
                     let opposite = |at| axis.checked_sub(at).filter(|&other| other < at);
                     extend(letters, last, |at| Some(complement(letters[opposite(at)?])))
                 };
-                if copy.len() >= SHORTEST {
+                if copy.len() >= MIN_REPEAT_LENGTH {
                     copied_to = copy.end;
                     found.push(copy);
                 }
@@ -107,7 +107,7 @@ pub fn copies(text: &Text, both_strands: bool, job: &Job) -> Result<Vec<Range<us
 
 /// The stretch around `anchor` whose letters equal those of the `original`.
 fn extend(letters: &[u8], anchor: usize, original: impl Fn(usize) -> Option<u8>) -> Range<usize> {
-    let same = |&at: &usize| letters[at] < VOID && original(at) == Some(letters[at]);
+    let same = |&at: &usize| letters[at] < MASKED && original(at) == Some(letters[at]);
     let before = (0..anchor).rev().take_while(same).count();
     anchor - before..anchor + (anchor..).take_while(same).count()
 }
@@ -140,7 +140,7 @@ pub fn family(
         } else {
             letter
         })
-        .filter(|&letter| letter < VOID)
+        .filter(|&letter| letter < MASKED)
     };
     let sample = &sites[..sites.len().min(SAMPLE)];
     let pairs = |count: f64| count * (count - 1.0);
@@ -176,5 +176,5 @@ pub fn family(
         let span = &text.spans[*sequence];
         span.start.max(hit.start.saturating_sub(left))..span.end.min(hit.start + width + right)
     };
-    (before + width + after >= SHORTEST).then(|| sites.iter().map(stretch).collect())
+    (before + width + after >= MIN_REPEAT_LENGTH).then(|| sites.iter().map(stretch).collect())
 }

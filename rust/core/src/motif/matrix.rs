@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 use libm::logf;
 
 use super::MAX_WIDTH;
-use super::screen::{HARSHEST, Screen, UNITS};
+use super::screen::{MAX_PENALTY, Screen, UNITS};
 use super::text::Text;
 
 /// The letter shares of a column, or nothing for a spacer, which follows the background.
@@ -104,7 +104,7 @@ impl Strand {
         for (position, logs) in &columns {
             let best = greatest(logs);
             penalties[*position] =
-                logs.map(|log| (((best - log) * UNITS + 0.5) as u8).min(HARSHEST));
+                logs.map(|log| (((best - log) * UNITS + 0.5) as u8).min(MAX_PENALTY));
         }
         let mut screen = Screen::new(width, penalties.into_iter());
         for &(position, _) in &columns {
@@ -115,12 +115,12 @@ impl Strand {
 
     #[inline(always)]
     fn log_ratio(&self, text: &Text, start: usize) -> f32 {
-        let (letters, surprise) = (
+        let (letters, surprisal) = (
             &text.letters[start..][..MAX_WIDTH],
-            &text.surprise[start..][..MAX_WIDTH],
+            &text.surprisal[start..][..MAX_WIDTH],
         );
         let term = |(at, logs): &(usize, [f32; 4])| {
-            logs[usize::from(letters[at % MAX_WIDTH] & 3)] + surprise[at % MAX_WIDTH]
+            logs[usize::from(letters[at % MAX_WIDTH] & 3)] + surprisal[at % MAX_WIDTH]
         };
         self.columns.iter().map(term).sum()
     }

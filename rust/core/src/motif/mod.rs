@@ -5,7 +5,7 @@
 //! the log Bayes factor. Both spend their time in the `screen`, which scores a register of windows
 //! at once in bytes and leaves few of them for exact scoring.
 //!
-//! A sequence is a slice of codes: 0 to 3 for A, C, G and T, and [`VOID`] for any other letter.
+//! A sequence is a slice of codes: 0 to 3 for A, C, G and T, and [`MASKED`] for any other letter.
 
 mod background;
 mod beam;
@@ -30,7 +30,7 @@ pub use finder::{Findings, Motif, Settings, find, shuffled_scores};
 pub use sites::Occurrence;
 
 /// The code of a letter that no site may hold.
-pub const VOID: u8 = 4;
+pub const MASKED: u8 = 4;
 
 /// The widest motif that [`find`] can fit.
 pub const MAX_WIDTH: usize = 32;
@@ -47,7 +47,7 @@ pub struct Site {
 }
 
 fn complement(letter: u8) -> u8 {
-    if letter < VOID { 3 - letter } else { VOID }
+    if letter < MASKED { 3 - letter } else { MASKED }
 }
 
 /// A table of columns as the other strand sees it.

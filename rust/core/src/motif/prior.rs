@@ -27,7 +27,7 @@ impl Prior {
     pub fn evidence(&self, tally: &Tally) -> f64 {
         let letter = |b: usize| lgamma(tally.counts[b] + self.shares[b]);
         (0..4).map(letter).sum::<f64>() - self.log_norm - lgamma(tally.cover() + 1.0)
-            + tally.surprise
+            + tally.surprisal
     }
 
     /// The posterior mean of a column's shares.

@@ -17,7 +17,7 @@ use crate::simd::ones;
 pub const UNITS: f32 = 4.0;
 
 /// The greatest penalty of one letter: two must fit in a byte.
-pub const HARSHEST: u8 = 127;
+pub const MAX_PENALTY: u8 = 127;
 
 /// The bytes that one register of windows can touch.
 const REACH: usize = 64 + 2 * MAX_WIDTH;
@@ -120,11 +120,11 @@ impl Screen {
 
     #[inline(always)]
     fn margins<S: Simd>(&self, simd: S, text: &Text, at: usize, limit: i32) -> S::u8s {
-        // The ledger's differences are signed, so the allowance is centred on 128.
+        // Differences of the running total are signed, so the allowance is centred on 128.
         let mut allowance = S::u8s::splat(simd, 128);
         for &(start, end) in &self.runs[..self.run_count] {
-            let ledger = &text.ledger[at..][..REACH];
-            allowance = allowance + load(simd, ledger, end) - load(simd, ledger, start);
+            let cumulative = &text.cumulative[at..][..REACH];
+            allowance = allowance + load(simd, cumulative, end) - load(simd, cumulative, start);
         }
         let bonus = S::u8s::splat(simd, (limit - 128).clamp(0, 255) as u8);
         let mut penalty = S::u8s::splat(simd, (128 - limit).clamp(0, 255) as u8);

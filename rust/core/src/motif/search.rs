@@ -6,7 +6,7 @@ use super::background::Background;
 use super::contrast::{Contrast, contrast};
 use super::em::Shape::{Fold, Keep, Resize, Widen};
 use super::em::{Candidate, Em, Shape};
-use super::sites::{Census, Occurrence};
+use super::sites::{Occurrence, SiteCounts};
 use super::text::Text;
 use super::words::Pieces;
 use super::{beam, words};
@@ -40,12 +40,12 @@ pub const STAGES: u64 = 4;
 
 /// A candidate, and how it fares against the controls.
 #[derive(Debug, Clone)]
-pub struct Judged {
+pub struct Evaluated {
     pub candidate: Candidate,
     pub contrast: Option<Contrast>,
 }
 
-impl Judged {
+impl Evaluated {
     /// A motif must stand out from the background and from the controls: the weaker case counts.
     pub fn score(&self) -> f64 {
         let against_controls = self.contrast.map_or(f64::INFINITY, |each| each.evidence);
@@ -59,7 +59,7 @@ pub fn best_motif(
     background: &Background,
     controls: Option<&Text>,
     stream: &mut Stream,
-) -> Result<Vec<Judged>> {
+) -> Result<Vec<Evaluated>> {
     let mut seeds = seeds(em, background, controls, stream)?;
     em.job.advance(1)?;
 
@@ -85,10 +85,10 @@ pub fn best_motif(
     em.job.advance(1)?;
 
     let plans = &PLANS[..2 + usize::from(em.both_strands)];
-    let refined = promising.par_iter().flat_map(|judged| {
+    let refined = promising.par_iter().flat_map(|evaluated| {
         plans
             .par_iter()
-            .map(|plan| run(&refining, judged.candidate.clone(), plan))
+            .map(|plan| run(&refining, evaluated.candidate.clone(), plan))
     });
     let finalists = best_distinct(
         &refining,
@@ -100,18 +100,18 @@ pub fn best_motif(
 
     let converged = finalists
         .into_par_iter()
-        .map(|judged| converge(em, judged.candidate));
+        .map(|evaluated| converge(em, evaluated.candidate));
     let best = best_distinct(em, controls, converged.collect::<Result<_>>()?, FINALISTS)?;
     em.job.advance(1)?;
     Ok(best)
 }
 
 fn sample<'a>(em: &Em<'a>, letters: usize) -> Em<'a> {
-    let fewest = match em.occurrence {
+    let at_least = match em.occurrence {
         Occurrence::AtMostOne => MIN_SEQUENCES * letters / TRIAL_LETTERS,
         Occurrence::Any => 1,
     };
-    let sequences = em.text.sample(letters).max(fewest).min(em.sequences);
+    let sequences = em.text.sample(letters).max(at_least).min(em.sequences);
     Em {
         sequences,
         ..em.clone()
@@ -158,7 +158,7 @@ fn seeds(
             Occurrence::AtMostOne => sequences,
             Occurrence::Any => ranges.len(),
         } as f64;
-        let rate = em.occurrence.rate(Census {
+        let rate = em.occurrence.rate(SiteCounts {
             sites: (share * ranges.len() as f64).min(units / 2.0),
             sequences: units,
             places: (own.letters() << usize::from(em.both_strands)) as f64,
@@ -213,14 +213,14 @@ fn best_distinct(
     controls: Option<&Text>,
     candidates: Vec<Option<Candidate>>,
     count: usize,
-) -> Result<Vec<Judged>> {
+) -> Result<Vec<Evaluated>> {
     // Controls many times the size of the sample would add time but no power.
     let letters = WORD_LETTERS.max(10 * em.text.spans[em.sequences - 1].end);
-    let judge = |candidate| {
+    let evaluate = |candidate| {
         let against =
             |controls: &Text| contrast(em, &candidate, controls, controls.sample(letters));
         let contrast = controls.map(against).transpose()?;
-        Ok(Judged {
+        Ok(Evaluated {
             candidate,
             contrast,
         })
@@ -235,10 +235,13 @@ fn best_distinct(
             distinct.push(candidate);
         }
     }
-    let mut judged: Vec<_> = distinct.into_par_iter().map(judge).collect::<Result<_>>()?;
-    judged.sort_by(|a, b| b.score().total_cmp(&a.score()));
-    judged.truncate(count);
-    Ok(judged)
+    let mut evaluated: Vec<_> = distinct
+        .into_par_iter()
+        .map(evaluate)
+        .collect::<Result<_>>()?;
+    evaluated.sort_by(|a, b| b.score().total_cmp(&a.score()));
+    evaluated.truncate(count);
+    Ok(evaluated)
 }
 
 fn same_sites(a: &Candidate, b: &Candidate) -> bool {

@@ -1,6 +1,6 @@
 //! Shuffles that keep a sequence's pairs of letters (Altschul and Erickson, 1985).
 
-use super::VOID;
+use super::MASKED;
 use crate::random::Stream;
 
 /// A uniformly random sequence with the same first letter and the same pairs.
@@ -11,7 +11,7 @@ pub fn shuffled(letters: &[u8], stream: &mut Stream) -> Vec<u8> {
     let [first, .., last] = *letters else {
         return letters.to_vec();
     };
-    let mut exits: [Vec<u8>; VOID as usize + 1] = Default::default();
+    let mut exits: [Vec<u8>; MASKED as usize + 1] = Default::default();
     for pair in letters.windows(2) {
         exits[usize::from(pair[0])].push(pair[1]);
     }

@@ -21,7 +21,7 @@ pub enum Occurrence {
 
 /// How much there is to search, and how much of it is taken for sites.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Census {
+pub struct SiteCounts {
     pub sites: f64,
     /// Sequences with a place for a site.
     pub sequences: f64,
@@ -30,12 +30,12 @@ pub struct Census {
 
 impl Occurrence {
     /// The posterior mean of the rate.
-    pub(super) fn rate(self, census: Census) -> f64 {
-        let Census {
+    pub(super) fn rate(self, totals: SiteCounts) -> f64 {
+        let SiteCounts {
             sites,
             sequences,
             places,
-        } = census;
+        } = totals;
         match self {
             Self::AtMostOne => (sites + 1.0) / (sequences + 2.0),
             Self::Any => (sites + 1.0) / (places + places / sequences),
@@ -44,12 +44,12 @@ impl Occurrence {
 
     /// The log prior of this many sites, with the rate integrated out. The rate is uniform, or
     /// exponential with a mean of one site per sequence.
-    pub(super) fn log_prior(self, census: Census) -> f64 {
-        let Census {
+    pub(super) fn log_prior(self, totals: SiteCounts) -> f64 {
+        let SiteCounts {
             sites,
             sequences,
             places,
-        } = census;
+        } = totals;
         match self {
             Self::AtMostOne => log_beta(sites + 1.0, sequences - sites + 1.0),
             Self::Any => {
@@ -92,8 +92,8 @@ impl Occurrence {
             Self::Any => (weigh_chains(hits, width, log(even)), 0.0),
         };
         let offset = cost - log(even);
-        let spent = |hit: &Hit| hit.weight * (f64::from(hit.log_ratio) + offset);
-        log_total - hits.iter().map(spent).sum::<f64>()
+        let log_odds = |hit: &Hit| hit.weight * (f64::from(hit.log_ratio) + offset);
+        log_total - hits.iter().map(log_odds).sum::<f64>()
     }
 
     /// The sites of one sequence: the best hit wherever a site is likelier than not.

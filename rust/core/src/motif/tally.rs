@@ -11,22 +11,22 @@ const FRAME: usize = MAX_WIDTH + 2 * FLANK;
 /// Sums over the sites of one batch, by strand, laid out for the vector unit.
 pub struct Frames {
     counts: [[[f32; FRAME]; 4]; 2],
-    surprise: [[f32; FRAME]; 2],
+    surprisal: [[f32; FRAME]; 2],
 }
 
 /// Sums over all sites for one column of a motif or its flanks.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tally {
     pub counts: [f64; 4],
-    /// The weighted sum of the letters' surprise under the background.
-    pub surprise: f64,
+    /// The weighted sum of the letters' surprisal under the background.
+    pub surprisal: f64,
 }
 
 impl Frames {
     pub fn new() -> Self {
         Self {
             counts: [[[0.0; FRAME]; 4]; 2],
-            surprise: [[0.0; FRAME]; 2],
+            surprisal: [[0.0; FRAME]; 2],
         }
     }
 
@@ -34,8 +34,8 @@ impl Frames {
     pub fn add(&mut self, text: &Text, hit: &Hit) {
         let (strand, weight) = (usize::from(hit.reverse), hit.weight as f32);
         let mut letters = [0u32; FRAME];
-        let mut surprises = [0.0; FRAME];
-        surprises.copy_from_slice(&text.surprise[hit.start - FLANK..][..FRAME]);
+        let mut surprisals = [0.0; FRAME];
+        surprisals.copy_from_slice(&text.surprisal[hit.start - FLANK..][..FRAME]);
         for (wide, &letter) in letters
             .iter_mut()
             .zip(&text.letters[hit.start - FLANK..][..FRAME])
@@ -47,8 +47,8 @@ impl Frames {
                 *count += if letter == base { weight } else { 0.0 };
             }
         }
-        for (at, total) in self.surprise[strand].iter_mut().enumerate() {
-            *total += if letters[at] < 4 { weight } else { 0.0 } * surprises[at];
+        for (at, total) in self.surprisal[strand].iter_mut().enumerate() {
+            *total += if letters[at] < 4 { weight } else { 0.0 } * surprisals[at];
         }
     }
 
@@ -61,7 +61,7 @@ impl Frames {
                 counts: std::array::from_fn(|b| {
                     f64::from(forward[b][at] + reverse[3 - b][last - at])
                 }),
-                surprise: f64::from(self.surprise[0][at] + self.surprise[1][last - at]),
+                surprisal: f64::from(self.surprisal[0][at] + self.surprisal[1][last - at]),
             };
         }
         *self = Self::new();
@@ -85,7 +85,7 @@ impl Tally {
 
     pub fn halve(&mut self) {
         self.counts = self.counts.map(|count| count / 2.0);
-        self.surprise /= 2.0;
+        self.surprisal /= 2.0;
     }
 }
 
@@ -94,6 +94,6 @@ impl AddAssign for Tally {
         for (count, more) in self.counts.iter_mut().zip(other.counts) {
             *count += more;
         }
-        self.surprise += other.surprise;
+        self.surprisal += other.surprisal;
     }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::VOID;
+use super::MASKED;
 use crate::{Job, Result, memory};
 
-/// Void letters around each sequence, so that the flanks of a site can always be read.
+/// Masked letters around each sequence, so that the flanks of a site can always be read.
 pub const FLANK: usize = 4;
 
-/// Void letters at the end, so that a register of the widest windows can always be loaded.
+/// Masked letters at the end, so that a register of the widest windows can always be loaded.
 const TAIL: usize = 256;
 
 #[derive(Debug, Clone)]
@@ -16,14 +16,14 @@ pub struct Text {
     pub letters: Vec<u8>,
     /// Each letter with the next, as `letter + 4 * next`.
     pub pairs: Vec<u8>,
-    /// How many letters from here on are not void, up to 255.
+    /// How many letters from here on are not masked, up to 255.
     pub room: Vec<u8>,
     /// −ln of each letter's probability under the background.
-    pub surprise: Vec<f32>,
-    /// The running total of `surprise − ln 4` in the screen's units, modulo 256.
-    pub ledger: Vec<u8>,
+    pub surprisal: Vec<f32>,
+    /// The running total of `surprisal − ln 4` in the screen's units, modulo 256.
+    pub cumulative: Vec<u8>,
     pub spans: Vec<Range<usize>>,
-    /// The lengths of the stretches between void letters, and which belong to each sequence.
+    /// The lengths of the stretches between masked letters, and which belong to each sequence.
     stretches: Vec<usize>,
     stretches_of: Vec<Range<usize>>,
 }
@@ -36,12 +36,12 @@ impl Text {
         let mut letters = memory::with_capacity(len, "the sequences")?;
         let mut spans = Vec::with_capacity(sequences.len());
         for sequence in sequences {
-            letters.extend([VOID; FLANK]);
+            letters.extend([MASKED; FLANK]);
             let start = letters.len();
-            letters.extend(sequence.as_ref().iter().map(|&letter| letter.min(VOID)));
+            letters.extend(sequence.as_ref().iter().map(|&letter| letter.min(MASKED)));
             spans.push(start..letters.len());
         }
-        letters.resize(len, VOID);
+        letters.resize(len, MASKED);
         let mut pairs = memory::filled(len, 0, "the sequences")?;
         for ((pair, letter), next) in pairs.iter_mut().zip(&letters).zip(&letters[1..]) {
             *pair = (letter & 3) + 4 * (next & 3);
@@ -50,20 +50,20 @@ impl Text {
             letters,
             pairs,
             room: memory::filled(len, 0, "the sequences")?,
-            surprise: Vec::new(),
-            ledger: Vec::new(),
+            surprisal: Vec::new(),
+            cumulative: Vec::new(),
             spans,
             stretches: Vec::new(),
             stretches_of: Vec::new(),
         };
-        text.hide(&[], job)?;
+        text.mask(&[], job)?;
         Ok(text)
     }
 
-    /// Voids these positions.
-    pub fn hide(&mut self, ranges: &[Range<usize>], job: &Job) -> Result<()> {
+    /// Masks these positions.
+    pub fn mask(&mut self, ranges: &[Range<usize>], job: &Job) -> Result<()> {
         for range in ranges {
-            self.letters[range.clone()].fill(VOID);
+            self.letters[range.clone()].fill(MASKED);
             self.room[range.clone()].fill(0);
         }
         self.stretches.clear();
@@ -72,7 +72,7 @@ impl Text {
             job.check()?;
             let first = self.stretches.len();
             let mut start = span.start;
-            for end in memchr::memchr_iter(VOID, &self.letters[span.start..=span.end]) {
+            for end in memchr::memchr_iter(MASKED, &self.letters[span.start..=span.end]) {
                 let end = span.start + end;
                 if end > start {
                     self.stretches.push(end - start);
@@ -89,7 +89,7 @@ impl Text {
         Ok(())
     }
 
-    /// The number of windows of one strand that hold no void letter.
+    /// The number of windows of one strand that hold no masked letter.
     #[inline]
     pub fn windows(&self, sequence: usize, width: usize) -> usize {
         let stretches = &self.stretches[self.stretches_of[sequence].clone()];
@@ -99,7 +99,7 @@ impl Text {
             .sum()
     }
 
-    /// Whether a window holds no void letter.
+    /// Whether a window holds no masked letter.
     #[inline]
     pub fn fits(&self, start: usize, width: usize) -> bool {
         usize::from(self.room[start]) >= width

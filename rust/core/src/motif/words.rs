@@ -13,10 +13,10 @@ use super::text::Text;
 use crate::{Job, Result};
 
 const SEEDS_PER_KIND: usize = 8;
-const LONGEST_GAP: usize = 18;
+const MAX_GAP: usize = 18;
 
 /// A seed trusts its word as much as this many sites.
-const TRUST: f64 = 4.0;
+const SEED_WEIGHT: f64 = 4.0;
 
 /// Pieces of a text.
 #[derive(Debug, Clone, Copy)]
@@ -50,7 +50,7 @@ struct Pattern {
 }
 
 /// How many pieces hold each word, and how many places a piece has on average.
-struct Holders {
+struct WordCounts {
     counts: Vec<u32>,
     pieces: f64,
     places: f64,
@@ -65,9 +65,7 @@ pub fn seeds(
 ) -> Result<Vec<Word>> {
     let widest = *em.widths.end();
     let plain = |half| vec![Pattern { half, gap: 0 }];
-    let dyads = (1..=LONGEST_GAP)
-        .map(|gap| Pattern { half: 3, gap })
-        .collect();
+    let dyads = (1..=MAX_GAP).map(|gap| Pattern { half: 3, gap }).collect();
     let mut kinds = vec![plain(3.min(widest / 2)), plain(4), dyads];
     kinds.extend((pieces.letters() > 1 << 16).then(|| plain(5)));
     let best_of_kind = |patterns: &Vec<Pattern>| {
@@ -149,12 +147,12 @@ impl Pattern {
     }
 
     /// Counts a word and its reverse complement as one when both strands are searched.
-    fn count(self, pieces: Pieces, both_strands: bool, job: &Job) -> Result<Holders> {
+    fn count(self, pieces: Pieces, both_strands: bool, job: &Job) -> Result<WordCounts> {
         let (text, width, bits) = (pieces.text, self.width(), 2 * self.half);
         let half_mask = (1 << bits) - 1;
-        // Each word's count and the last piece seen to hold it, then a bin for void windows.
-        let void = 1 << (2 * bits);
-        let mut seen = vec![(0u32, 0u32); void + 1];
+        // Each word's count and the last piece seen to hold it, then a bin for masked windows.
+        let masked = 1 << (2 * bits);
+        let mut seen = vec![(0u32, 0u32); masked + 1];
         let mut places = 0usize;
         let squeeze = |letters: u64| {
             ((letters >> (2 * (width - self.half)) & half_mask) << bits | letters & half_mask)
@@ -174,15 +172,15 @@ impl Pattern {
                 let (forward, mirror) = push(letter);
                 let fits = usize::from(room) >= width;
                 let word = squeeze(forward).min(squeeze(mirror));
-                let (count, last) = &mut seen[if fits { word } else { void }];
+                let (count, last) = &mut seen[if fits { word } else { masked }];
                 *count += u32::from(*last != number);
                 *last = number;
                 places += usize::from(fits);
             }
         }
         let pieces = pieces.ranges.len() as f64;
-        Ok(Holders {
-            counts: seen[..void].iter().map(|&(count, _)| count).collect(),
+        Ok(WordCounts {
+            counts: seen[..masked].iter().map(|&(count, _)| count).collect(),
             pieces,
             places: places as f64 / pieces,
         })
@@ -214,7 +212,7 @@ impl Pattern {
         let mut columns = vec![None; self.width()];
         for position in 0..2 * self.half {
             let mut counts = [0.0; 4];
-            counts[self.letter(word, position)] = TRUST;
+            counts[self.letter(word, position)] = SEED_WEIGHT;
             columns[position + position / self.half * self.gap] = Some(prior.smoothed(counts));
         }
         columns
