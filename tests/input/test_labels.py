@@ -100,7 +100,7 @@ def test_names_are_found_among_the_numbers_of_a_sheet(saved):
         ("sample,drug\ns1,None\ns2,None\ns3,b\n", ["None", "None", "b"]),
     ],
 )
-def test_classes_are_not_taken_for_headings_gaps_or_two_numbers(saved, content, expected):
+def test_classes_are_not_taken_for_headings_missing_values_or_two_numbers(saved, content, expected):
     assert gs.read_labels(saved(content)).tolist() == expected
     assert gs.read_labels(saved(content), samples=SAMPLES[:3]).tolist() == expected
 

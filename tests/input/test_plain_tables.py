@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import genesift as gs
-from genesift.io.table import body
 from support import CASES
 
 ROWS = [
@@ -169,7 +168,7 @@ def test_tiny_and_headerless_tables(saved, content, expected):
         ("\t2.5\t3\n1\t2\t3\n4\t5\t6.5\n", ["1", "2", "3"]),
     ],
 )
-def test_a_first_row_with_gaps_is_still_a_gene(saved, content, genes):
+def test_a_first_row_with_missing_values_is_still_a_gene(saved, content, genes):
     assert gs.read_expression(saved(content)).columns.tolist() == genes
 
 
@@ -269,9 +268,11 @@ def test_what_pandas_writes_comes_back_exactly(
     )
 
 
-def test_blocks_join_up_and_an_error_in_a_late_one_has_its_line(saved, monkeypatch):
-    monkeypatch.setattr(body, "_BLOCK_CHARACTERS", 100)
-    rows = [["id", "a", "b"], *([f"g{n}", str(n), "0" if n < 400 else "0,5"] for n in range(500))]
+def test_blocks_join_up_and_an_error_in_a_late_one_has_its_line(saved):
+    rows = [
+        ["id", "a", "b"],
+        *([f"g{n:020000}", str(n), "0" if n < 400 else "0,5"] for n in range(500)),
+    ]
     X = gs.read_expression(saved(text(rows, ";")))
     assert X.loc["a"].tolist() == list(range(500))
     assert X.loc["b"].sum() == 50

@@ -10,9 +10,9 @@ from genesift.preprocess.blocks import blocks
 _MAX_GENES = 5000
 _MIN_GENES, _MIN_SAMPLES = 20, 5
 _MANY_SDS = 5.0
-_MIN_CORRELATION_GAP = 0.15
+_MIN_CORRELATION_DIFFERENCE = 0.15
 _MIN_TYPICAL_CORRELATION = 0.5
-_MIN_MISSING_GAP = 0.3
+_MIN_MISSING_DIFFERENCE = 0.3
 _FOLD = 10.0
 
 
@@ -83,7 +83,9 @@ def _tests(table: pd.DataFrame, genes: int, scale: Scale) -> list[tuple["pd.Seri
     tests = [(share == 1, "it has no values")]
     if genes < _MIN_GENES or len(table) < _MIN_SAMPLES:
         return tests
-    tests.append((share > share.median() + _MIN_MISSING_GAP, "many of its values are missing"))
+    tests.append(
+        (share > share.median() + _MIN_MISSING_DIFFERENCE, "many of its values are missing")
+    )
     if scale == "counts":
         shallow = table["total"] < table["total"].median() / _FOLD
         tests.append((shallow, "it has under a tenth of the usual reads"))
@@ -95,6 +97,6 @@ def _tests(table: pd.DataFrame, genes: int, scale: Scale) -> list[tuple["pd.Seri
     # Log ratios have no typical profile to differ from.
     if len(correlation) and (usual := correlation.median()) >= _MIN_TYPICAL_CORRELATION:
         sd = 1.4826 * (correlation - usual).abs().median()
-        least = usual - max(_MANY_SDS * sd, _MIN_CORRELATION_GAP)
+        least = usual - max(_MANY_SDS * sd, _MIN_CORRELATION_DIFFERENCE)
         tests.append((table["correlation"] < least, "it correlates poorly with the others"))
     return tests

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from genesift._options import TableFormat
 from genesift._runtime.checks import one_of
 from genesift.errors import OutputError, counted, listed, option_name
 from genesift.io.atomic import Content, write_atomically, writing
@@ -62,7 +63,7 @@ class Inspection(Result):
     outliers: dict[str, str]
     sample_table: pd.DataFrame
     table: pd.DataFrame
-    labels: pd.Series[Any] | None
+    labels: pd.Series[str] | None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"samples": self.sample_table}
@@ -113,9 +114,9 @@ class Inspection(Result):
             "warnings": [message.text for message in self.notes if message.is_warning],
         }
 
-    def files(self, format: str = "tsv") -> dict[str, Content]:
+    def files(self, format: TableFormat = "tsv") -> dict[str, Content]:
         """The clean table and its labels, by file name. `format` is "tsv" or "gct"."""
-        write = write_gct if one_of("format", format, ("tsv", "gct")) == "gct" else write_table
+        write = write_gct if one_of("format", format, TableFormat) == "gct" else write_table
         files: dict[str, Content] = {
             f"expression.{format}": functools.partial(write, as_matrix(self.table))
         }
@@ -126,7 +127,9 @@ class Inspection(Result):
                 files["labels.cls"] = cls_text(self.labels.tolist())
         return files
 
-    def write(self, folder: FilePath, format: str = "tsv", *, overwrite: bool = False) -> None:
+    def write(
+        self, folder: FilePath, format: TableFormat = "tsv", *, overwrite: bool = False
+    ) -> None:
         """Write the clean table and its labels.
 
         Args:

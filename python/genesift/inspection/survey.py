@@ -10,6 +10,7 @@ from typing import Unpack
 import pandas as pd
 
 from genesift import notes
+from genesift._options import ClsRule, MergeRule
 from genesift.errors import OptionError, option_name
 from genesift.inspection.outliers import sample_table
 from genesift.inspection.result import Inspection
@@ -29,11 +30,11 @@ def inspect_table(
     *,
     samples_in_rows: bool | None = None,
     sheet: str | int | None = None,
-    merge_repeats: str | None = None,
+    merge_repeats: MergeRule | None = None,
     label_column: str | None = None,
     classes: Iterable[object] | None = None,
     label_sheet: str | int | None = None,
-    cls_rule: str | None = None,
+    cls_rule: ClsRule | None = None,
     **preprocessing: Unpack[PreprocessOptions],
 ) -> Inspection:
     """Say what a table holds, how its labels join, and which samples stand apart.
@@ -50,6 +51,12 @@ def inspect_table(
         label_sheet: The workbook's sheet that holds the labels.
         cls_rule: As for `read_labels`.
         **preprocessing: A transform and filters for the clean table; none by default.
+
+    Examples:
+        >>> import genesift as gs
+        >>> found = gs.inspect_table("examples/golub3051.tsv.gz", "examples/golub3051.labels.tsv")
+        >>> found.scale, found.classes
+        ('log', {'ALL': 27, 'AML': 11})
     """
     is_column = isinstance(labels, str) and labels in getattr(table, "obs", ())
     is_file = isinstance(labels, str | os.PathLike) and not is_column

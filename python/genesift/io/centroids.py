@@ -20,7 +20,7 @@ def read_centroids(path: FilePath, of: str) -> pd.DataFrame:
     # The notes would speak of the centroids as genes or samples.
     with notes.sent_to():
         frame = read_table(path, Hints(samples_in_rows=of == "samples")).matrix.to_frame()
-        with open_lines(path, None, of_numbers=True) as lines:
+        with open_lines(path, None) as lines:
             is_bare = find_top(lines).names is None
     frame = frame if of == "samples" else frame.T
     if is_bare:

@@ -11,8 +11,6 @@ from genesift.io.numbers import BadCellError, NumberParser, as_code
 from genesift.io.tsv import as_text
 from genesift.matrix import Floats
 
-CLS_RULES = ("index", "appearance")
-
 _SIZE_LINE = re.compile(r"\s*([0-9]{1,9})\s+([0-9]{1,9})(\s+1)?\s*")
 
 

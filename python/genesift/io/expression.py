@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from genesift import notes
+from genesift._options import ClsRule, MergeRule
 from genesift._runtime.checks import switch
 from genesift.errors import OptionError, option_name
 from genesift.io.labels import LabelFile, labels_within, load_labels
@@ -21,7 +22,7 @@ def read_expression(
     *,
     samples_in_rows: bool | None = None,
     sheet: str | int | None = None,
-    merge_repeats: str | None = None,
+    merge_repeats: MergeRule | None = None,
     labels: FilePath | None = None,
     label_column: str | None = None,
 ) -> pd.DataFrame:
@@ -40,6 +41,11 @@ def read_expression(
             "max", or keep the row with the "highest" mean. By default all are kept apart.
         labels: A sample sheet, used here only to see which way round the table is.
         label_column: A row or column of the table that holds classes and not values.
+
+    Examples:
+        >>> import genesift as gs
+        >>> gs.read_expression("examples/golub3051.tsv.gz").shape
+        (38, 3051)
     """
     reading = Reading(samples_in_rows, sheet, merge_repeats, labels, label_column)
     return reading.table(path).matrix.to_frame()
@@ -51,11 +57,11 @@ class Reading:
 
     samples_in_rows: bool | None = None
     sheet: str | int | None = None
-    merge_repeats: str | None = None
+    merge_repeats: MergeRule | None = None
     labels: FilePath | None = None
     label_column: str | None = None
     label_sheet: str | int | None = None
-    cls_rule: str | None = None
+    cls_rule: ClsRule | None = None
 
     def table(self, path: FilePath) -> TableFile:
         """The table alone."""

@@ -49,7 +49,7 @@ def read_genes(path: FilePath) -> "list[str] | pd.Series[int]":
 def _rows(path: FilePath) -> list[_Row]:
     """The cells of each line that has any, with its number."""
     # A bar is part of many ids, as in TP53|7157.
-    with open_lines(path, of_numbers=False, separators="\t;, ") as lines:
+    with open_lines(path, separators="\t;, ") as lines:
         filled = [line for line in held(lines, path) if re.match(r"(?!#)\W*\w", line.text)]
     if not filled:
         raise DataError(f"{path} is empty. Put one gene id on each line.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from genesift import notes
+from genesift._options import ClsRule
 from genesift._runtime.checks import one_of
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.io import cls, vocabulary
@@ -32,7 +33,7 @@ def read_labels(
     samples: Iterable[object] | None = None,
     label_column: str | None = None,
     classes: Iterable[object] | None = None,
-    cls_rule: str | None = None,
+    cls_rule: ClsRule | None = None,
     sheet: str | int | None = None,
 ) -> pd.Series[str]:
     """Read the class of each sample. A sample with no class gets a missing value.
@@ -48,6 +49,12 @@ def read_labels(
         cls_rule: How to read a CLS file's codes where the two usual readings differ: as an
             "index" into the class names, or in order of first "appearance".
         sheet: A workbook's sheet, by name or by number from 1; by default the first.
+
+    Examples:
+        >>> import genesift as gs
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv")
+        >>> y.value_counts().to_dict()
+        {'ALL': 27, 'AML': 11}
     """
     if isinstance(samples, pd.DataFrame | str):
         raise OptionError(
@@ -64,8 +71,13 @@ def read_class_vector(path: FilePath, name: str | None = None) -> pd.Series[floa
     Args:
         path: A CLS file that starts with `#numeric`.
         name: The profile; by default the first.
+
+    Examples:
+        >>> import genesift as gs
+        >>> gs.io.read_class_vector("tests/data/dose.cls").tolist()
+        [0.0, 1.0, 2.0, 4.0]
     """
-    with open_lines(path, of_numbers=False) as lines:
+    with open_lines(path) as lines:
         if not cls.is_numeric_cls(lines):
             raise DataError(f'{path} is not a numeric CLS file, which starts with "#numeric".')
         profiles = cls.read_profiles(lines)
@@ -152,17 +164,17 @@ def labels_within(annotations: pd.DataFrame, source: str, asked: str | None) -> 
 def load_labels(
     path: FilePath,
     sheet: str | int | None,
-    cls_rule: str | None,
+    cls_rule: ClsRule | None,
     sheet_option: str,
     label_column: str | None = None,
 ) -> LabelFile:
     """Read a file of labels, without yet joining them to samples."""
     if cls_rule is not None:
-        one_of("cls_rule", cls_rule, cls.CLS_RULES)
+        one_of("cls_rule", cls_rule, ClsRule)
     name = str(path)
     if is_h5ad(path):
         return _annotation_file(name, read_h5ad(path, with_values=False)[1])
-    with open_lines(path, sheet, of_numbers=False, sheet_option=sheet_option) as lines:
+    with open_lines(path, sheet, sheet_option=sheet_option) as lines:
         if cls.is_numeric_cls(lines):
             raise DataError(
                 f"{path} is a numeric CLS file: it holds continuous profiles, not classes. "

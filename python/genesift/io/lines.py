@@ -88,28 +88,23 @@ def open_lines(
     path: FilePath,
     sheet: str | int | None = None,
     *,
-    of_numbers: bool,
     sheet_option: str = "sheet",
     separators: Iterable[str] = SEPARATORS,
 ) -> Iterator[Lines]:
-    """Open text or a workbook.
-
-    `of_numbers` says that the separator should lay numbers bare. Failing that, it is the one of
-    `separators` on which the lines agree.
-    """
+    """Open a workbook, or text whose cells are parted by one of `separators`."""
     with open_bytes(path) as file:
         is_workbook = file.read(4) in _WORKBOOK_SIGNS
     if is_workbook:
         from genesift.io.workbook import sheet_rows
 
-        with sheet_rows(path, sheet, sheet_option) as rows:
-            filled = (Line(number, text) for number, text in rows if _HAS_CONTENT(text))
-            yield Lines(str(path), _head(filled, path), filled, None)
+        rows = sheet_rows(path, sheet, sheet_option)
+        filled = (Line(number, text) for number, text in rows if _HAS_CONTENT(text))
+        yield Lines(str(path), _head(filled, path), filled, None)
         return
     with open_measured(path) as (file, share_read):
         raw = raw_lines(as_utf8(file), path)
         first = _head(raw, path)
-        separator = find_separator([line.text for line in first], of_numbers, separators)
+        separator = find_separator([line.text for line in first], separators)
         lines = _tabbed(chain(first, raw), separator)
         yield Lines(str(path), _head(lines, path), lines, separator, share_read)
 

@@ -1,81 +1,126 @@
 """A sheet of an Excel or OpenDocument workbook, as lines of text."""
 
+import datetime
 import io
-import os
-import pickle
-import subprocess
-import sys
+import re
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
 from typing import Any
+from xml.etree import ElementTree
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from genesift import notes
 from genesift._runtime.memory import memory_limit, require_memory
-from genesift.errors import DataError, LimitError, OptionError, listed, option_name
-from genesift.io.text import FilePath, open_bytes
+from genesift.errors import DataError, GenesiftError, LimitError, OptionError, listed, option_name
+from genesift.io.text import FilePath, joined, open_bytes
 
 _REMEDY = "Save the sheet as tab-separated text, which needs far less."
 _MEMORY_PER_BYTE = 4
 """What the parsed cells take, for each byte of a sheet's XML."""
-_MAX_MEMORY_PER_BYTE, _SPARE_MEMORY = 50, 10**9
-"""No format needs more than this for the cells that it really holds."""
+_MEMORY_PER_CELL = 32
+_FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)([0-9]+)["'][^>/]*>""")
+_Range = tuple[tuple[int, int], tuple[int, int]]
 
 
-@contextmanager
-def sheet_rows(
-    path: FilePath, sheet: str | int | None, option: str
-) -> Iterator[Iterator[tuple[int, str]]]:
+def sheet_rows(path: FilePath, sheet: str | int | None, option: str) -> Iterator[tuple[int, str]]:
     """Each filled row's number and tab-separated text. `sheet` is a name, or a number from 1."""
     content = _content(path)
-    unpacked = _unpacked_size(content, path)
-    require_memory(_MEMORY_PER_BYTE * unpacked, f"Reading {path}", _REMEDY)
-    memory = min(memory_limit(), _MAX_MEMORY_PER_BYTE * unpacked + _SPARE_MEMORY)
-    with _calamine(path) as (send, receive):
-        send((content, memory))
-        send(_sheet_name(receive(), path, sheet, option))
-        yield iter(receive, None)
-
-
-@contextmanager
-def _calamine(path: FilePath) -> Iterator[tuple[Callable[[object], None], Callable[[], Any]]]:
-    """Functions that send to and receive from a new `workbook_process`."""
-    command = [sys.executable, "-P", "-W", "ignore", "-m", "genesift.io.workbook_process"]
-    settings = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "RUST_BACKTRACE": "0"}
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=settings)
-
-    def send(message: object) -> None:
-        assert process.stdin
-        with suppress(OSError):  # the next `receive` says why it has ended
-            pickle.dump(message, process.stdin)
-            process.stdin.flush()
-
-    def receive() -> Any:
-        assert process.stdout
-        try:
-            message = pickle.load(process.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            raise _failure(path, process.communicate()[1].decode(errors="replace")) from None
-        if isinstance(message, str):
-            raise _failure(path, message)
-        return message
-
     try:
-        yield send, receive
-    finally:
-        if process.returncode is None:
-            process.kill()
-            process.communicate()
+        archive = zipfile.ZipFile(content) if content.read(2) == b"PK" else None
+        unpacked = sum(member.file_size for member in archive.infolist()) if archive else 0
+        require_memory(_MEMORY_PER_BYTE * unpacked, f"Reading {path}", _REMEDY)
+        content.seek(0)
+        workbook = CalamineWorkbook.from_filelike(content)
+        name = _sheet_name(workbook, path, sheet, option)
+        if archive and "xl/workbook.xml" in archive.namelist():
+            _check_span(_sheet_xml(archive, name), path)
+        cells, merged = _sheet(workbook, name)
+    except (GenesiftError, KeyboardInterrupt, MemoryError, SystemExit):
+        raise
+    except BaseException as error:  # calamine may panic on a damaged file, which is no Exception
+        raise _unreadable(path, error) from None
+    return ((number, joined(map(_text, row))) for number, row in _rows(cells, merged))
 
 
-def _failure(path: FilePath, complaint: str) -> DataError:
-    if any(sign in complaint for sign in ("memory allocation", "MemoryError", "limit exceeded")):
-        return LimitError(
+def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
+    """The cells of a sheet of an xlsx file."""
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    keys = next(each.attrib for each in sheets if each.get("name") == name)
+    key = next(value for attribute, value in keys.items() if attribute.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return archive.read("xl/" + target.removeprefix("/").removeprefix("xl/"))
+
+
+def _check_span(xml: bytes, path: FilePath) -> None:
+    """Calamine lays a sheet out as a full rectangle, and aborts the process if it does not fit."""
+
+    def fits(cells: list[tuple[bytes, bytes]]) -> bool:
+        if not cells:
+            return False
+        last = max({column for column, _ in cells}, key=lambda letters: (len(letters), letters))
+        columns = reduce(lambda number, letter: 26 * number + letter - ord("@"), last, 0)
+        return _MEMORY_PER_CELL * columns * int(cells[-1][1]) <= memory_limit()
+
+    # The declared size is quick to check, but it counts cells that are only formatted.
+    if fits(re.findall(rb'dimension ref="\w+:([A-Z]+)([0-9]+)"', xml[:4096])):
+        return
+    if (cells := _FILLED_CELL.findall(xml)) and not fits(cells):
+        raise LimitError(
             f"The sheet in {path} spans more cells than fit in memory. Delete any stray cell far "
             "from the table (Ctrl+End finds it), or save the sheet as tab-separated text."
         )
-    return _unreadable(path, complaint.strip().rpartition("\n")[2] or "its reader was stopped")
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range]]:
+    """A sheet and its merged cells, which ods and earlier releases of calamine do not offer so."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except (TypeError, CalamineError):
+        sheet = workbook.get_sheet_by_name(name)
+    with suppress(AttributeError, CalamineError):
+        return sheet, sheet.merged_cell_ranges or []
+    return sheet, []
+
+
+def _rows(sheet: CalamineSheet, merged: list[_Range]) -> Iterator[tuple[int, list[Any]]]:
+    """The filled rows, with a merged cell's value in each place that it covers.
+
+    A title is alone on its row, and stays one cell. A merged cell makes no empty row a filled one.
+    """
+    if not sheet.end:
+        return
+    waiting = sorted(merged, reverse=True)
+    covering: list[tuple[int, range, Any]] = []
+    for at, row in enumerate(sheet.iter_rows()):
+        filled, offset = len(row) - row.count(""), sheet.end[1] + 1 - len(row)
+        covering = [each for each in covering if each[0] >= at]
+        while waiting and waiting[-1][0][0] <= at:
+            (_, left), (bottom, right) = waiting.pop()
+            columns = range(left - offset, min(right - offset + 1, len(row)))
+            if columns and columns.start >= 0 and (filled > 1 or len(columns) == 1):
+                covering.append((bottom, columns, row[columns.start]))
+        if filled:
+            for _, columns, value in covering:
+                row[columns.start : columns.stop] = [value] * len(columns)
+            yield at + 1, row
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return str(cell.date())
+    return str(cell)
 
 
 def _unreadable(path: FilePath, cause: object) -> DataError:
@@ -85,28 +130,24 @@ def _unreadable(path: FilePath, cause: object) -> DataError:
     )
 
 
-def _content(path: FilePath) -> bytes:
+def _content(path: FilePath) -> io.BytesIO:
     content = io.BytesIO()
     with open_bytes(path) as file:
         while part := file.read(1 << 24):
             content.write(part)
             require_memory(_MEMORY_PER_BYTE * content.tell(), f"Reading {path}", _REMEDY)
-    return content.getvalue()
-
-
-def _unpacked_size(content: bytes, path: FilePath) -> int:
-    if not content.startswith(b"PK"):
-        return len(content)
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise _unreadable(path, error) from None
+    content.seek(0)
+    return content
 
 
 def _sheet_name(
-    visible: dict[str, bool], path: FilePath, sheet: str | int | None, option: str
+    workbook: CalamineWorkbook, path: FilePath, sheet: str | int | None, option: str
 ) -> str:
+    visible = {
+        entry.name: entry.visible == SheetVisibleEnum.Visible
+        for entry in workbook.sheets_metadata
+        if entry.typ == SheetTypeEnum.WorkSheet
+    }
     names = [name for name in visible if visible[name]]
     if not names:
         raise DataError(f"{path} has no visible sheet. Unhide the one with the data.")

@@ -16,7 +16,6 @@ from genesift import notes
 from genesift.errors import DataError, counted, listed
 from genesift.matrix.table import Floats, Matrix
 
-MERGE_RULES = ("mean", "median", "sum", "max", "highest")
 DEFAULT_RULE = "mean"
 UNNAMED = "unnamed"
 

@@ -262,7 +262,9 @@ def _array_of(table: Any, source: str) -> NDArray[Any]:
     try:
         return np.asarray(table)
     except ValueError:
-        raise DataError(f"The rows of {source} differ in length; fill the gaps with NaN.") from None
+        raise DataError(
+            f"The rows of {source} differ in length; give NaN for missing values."
+        ) from None
 
 
 def _check_kind(dtype: Any, what: str) -> None:

@@ -146,7 +146,7 @@ class _Reader:
         if len(cells) >= shortest and not "".join(cells[width:]).strip():
             return "\t".join((cells + [""] * width)[:width])
         if len(cells) < shortest:
-            remedy = "If the file is cut short, get it again; if not, fill the gaps with NA."
+            remedy = "If the file is cut short, get it again; if not, give NA for missing values."
         else:
             remedy = "Put quotes around any text that holds the separator."
         raise self.lines.fault(

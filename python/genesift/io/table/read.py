@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from genesift import notes
+from genesift._options import MergeRule
 from genesift._runtime.checks import one_of
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.io import vocabulary
@@ -28,12 +29,12 @@ def read_table(
 ) -> TableFile:
     """Read a table of any format, and say what was set aside."""
     if merge_repeats is not None:
-        one_of("merge_repeats", merge_repeats, duplicate_ids.MERGE_RULES)
+        one_of("merge_repeats", merge_repeats, MergeRule)
     if is_h5ad(path):
         genes, annotations = read_h5ad(path)
         _refuse_repeats(annotations.index.tolist(), str(path), "rows", lambda at: at + 1)
         return _finished(genes, annotations, "h5ad", [], str(path), merge_repeats)
-    with open_lines(path, sheet, of_numbers=True) as lines:
+    with open_lines(path, sheet) as lines:
         if sheet is not None and lines.separator:
             notes.note(f"{path} is not a workbook, so {option_name('sheet')} does not apply to it.")
         layout = marked_layout(lines)

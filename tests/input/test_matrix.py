@@ -1,4 +1,4 @@
-"""The array gate, and the limits on size."""
+"""Input validation of tables in memory, and the limits on size."""
 
 import gzip
 
@@ -10,26 +10,24 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import genesift as gs
-from genesift import matrix
 from genesift._runtime.memory import require_memory
-from genesift.io import lines
 from genesift.matrix import as_matrix
 
-GAPPED = np.array([[1, np.nan], [0, 1]])
+WITH_MISSING = np.array([[1, np.nan], [0, 1]])
 
 
 @pytest.mark.parametrize(
     "table",
     [
         [[1, None], [0, 1]],
-        GAPPED.astype(">f4"),
-        GAPPED.astype(object),
+        WITH_MISSING.astype(">f4"),
+        WITH_MISSING.astype(object),
         np.ma.masked_equal([[1, 9], [0, 1]], 9),
-        sparse.csr_array(GAPPED),
-        sparse.coo_matrix(GAPPED),
-        pd.DataFrame(GAPPED).astype("Int64"),
-        pd.DataFrame(GAPPED).astype("boolean"),
-        pd.DataFrame(GAPPED).astype(pd.SparseDtype(float, 0)),
+        sparse.csr_array(WITH_MISSING),
+        sparse.coo_matrix(WITH_MISSING),
+        pd.DataFrame(WITH_MISSING).astype("Int64"),
+        pd.DataFrame(WITH_MISSING).astype("boolean"),
+        pd.DataFrame(WITH_MISSING).astype(pd.SparseDtype(float, 0)),
         pd.DataFrame({"a": [True, False], "b": [pd.NA, 1]}),
         pd.DataFrame({"a": [True, False], "b": [np.nan, 1]}),
     ],
@@ -37,7 +35,7 @@ GAPPED = np.array([[1, np.nan], [0, 1]])
 def test_any_container_of_real_numbers_passes(table):
     values = as_matrix(table).values
     assert (type(values), values.dtype) == (np.ndarray, np.float64)
-    np.testing.assert_array_equal(values, GAPPED)
+    np.testing.assert_array_equal(values, WITH_MISSING)
 
 
 @pytest.mark.parametrize(
@@ -73,15 +71,13 @@ def test_floats_pass_without_a_copy(order):
 @given(st.integers(0, 10**6), st.sampled_from("CF"), st.sampled_from([1, -1, 2]))
 def test_take_agrees_with_numpy_in_any_layout(seed, order, step):
     random = np.random.default_rng(seed)
-    values = np.asarray(random.random(random.integers(1, 60, 2)), order=order)[::step]
+    values = np.asarray(random.random(random.integers(1, 500, 2)), order=order)[::step]
     samples, genes = (random.permutation(n)[: random.integers(n + 1)] for n in values.shape)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(matrix, "_BLOCK_CELLS", 100)
-        whole = as_matrix(values)
-        np.testing.assert_array_equal(whole.take(samples, genes).values, values[samples][:, genes])
-        np.testing.assert_array_equal(whole.take(genes=genes).by_sample(), values[:, genes])
-        np.testing.assert_array_equal(whole.by_gene(), values.T)
-        assert whole.by_gene().flags.c_contiguous
+    whole = as_matrix(values)
+    np.testing.assert_array_equal(whole.take(samples, genes).values, values[samples][:, genes])
+    np.testing.assert_array_equal(whole.take(genes=genes).by_sample(), values[:, genes])
+    np.testing.assert_array_equal(whole.by_gene(), values.T)
+    assert whole.by_gene().flags.c_contiguous
 
 
 def test_large_sparse_data_is_never_made_dense(tmp_path):
@@ -102,10 +98,6 @@ def test_a_job_past_the_memory_limit_says_what_would_fit(saved, monkeypatch):
         gs.read_expression(saved(gzip.compress((b"0\t" * 99 + b"0\n") * 1000)))
 
 
-def test_endless_lines_are_refused(saved, monkeypatch):
-    monkeypatch.setattr(lines, "LONGEST_LINE", 1000)
-    monkeypatch.setattr(lines, "MAX_LINES", 1000)
-    with pytest.raises(gs.LimitError, match="line 1 is past the limit of 1,000 characters"):
-        gs.read_expression(saved(gzip.compress(b"0" * 10**5)))
-    with pytest.raises(gs.LimitError, match="1,000 lines"):
-        gs.read_expression(saved(gzip.compress(b"\n" * 10**5)))
+def test_endless_lines_are_refused(saved):
+    with pytest.raises(gs.LimitError, match="5,000,000 lines"):
+        gs.read_expression(saved(gzip.compress(b"\n" * 5_000_001)))

@@ -1,0 +1,3 @@
+#numeric
+#dose
+0 1 2 4
