@@ -8,14 +8,17 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from genesift import notes
+from genesift._options import MergeRule
 from genesift.errors import DataError, counted, listed
 from genesift.matrix.table import Floats, Matrix
 
+MERGE_RULES = get_args(MergeRule)
 DEFAULT_RULE = "mean"
 UNNAMED = "unnamed"
 
