@@ -58,16 +58,21 @@ def inspect_table(
         >>> found.scale, found.classes
         ('log', {'ALL': 27, 'AML': 11})
     """
-    is_column = isinstance(labels, str) and labels in getattr(table, "obs", ())
-    is_file = isinstance(labels, str | os.PathLike) and not is_column
-    path = labels if is_file else None
+    path: FilePath | None = None
+    given: Labels | None = None
+    if isinstance(labels, os.PathLike) or (
+        isinstance(labels, str) and labels not in getattr(table, "obs", ())
+    ):
+        path = labels
+    else:
+        given = labels
     reading = Reading(
         samples_in_rows, sheet, merge_repeats, path, label_column, label_sheet, cls_rule
     )
     with notes.collect() as messages:
-        file, found = _load(table, reading, has_labels=labels is not None and not is_file)
+        file, found = _load(table, reading, has_labels=given is not None)
         matrix = clean = file.matrix
-        given = labels if found is None else found
+        given = given if found is None else found
         joined = None if given is None else labels_of(matrix, given)
         if classes is not None:
             kept = only_classes(pd.Series(joined, dtype=object), classes)
