@@ -44,6 +44,14 @@ Classifier: TypeAlias = Literal["dlda", "golub", "cells", "mixture"]
 # Discovering classes
 
 Init: TypeAlias = Literal["hartigan", "kmeans++", "random"]
+INIT: Final = "hartigan"
+EM_PRIOR: Final = True
+EM_STARTS: Final = 100
+EM_MAX_ITER: Final = 200
+EM_TOL: Final = 1e-5
+REFITS: Final = 50
+CLASSIFICATION_GENES: Final = 100
+DISCOVERY_GENES: Final = 200
 
 # Clustering
 

@@ -29,12 +29,12 @@ def intensities(missing=0.0, samples=24, genes=700):
 
 
 def fitted(X, **options):
-    frozen, matrix = fit_preprocessing(as_matrix(X), **options)
+    frozen, matrix = fit_preprocessing(X, **options)
     return frozen, matrix.to_frame()
 
 
 def applied(frozen, X):
-    return frozen.apply(as_matrix(X)).to_frame()
+    return frozen.apply(X).to_frame()
 
 
 def test_intensities_are_floored_logged_and_centred():

@@ -9,11 +9,16 @@ from genesift.cli.params import Count, Decorator, bundle, choice
 def em_options(*, random_starts: bool = True) -> Decorator:
     """Give a command `em`, the keywords for its fits."""
     starts = [
-        click.option("--starts", type=Count(), default=100, help="Random starts for each model."),
+        click.option(
+            "--starts",
+            type=Count(),
+            default=_options.EM_STARTS,
+            help="Random starts for each model.",
+        ),
         click.option(
             "--init",
             type=choice(_options.Init),
-            default="hartigan",
+            default=_options.INIT,
             help="How a random start divides the samples.",
         ),
     ]
@@ -22,15 +27,17 @@ def em_options(*, random_starts: bool = True) -> Decorator:
         dict,
         click.option(
             "--prior/--no-prior",
-            default=True,
+            default=_options.EM_PRIOR,
             help="Shrink the variances and weights, or use plain maximum likelihood.",
         ),
         *(starts if random_starts else []),
-        click.option("--max-iter", type=Count(), default=200, help="The most EM iterations."),
+        click.option(
+            "--max-iter", type=Count(), default=_options.EM_MAX_ITER, help="The most EM iterations."
+        ),
         click.option(
             "--tol",
             type=float,
-            default=1e-5,
+            default=_options.EM_TOL,
             help="Stop when the objective changes by less than this for each sample.",
         ),
     )

@@ -8,7 +8,7 @@ from genesift import _options
 from genesift.cli.params import Count, Decorator, bundle, choice
 
 
-def preprocessing_options(transform: str = "auto") -> Decorator:
+def preprocessing_options(transform: _options.Transform = "auto") -> Decorator:
     """Give a command `preprocessing`, the keywords for its method; `transform` is the default."""
     return bundle(
         "preprocessing",

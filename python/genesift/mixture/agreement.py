@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from genesift.errors import DataError, option_name
-from genesift.matrix import Indices, Labels, Matrix, Table
+from genesift.matrix import Indices, Labels, Matrix
 from genesift.matrix.labels import labels_of
 
 
@@ -23,8 +23,8 @@ class Truth:
     known: int
 
     @classmethod
-    def of(cls, X: Table, test: Matrix, labels: Labels, known: Sequence[Any]) -> Truth:
-        """Join `labels` to the samples of `test`, which is `X` past the gate."""
+    def of(cls, test: Matrix, labels: Labels, known: Sequence[Any]) -> Truth:
+        """Join `labels` to the samples of `test`."""
         names = labels_of(test, labels)
         texts = [str(name) for name in names if name is not None]
         if not texts:

@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift import notes
-from genesift._runtime import seeds
-from genesift._runtime.checks import seed_number, whole_number
+from genesift import _options, notes
+from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
+from genesift._stats.moments import varying
 from genesift.errors import OptionError, counted, listed, option_name
 from genesift.matrix import Classes, Floats, Indices, Labels, Table, as_matrix, name_order
 from genesift.mixture.agreement import Truth
 from genesift.mixture.discovery import Discovery
 from genesift.mixture.fit import parameter_table, warn_of_trouble
-from genesift.mixture.genes import FOR_CLASSIFICATION, FOR_DISCOVERY, choose_genes
+from genesift.mixture.genes import choose_genes
 from genesift.mixture.pairing import training_set
 from genesift.mixture.prepare import prepare, require_values
 from genesift.mixture.problem import (
@@ -30,7 +30,6 @@ from genesift.mixture.problem import (
     Settings,
     Solution,
     nothing_varies,
-    varying,
 )
 from genesift.mixture.search import Components, component_range, lowest_bic, search
 from genesift.mixture.stability import stability
@@ -47,14 +46,14 @@ def discover_classes(
     top: int | None = None,
     sensitive: bool = False,
     truth: Labels | None = None,
-    refits: int = 50,
+    refits: int = _options.REFITS,
     trust_scale: bool = False,
-    prior: bool = True,
-    starts: int = 100,
-    init: str = "hartigan",
-    max_iter: int = 200,
-    tol: float = 1e-5,
-    seed: int = 0,
+    prior: bool = _options.EM_PRIOR,
+    starts: int = _options.EM_STARTS,
+    init: _options.Init = _options.INIT,
+    max_iter: int = _options.EM_MAX_ITER,
+    tol: float = _options.EM_TOL,
+    seed: int = _options.SEED,
     threads: int | None = None,
     progress: Progress = None,
     **preprocessing: Unpack[PreprocessOptions],
@@ -84,11 +83,18 @@ def discover_classes(
         threads: The number of threads; by default all that this job may use.
         progress: True to show progress, or a function of the steps done and the steps in all.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
+
+    Examples:
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> result = gs.discover_classes(X, components=3, refits=0)
+        >>> result.classes["class"].tolist()
+        ['new1', 'new2', 'new3']
     """
     with notes.collect() as messages:
         settings = Settings.checked(prior, starts, init, max_iter, tol)
-        refits, runner = whole_number("refits", refits, 0, 10**5), make_runner(threads, progress)
-        key, given = seeds.key(seed, "mixture starts"), as_matrix(X)
+        refits, compute = whole_number("refits", refits, 0, 10**5), Compute(seed, threads, progress)
+        given = as_matrix(X)
         known = training_set(train, labels)
         classes = known[1] if known else None
         names, trained = (classes.names, len(classes.codes)) if classes else ((), 0)
@@ -100,9 +106,9 @@ def discover_classes(
                 f"{option_name('train')} and more {option_name('components')} than known classes."
             )
         if top is None:
-            top = FOR_DISCOVERY if discover else FOR_CLASSIFICATION
+            top = _options.DISCOVERY_GENES if discover else _options.CLASSIFICATION_GENES
         top = whole_number("top", top, 1)
-        true = None if truth is None else Truth.of(X, given, truth, names)
+        true = None if truth is None else Truth.of(given, truth, names)
 
         test = given.in_name_order()
         prepared = prepare(test, known, preprocessing, trust_scale=trust_scale)
@@ -116,10 +122,10 @@ def discover_classes(
 
         training = (Cells(values, np.arange(trained), genes), classes) if classes else None
         tested = Cells(values, np.arange(trained, len(values)), genes)
-        problem = Problem(tested, training, settings, runner)
-        fits = search(problem, wanted, key, extend=components is None)
+        problem = Problem(tested, training, settings, compute)
+        fits = search(problem, wanted, extend=components is None)
         best = lowest_bic(fits)
-        stable = stability(values, classes, best, refits, settings, seed, runner)
+        stable = stability(values, classes, best, refits, settings, compute)
         every_name = _class_names(names, best.components)
         warn_of_trouble(best, settings)
         _warn_of_batches(best, every_name, len(names), prepared.unlike_in_scale)
@@ -134,7 +140,7 @@ def discover_classes(
         "posterior": best.posteriors.max(axis=1)[as_given],
     }
     train_samples = known[0].samples if known else given.samples[:0]
-    constant = matrix.genes[~varying(matrix.values)[0]].tolist()
+    constant = matrix.genes[~varying(matrix.values)].tolist()
     reasons = pd.DataFrame({"gene": used.genes, "chosen_by": list(chosen.values())})
     return Discovery(
         samples=pd.DataFrame(samples | ({"truth": true.names} if true else {})),
@@ -153,7 +159,7 @@ def discover_classes(
             "sensitive": bool(sensitive),
             "refits": refits,
             **vars(settings),
-            "seed": seed_number(seed),
+            "seed": compute.seed,
             **prepared.parameters,
         },
         notes=tuple(messages),

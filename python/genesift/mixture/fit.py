@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from genesift import notes
-from genesift._runtime import seeds
-from genesift._runtime.checks import seed_number, whole_number
+from genesift import _options, notes
+from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
+from genesift._stats.moments import varying
 from genesift.errors import OptionError, counted, option_name
 from genesift.matrix import Classes, Floats, Indices, Labels, Matrix, Table, as_matrix, name_order
 from genesift.mixture.frozen import log_posteriors
@@ -27,11 +27,13 @@ from genesift.mixture.problem import (
     Problem,
     Settings,
     Solution,
+    constant_levels,
     nothing_varies,
     on_all_genes,
-    varying,
 )
 from genesift.result import Result, left_out_table
+
+Start: TypeAlias = tuple[ArrayLike, ArrayLike, ArrayLike]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -130,13 +132,13 @@ def fit_mixture(
     *,
     train: Table | None = None,
     labels: Labels | None = None,
-    start: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
-    prior: bool = True,
-    starts: int = 100,
-    init: str = "hartigan",
-    max_iter: int = 200,
-    tol: float = 1e-5,
-    seed: int = 0,
+    start: Start | None = None,
+    prior: bool = _options.EM_PRIOR,
+    starts: int = _options.EM_STARTS,
+    init: _options.Init = _options.INIT,
+    max_iter: int = _options.EM_MAX_ITER,
+    tol: float = _options.EM_TOL,
+    seed: int = _options.SEED,
     threads: int | None = None,
     progress: Progress = None,
 ) -> MixtureFit:
@@ -159,19 +161,25 @@ def fit_mixture(
         seed: The seed of the random starts.
         threads: The number of threads; by default all that this job may use.
         progress: True to show progress, or a function of the steps done and the steps in all.
+
+    Examples:
+        >>> from genesift.mixture import fit_mixture
+        >>> fit = fit_mixture([[0.1], [0.3], [0.2], [5.0], [5.2]], 2)
+        >>> fit.labels.tolist()
+        [1, 1, 1, 2, 2]
     """
     with notes.collect() as messages:
         settings = Settings.checked(prior, starts, init, max_iter, tol)
-        runner, test = make_runner(threads, progress), as_matrix(X)
+        compute, test = Compute(seed, threads, progress), as_matrix(X)
         known = training_set(train, labels)
         names = known[1].names if known else ()
         components = whole_number("components", components, max(len(names), 1), MAX_COMPONENTS)
         cells, training, constants, left_out = _cells(test, known)
         _require_room(len(cells.samples), len(cells.genes), components)
-        problem = Problem(cells, training, settings, runner)
+        problem = Problem(cells, training, settings, compute)
         if start is not None:
             found = problem.solve_from(_checked_start(start, components, len(test.genes), cells))
-        elif (best := problem.solve(components, seeds.key(seed, "mixture starts"))) is not None:
+        elif (best := problem.solve(components)) is not None:
             found = best
         else:
             raise problem.too_many(components)
@@ -195,7 +203,7 @@ def fit_mixture(
         classes=names,
         genes=test.genes,
         used=np.sort(cells.genes),
-        parameters={"components": components, **vars(settings), "seed": seed_number(seed)},
+        parameters={"components": components, **vars(settings), "seed": compute.seed},
         notes=tuple(messages),
         left_out=left_out_table(left_out),
     )
@@ -219,10 +227,12 @@ def _cells(
         in_train, genes, left_out = shared_genes(train, test)
         aligned = np.full((len(train.samples), len(test.genes)), np.nan)
         aligned[:, genes] = train.values[:, in_train]
-        varies, constants = varying(test.values, aligned)
+        tables = [test.values, aligned]
     else:
         genes, left_out = name_order(test.genes), {}
-        varies, constants = varying(test.values)
+        tables = [test.values]
+    ends = np.array([end.reduce(values) for values in tables for end in (np.fmin, np.fmax)])
+    varies, constants = varying(ends), constant_levels(ends)
     if not varies[genes].any():
         raise nothing_varies(test.source)
     if len(constant := genes[~varies[genes]]):
@@ -234,7 +244,7 @@ def _cells(
     return Cells(test.values, name_order(test.samples), genes), training, constants, left_out
 
 
-def _checked_start(start: Any, components: int, genes: int, cells: Cells) -> Parameters:
+def _checked_start(start: Start, components: int, genes: int, cells: Cells) -> Parameters:
     try:
         weights, means, sds = (np.asarray(part, dtype=np.float64) for part in start)
     except (TypeError, ValueError):

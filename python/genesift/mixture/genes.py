@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift._stats.moments import class_means, class_squares, gene_blocks
+from genesift._core import univariate
+from genesift._options import CLASSIFICATION_GENES as FOR_CLASSIFICATION  # noqa: F401
+from genesift._runtime.threads import make_runner
+from genesift._stats.moments import class_means, class_squares, gene_blocks, varying
+from genesift.errors import LimitError
 from genesift.matrix import Classes, Floats, Indices
+from genesift.matrix.labels import MAX_CLASSES
 from genesift.mixture.frozen import class_parameters, log_posteriors
-from genesift.mixture.problem import varying
-
-FOR_CLASSIFICATION = 100
-FOR_DISCOVERY = 200
 
 
 def choose_genes(
@@ -26,7 +27,7 @@ def choose_genes(
     """
     trained = len(classes.codes) if classes else 0
     train, test = values[:trained], values[trained:]
-    usable = varying(values)[0]
+    usable = varying(values)
     # A gene that one table hardly measures cannot be compared, and its scores are erratic.
     measured = usable & _mostly_present(train) & _mostly_present(test)
     candidates = np.flatnonzero(measured if measured.any() else usable)
@@ -50,13 +51,12 @@ def choose_genes(
 
 def best_markers(values: Floats, codes: Indices, candidates: Indices, count: int) -> Indices:
     """The `candidates` with the highest between/within sum of squares, best first."""
-    counts, means = class_means(values, codes, codes.max() + 1)
-    overall = (counts * means).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-    between = (counts * (means - overall) ** 2).sum(axis=0)
-    within = class_squares(values, codes, means).sum(axis=0)
-    ratio = between / np.maximum(within, 1e-12 * between + 1e-300)
-    # The class means of a constant gene can differ by rounding.
-    return _best(np.where(varying(values)[0], ratio, 0.0), candidates, count)
+    if codes.max() >= MAX_CLASSES:
+        raise LimitError(f"There are {codes.max() + 1:,} classes, but the limit is {MAX_CLASSES}.")
+    by_gene, labelling = np.ascontiguousarray(values.T), codes.astype(np.uint8)[np.newaxis]
+    # The correlation ratio rises with that one.
+    ratios = univariate.scores(by_gene, labelling, "correlation", 0.0, make_runner(1))[:, 0]
+    return _best(np.where(varying(values), np.nan_to_num(np.abs(ratios)), 0.0), candidates, count)
 
 
 def _mostly_present(values: Floats) -> NDArray[np.bool_]:

@@ -19,7 +19,7 @@ def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Cl
             f"{option_name('train')} and {option_name('labels')} go together: the labels are the "
             "classes of the training samples."
         )
-    if train is None:
+    if train is None or labels is None:
         return None
     matrix = as_matrix(train)
     if matrix.source == "the table":

@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import mixture as core
+from genesift._options import Init
+from genesift._runtime import seeds
 from genesift._runtime.checks import one_of, real_number, switch, whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.threads import Runner
 from genesift.errors import DataError, counted, option_name
 from genesift.matrix import Classes, Floats, Indices
 
-INITS = ("hartigan", "kmeans++", "random")
 MAX_COMPONENTS = 1000
 CONSTANT = "the same in every sample"
-# A range this small beside the values themselves is rounding.
-ROUNDING = 1e-14
 
 
 class Parameters(NamedTuple):
@@ -59,17 +59,17 @@ class Settings:
 
     prior: bool
     starts: int
-    init: str
+    init: Init
     max_iter: int
     tol: float
 
     @classmethod
-    def checked(cls, prior: bool, starts: int, init: str, max_iter: int, tol: float) -> Settings:
+    def checked(cls, prior: bool, starts: int, init: Init, max_iter: int, tol: float) -> Settings:
         """The settings that a user gave."""
         return cls(
             switch("prior", prior),
             whole_number("starts", starts, 1, 10**7),
-            one_of("init", init, INITS),
+            one_of("init", init, Init),
             whole_number("max_iter", max_iter, 0, 10**9),
             real_number("tol", tol, 0),
         )
@@ -116,7 +116,7 @@ class Solution:
 class Problem:
     """Test samples, and perhaps training samples, ready for any number of fits.
 
-    Every gene must vary among them; see `varying`.
+    Every gene must vary among them.
     """
 
     def __init__(
@@ -124,29 +124,30 @@ class Problem:
         test: Cells,
         training: tuple[Cells, Classes] | None,
         settings: Settings,
-        runner: Runner,
+        compute: Compute,
     ) -> None:
-        self.test, self.settings, self.runner = test, settings, runner
+        self.test, self.settings, self.seed = test, settings, compute.seed
+        self.runner = compute.runner()
         self.classes, self.samples, known = 0, len(test.samples), None
         if training:
             train, classes = training
             self.classes, self.samples = len(classes.names), self.samples + len(train.samples)
             known = (train.for_kernel(), classes.codes.tolist(), self.classes)
         self._core = core.Problem(
-            test.for_kernel(), known, settings.prior, settings.max_iter, settings.tol, runner
+            test.for_kernel(), known, settings.prior, settings.max_iter, settings.tol, self.runner
         )
 
     def solve_from(self, start: Parameters) -> Solution:
         """EM from `start`, whose order the components keep."""
         return self._solution(self._core.fit_from(start, self.runner))
 
-    def solve(self, components: int, key: bytes) -> Solution | None:
+    def solve(self, components: int, purpose: str = "mixture starts") -> Solution | None:
         """The best fit, with the new components by falling size; None if they cannot be filled."""
         if components == self.classes:
             return self._solution(self._core.fit_from_training(self.runner))
         starts = self.settings.starts if components > 1 else 1
         fit = self._core.fit_from_random_starts(
-            components, self.settings.init, starts, key, self.runner
+            components, self.settings.init, starts, seeds.key(self.seed, purpose), self.runner
         )
         return None if fit is None else _largest_first(self._solution(fit), self.classes)
 
@@ -194,12 +195,9 @@ def predict(cells: Cells, parameters: Parameters, runner: Runner) -> Floats:
     return core.predict(cells.for_kernel(), parameters, runner)
 
 
-def varying(*tables: Floats) -> tuple[NDArray[np.bool_], Floats]:
-    """Whether each gene varies over these samples × genes, and its greatest value (else 0)."""
-    least = np.fmin.reduce([np.fmin.reduce(values) for values in tables])
-    greatest = np.fmax.reduce([np.fmax.reduce(values) for values in tables])
-    varies = greatest / 2 - least / 2 > ROUNDING * np.abs(greatest)
-    return varies, np.where(np.isnan(greatest), 0.0, greatest)
+def constant_levels(values: Floats) -> Floats:
+    """The value of each gene that is constant in samples × genes; 0 for one with no values."""
+    return np.asarray(np.nan_to_num(np.fmax.reduce(values)))
 
 
 def on_all_genes(parameters: Parameters, genes: Indices, constants: Floats) -> Parameters:

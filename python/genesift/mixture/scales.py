@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genesift._stats.moments import varying
 from genesift.errors import DataError, option_name
 from genesift.matrix import Floats, Matrix
 from genesift.preprocess import detect_scale
@@ -34,7 +35,7 @@ def compare_scales(train: Floats, test: Floats) -> tuple[NDArray[np.bool_], bool
 
     A class changes some genes; another unit, log base or normalisation changes them all.
     """
-    seen = np.flatnonzero(np.fmax.reduce(train) > np.fmin.reduce(train))
+    seen = np.flatnonzero(varying(train))
     if len(seen) < MIN_TO_COMPARE:
         return np.zeros(len(test), dtype=np.bool_), False
     seen = seen[:: -(-len(seen) // MAX_TO_COMPARE)]
@@ -45,15 +46,15 @@ def compare_scales(train: Floats, test: Floats) -> tuple[NDArray[np.bool_], bool
         pd.DataFrame([_against(profile, sample[seen]) for sample in table])
         for table in (train, test)
     )
-    gaps, usual_sd = tested - usual.median(), usual.std().to_numpy()
+    shifts, usual_sd = tested - usual.median(), usual.std().to_numpy()
     least = np.array([gene_sd / 2, MIN_STRETCH, np.log(MIN_SCATTER)])
     # Where genes do not differ in level, as with log ratios, a slope measures only noise.
     if np.ptp(np.quantile(profile, [0.25, 0.75])) < gene_sd * max(0.5, 4 / np.sqrt(len(train))):
         least[1] = np.inf
-    samples = (gaps.abs() > np.fmax(least, 3 * usual_sd)).any(axis=1)
+    samples = (shifts.abs() > np.fmax(least, 3 * usual_sd)).any(axis=1)
     # Many samples that lean the same way need not lean as far as a lone one.
-    leaning = gaps * np.sign(gaps.median()) > usual_sd * (0.5 + 2.5 / np.sqrt(len(test)))
-    table = (gaps.median().abs() > least) & (leaning.mean() >= REFUSED_SHARE)
+    leaning = shifts * np.sign(shifts.median()) > usual_sd * (0.5 + 2.5 / np.sqrt(len(test)))
+    table = (shifts.median().abs() > least) & (leaning.mean() >= REFUSED_SHARE)
     return samples.to_numpy(), bool(table.any())
 
 
@@ -65,9 +66,9 @@ def _against(profile: Floats, sample: Floats) -> tuple[float, float, float]:
     profile, sample = profile[~np.isnan(sample)], sample[~np.isnan(sample)]
     if len(sample) < MIN_TO_COMPARE:
         return np.nan, np.nan, np.nan
-    half, gaps = len(sample) // 2, np.sort(sample - profile)
-    densest = np.argmin(gaps[half:] - gaps[:-half])
-    low, high = gaps[densest], gaps[densest + half]
+    half, shifts = len(sample) // 2, np.sort(sample - profile)
+    densest = np.argmin(shifts[half:] - shifts[:-half])
+    low, high = shifts[densest], shifts[densest + half]
     rise, run = sample[half:] - sample[:-half], profile[half:] - profile[:-half]
     slope = np.median(rise[run > 0] / run[run > 0]) if run.any() else np.nan
     return (low + high) / 2, slope, np.log(high - low) if high > low else np.nan

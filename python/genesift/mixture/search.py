@@ -43,9 +43,9 @@ def component_range(components: Components, known: int) -> Sequence[int]:
     return numbers
 
 
-def search(problem: Problem, wanted: Sequence[int], key: bytes, *, extend: bool) -> list[Solution]:
+def search(problem: Problem, wanted: Sequence[int], *, extend: bool) -> list[Solution]:
     """The fits that succeed. If `extend`, go on past `wanted` for as long as the largest wins."""
-    fits = [fit for components in wanted if (fit := problem.solve(components, key))]
+    fits = [fit for components in wanted if (fit := problem.solve(components))]
     if not fits:
         raise problem.too_many(wanted[0])
     if not extend and (failed := sorted(set(wanted) - {fit.components for fit in fits})):
@@ -53,7 +53,7 @@ def search(problem: Problem, wanted: Sequence[int], key: bytes, *, extend: bool)
     top = wanted[-1]
     while extend and lowest_bic(fits).components == top < problem.classes + MAX_NEW:
         top += 1
-        if fit := problem.solve(top, key):
+        if fit := problem.solve(top):
             fits.append(fit)
     if len(fits) > 1 and lowest_bic(fits).components == top:
         notes.warn(

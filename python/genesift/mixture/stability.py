@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from genesift._runtime import seeds
-from genesift._runtime.threads import Runner
+from genesift._runtime.compute import Compute
+from genesift._stats.moments import varying
 from genesift.matrix import Classes, Floats, Indices
 from genesift.mixture.agreement import overlaps
-from genesift.mixture.problem import Cells, Problem, Settings, Solution, predict, varying
+from genesift.mixture.problem import Cells, Problem, Settings, Solution, predict
 
 SHARE_OF_SAMPLES = 0.8
 STARTS = 10
@@ -20,8 +21,7 @@ def stability(
     found: Solution,
     refits: int,
     settings: Settings,
-    seed: int,
-    runner: Runner,
+    compute: Compute,
 ) -> Floats:
     """Per test sample, the share of refits that agree with `found`; NaN without any.
 
@@ -34,26 +34,25 @@ def stability(
         found: The fit to all of it.
         refits: How many refits to make.
         settings: The settings of `found`.
-        seed: The seed of the parts and their starts.
-        runner: The threads.
+        compute: Its seed chooses the parts and their starts.
     """
     trained, tested = len(values) - len(found.labels), len(found.labels)
     if not refits or found.components == 1:
         return np.full(tested, 1.0 if refits else np.nan)
     settings = replace(settings, starts=min(settings.starts, STARTS))
-    kept = np.zeros(tested)
+    kept, seed = np.zeros(tested), compute.seed
     for refit in range(refits):
         samples = trained + _part(seed, "mixture refit samples", tested, SHARE_OF_SAMPLES, refit)
         genes = _part(seed, "mixture refit genes", values.shape[1], 0.5, refit)
-        genes = genes[varying(values[np.r_[:trained, samples]])[0][genes]]
+        genes = genes[varying(values[np.r_[:trained, samples]])[genes]]
         if not len(genes):
             continue
         training = (Cells(values, np.arange(trained), genes), classes) if classes else None
-        problem = Problem(Cells(values, samples, genes), training, settings, runner)
-        other = problem.solve(found.components, seeds.key(seed, f"mixture refit {refit}"))
+        problem = Problem(Cells(values, samples, genes), training, settings, compute)
+        other = problem.solve(found.components, f"mixture refit {refit}")
         if other is not None:
             everyone = Cells(values, trained + np.arange(tested), genes)
-            labels = predict(everyone, other.parameters, runner).argmax(axis=1)
+            labels = predict(everyone, other.parameters, problem.runner).argmax(axis=1)
             kept += _renamed(labels, found, problem.classes) == found.labels
     return kept / refits
 

@@ -2,11 +2,10 @@
 
 from genesift.preprocess.fit import fit_preprocessing, fit_steps
 from genesift.preprocess.frozen import Preprocessing, Steps
-from genesift.preprocess.options import TRANSFORMS, PreprocessOptions
+from genesift.preprocess.options import PreprocessOptions
 from genesift.preprocess.scale import Scale, detect_scale
 
 __all__ = [
-    "TRANSFORMS",
     "PreprocessOptions",
     "Preprocessing",
     "Scale",

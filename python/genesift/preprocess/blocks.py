@@ -79,9 +79,9 @@ def gene_sds(values: Floats) -> Floats:
 
 def _means(block: Floats) -> Floats:
     means: Floats = block.mean(axis=1)
-    if (gaps := np.isnan(means)).any():
-        part = block[gaps]
-        means[gaps] = divided(np.nansum(part, axis=1), (~np.isnan(part)).sum(axis=1))
+    if (incomplete := np.isnan(means)).any():
+        part = block[incomplete]
+        means[incomplete] = divided(np.nansum(part, axis=1), (~np.isnan(part)).sum(axis=1))
     return means
 
 

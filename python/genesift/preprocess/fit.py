@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift.errors import DataError, counted, listed, option_name
-from genesift.matrix import Floats, Matrix, extremes, name_order
+from genesift.matrix import Floats, Matrix, Table, as_matrix, extremes, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import steps
 from genesift.preprocess.blocks import gene_means, sample_counts
@@ -20,7 +20,7 @@ from genesift.preprocess.workspace import Workspace, changes_values
 
 
 def fit_preprocessing(
-    matrix: Matrix, **options: Unpack[PreprocessOptions]
+    matrix: Table, **options: Unpack[PreprocessOptions]
 ) -> tuple[Preprocessing, Matrix]:
     """Clip, filter, transform and centre a table, and freeze those steps for other tables.
 
@@ -31,7 +31,16 @@ def fit_preprocessing(
     Returns:
         The frozen steps, and the table after them, with its samples and remaining genes in
         their own order. With nothing to do, that is `matrix` itself.
+
+    Examples:
+        >>> import genesift as gs
+        >>> from genesift.preprocess import fit_preprocessing
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> steps, train = fit_preprocessing(X[:30], most_variable=500)
+        >>> steps.apply(X[30:]).to_frame().shape
+        (8, 500)
     """
+    matrix = as_matrix(matrix)
     fitted, result = fit_steps(matrix, options)
     matrix = without_code(matrix, fitted.settings.get("missing_code"))
     level = guard_level(fitted.scale, *extremes(matrix.values), fitted.log_floor)

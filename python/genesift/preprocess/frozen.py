@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genesift._options import Transform
 from genesift._runtime.checks import one_of, real_number
 from genesift.errors import DataError, listed
-from genesift.matrix import Floats, Indices, Matrix
+from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix
 from genesift.preprocess.filters import FILTERS
 from genesift.preprocess.guard import ScaleGuard
 from genesift.preprocess.missing import without_code
-from genesift.preprocess.options import TRANSFORMS, checked
-from genesift.preprocess.scale import SCALES, Scale
+from genesift.preprocess.options import checked
+from genesift.preprocess.scale import Scale
 from genesift.preprocess.workspace import Workspace, changes_values
 
 VERSION = 1
@@ -68,7 +69,7 @@ class Steps:
             for gene in self.genes[self.dropped_by == place].tolist()
         }
 
-    def apply(self, matrix: Matrix) -> Matrix:
+    def apply(self, matrix: Table) -> Matrix:
         """Repeat the steps on each sample of another table, on its own.
 
         Args:
@@ -77,7 +78,7 @@ class Steps:
         Returns:
             Those of its genes that were kept in training, in its own order.
         """
-        matrix = without_code(matrix, self.settings.get("missing_code"))
+        matrix = without_code(as_matrix(matrix), self.settings.get("missing_code"))
         genes, known = self._match(matrix)
         kept = self.dropped_by < 0
         if not changes_values(self.settings):
@@ -117,13 +118,13 @@ class Preprocessing(Steps):
 
     guard: ScaleGuard
 
-    def off_scale(self, matrix: Matrix) -> NDArray[np.bool_]:
+    def off_scale(self, matrix: Table) -> NDArray[np.bool_]:
         """Per sample, whether it seems unlogged where training was logged, or the reverse.
 
         Args:
             matrix: The new table, before `apply`.
         """
-        matrix = without_code(matrix, self.settings.get("missing_code"))
+        matrix = without_code(as_matrix(matrix), self.settings.get("missing_code"))
         genes, known = self._match(matrix)
         order = np.argsort(genes)
         return self.guard.off_scale(matrix.take(genes=genes[order]).values.T, known[order])
@@ -139,7 +140,7 @@ class Preprocessing(Steps):
             "least_ratio": self.guard.least_ratio,
             "genes": [str(gene) for gene in self.genes.tolist()],
             "dropped_by": self.dropped_by.tolist(),
-            "telltales": self.guard.telltales.astype(int).tolist(),
+            "telltales": self.guard.rates.astype(int).tolist(),
             "profiles": {name: profile.tolist() for name, profile in self.profiles.items()},
         }
 
@@ -169,7 +170,7 @@ class Preprocessing(Steps):
 
 def _restored(saved: Mapping[str, Any]) -> Preprocessing:
     settings = checked(saved["settings"])
-    transform = one_of("transform", settings["transform"], TRANSFORMS[1:])
+    transform = one_of("transform", settings["transform"], get_args(Transform)[1:])
     genes = pd.Index(list(saved["genes"]))
     if genes.inferred_type != "string" or not genes.is_unique:
         raise ValueError("its gene ids must be distinct texts")
@@ -192,7 +193,7 @@ def _restored(saved: Mapping[str, Any]) -> Preprocessing:
     profiles = {name: _numbers(saved["profiles"], name, n) for name, n in sizes.items() if n}
     floor = real_number("log_floor", saved["log_floor"], 5e-324) if transform == "log2" else None
     guard = ScaleGuard(
-        one_of("scale", saved["scale"], SCALES),
+        one_of("scale", saved["scale"], Scale),
         real_number("level", saved["level"]),
         _numbers(saved, "telltales", len(genes)),
         real_number("least_ratio", saved["least_ratio"], 0),

@@ -19,48 +19,48 @@ PER_MILLE = 1000
 class ScaleGuard:
     """What the training table's values looked like before any step.
 
-    A *telltale* value is one that the other scale cannot give: a negative one on a log scale,
+    A value is *diagnostic* if the other scale cannot give it: a negative one on a log scale,
     and one above `level` on a linear scale.
 
     Attributes:
         level: On a log scale, the value that none should pass; else the one that many should.
-        telltales: Per gene, the values in a thousand that were telltale. Whole numbers add up
+        rates: Per gene, the values in a thousand that were diagnostic. Whole numbers add up
             exactly in any order.
-        least_ratio: The least ratio of telltales seen to those expected in a training sample.
+        least_ratio: The least ratio of those seen to those expected in a training sample.
     """
 
     scale: Scale
     level: float
-    telltales: Floats
+    rates: Floats
     least_ratio: float
 
     @classmethod
     def fit(cls, values: Floats, order: Indices, scale: Scale, level: float) -> ScaleGuard:
         """Learn from genes × samples, keeping the genes in `order`."""
-        telltales = np.zeros(len(values))
+        rates = np.zeros(len(values))
         seen, expected = np.zeros((2, values.shape[1]))
         for genes in blocks(len(values), 1024):
-            marked, missing = _telltale(values[genes], scale, level), np.isnan(values[genes])
+            marked, missing = _diagnostic(values[genes], scale, level), np.isnan(values[genes])
             if not marked.any():
                 continue
             present = values.shape[1] - (missing.sum(axis=1) if missing.any() else 0)
-            telltales[genes] = PER_MILLE * marked.sum(axis=1) // np.maximum(present, 1)
+            rates[genes] = PER_MILLE * marked.sum(axis=1) // np.maximum(present, 1)
             seen += marked.sum(axis=0)
-            expected += _expected(telltales[genes], missing)
+            expected += _expected(rates[genes], missing)
         ratios = PER_MILLE * seen[expected > 0] / expected[expected > 0]
-        return cls(scale, level, telltales[order], float(ratios.min()) if len(ratios) else 0.0)
+        return cls(scale, level, rates[order], float(ratios.min()) if len(ratios) else 0.0)
 
     def off_scale(self, values: Floats, known: Indices) -> NDArray[np.bool_]:
-        """Which samples of genes × samples are off; `known` places each gene in `telltales`."""
+        """Which samples of genes × samples are off; `known` places each gene in `rates`."""
         count = partial(sample_counts, values)
-        seen = count(lambda part: _telltale(part, self.scale, self.level))
+        seen = count(lambda part: _diagnostic(part, self.scale, self.level))
         if self.scale == "counts":
             # A shallow library has few large counts too, but they are whole.
             fractional = count(lambda part: part > np.floor(part))
             logged = (seen == 0) & (fractional > count(lambda part: part > 0) / 2)
             return np.asarray(logged | (count(lambda part: part < 0) > 0))
         expected = sum(
-            _expected(self.telltales[known[genes]], np.isnan(values[genes]))
+            _expected(self.rates[known[genes]], np.isnan(values[genes]))
             for genes in blocks(len(values))
         )
         fewest = self.least_ratio * expected / PER_MILLE
@@ -78,10 +78,10 @@ def guard_level(scale: Scale, least: float, greatest: float, log_floor: float | 
     return max(LARGEST_LOG, log_floor or 0.0) if scale == "linear" else LARGEST_LOG
 
 
-def _telltale(values: Floats, scale: Scale, level: float) -> NDArray[np.bool_]:
+def _diagnostic(values: Floats, scale: Scale, level: float) -> NDArray[np.bool_]:
     return values < 0 if scale == "log" else values > level
 
 
-def _expected(telltales: Floats, missing: NDArray[np.bool_]) -> Floats:
-    absent = np.einsum("g,gs->s", telltales, missing) if missing.any() else 0.0
-    return np.asarray(telltales.sum() - absent)
+def _expected(rates: Floats, missing: NDArray[np.bool_]) -> Floats:
+    absent = np.einsum("g,gs->s", rates, missing) if missing.any() else 0.0
+    return np.asarray(rates.sum() - absent)

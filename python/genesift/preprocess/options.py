@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypedDict
 
+from genesift._options import Transform
 from genesift._runtime.checks import one_of, real_number, switch, whole_number
 from genesift.errors import OptionError, listed, option_name
-
-TRANSFORMS = ("auto", "none", "log2", "log-cpm")
 
 
 class PreprocessOptions(TypedDict, total=False):
@@ -32,7 +31,7 @@ class PreprocessOptions(TypedDict, total=False):
         center_genes: Subtract each gene's training mean, last of all.
     """
 
-    transform: str
+    transform: Transform
     missing_code: float | None
     floor: float | None
     ceiling: float | None
@@ -51,7 +50,7 @@ class PreprocessOptions(TypedDict, total=False):
 
 
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "transform": partial(one_of, choices=TRANSFORMS),
+    "transform": partial(one_of, choices=Transform),
     "missing_code": real_number,
     "floor": real_number,
     "ceiling": real_number,

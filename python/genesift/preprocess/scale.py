@@ -7,7 +7,6 @@ import numpy as np
 from genesift.matrix import Floats, Table, as_matrix, extremes, in_memory_order
 
 Scale: TypeAlias = Literal["log", "linear", "counts"]
-SCALES: tuple[Scale, ...] = ("log", "linear", "counts")
 
 LARGEST_LOG = 30.0
 """log2 of a billion: no logged measurement is larger."""
@@ -27,6 +26,11 @@ def detect_scale(matrix: Table) -> Scale:
 
     Args:
         matrix: Samples × genes.
+
+    Examples:
+        >>> from genesift.preprocess import detect_scale
+        >>> detect_scale([[0, 12, 5400], [3, 40, 870]])
+        'counts'
     """
     values = as_matrix(matrix).values
     return scale_of(values, *extremes(values))

@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import states as core
+from genesift._options import StateScheme
 from genesift._runtime.checks import one_of
 from genesift._runtime.threads import Runner, make_runner
 from genesift.errors import DataError, option_name
-from genesift.matrix import Floats, Indices, Matrix
+from genesift.matrix import Floats, Indices, Matrix, in_memory_order
 
 States: TypeAlias = NDArray[np.uint8]
 """Genes × samples, each 0, 1 or 2."""
-
-SCHEMES = ("auto", "kmeans", "median", "tertiles", "given")
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,8 @@ class Cuts:
     lower: Floats
     upper: Floats
     fill: Floats
+    scheme: str = "given"
+    """The scheme that placed the cuts, never "auto"."""
 
     def apply(self, values: Floats, runner: Runner | None = None) -> States:
         """The states of `values`, which is samples × genes."""
@@ -39,7 +40,7 @@ class Cuts:
 
     def take(self, genes: Indices) -> Cuts:
         """The cuts of the genes at these positions."""
-        return Cuts(self.lower[genes], self.upper[genes], self.fill[genes])
+        return Cuts(self.lower[genes], self.upper[genes], self.fill[genes], self.scheme)
 
 
 def resolve_scheme(matrix: Matrix, scheme: str) -> str:
@@ -47,36 +48,42 @@ def resolve_scheme(matrix: Matrix, scheme: str) -> str:
 
     3-means would merge two genotypes of every gene whose median is its maximum.
     """
-    if one_of("states", scheme, SCHEMES) != "auto":
+    if one_of("states", scheme, StateScheme) != "auto":
         return scheme
     return "kmeans" if _levels(matrix) is None else "given"
 
 
 def fit_states(matrix: Matrix, scheme: str, runner: Runner) -> tuple[Cuts, States]:
     """Learn each gene's cuts, and apply them."""
-    scheme = resolve_scheme(matrix, scheme)
-    given = _given_cuts(matrix) if scheme == "given" else (0.0, 0.0)
+    levels = _levels(matrix) if one_of("states", scheme, StateScheme) in ("auto", "given") else None
+    if scheme == "auto":
+        scheme = "kmeans" if levels is None else "given"
+    given = _given_cuts(levels, matrix.source) if scheme == "given" else (0.0, 0.0)
     by_gene = matrix.by_gene()
-    cuts = Cuts(*core.learn(by_gene, scheme, given, runner).T)
+    lower, upper, fill = core.learn(by_gene, scheme, given, runner).T
+    cuts = Cuts(lower, upper, fill, scheme)
     return cuts, cuts.apply(by_gene.T, runner)
 
 
 def _levels(matrix: Matrix) -> list[float] | None:
     """The table's distinct values in order, unless there are more than three."""
-    levels: set[float] = set()
-    for sample in matrix.values:
-        levels.update(np.unique(sample[~np.isnan(sample)]).tolist())
+    levels: list[float] = []
+    for part in in_memory_order(matrix.values):
+        seen = np.isnan(part)
+        for level in levels:
+            seen |= part == level
+        if not seen.all():
+            levels += np.unique(part[~seen]).tolist()
         if len(levels) > 3:
             return None
     return sorted(levels)
 
 
-def _given_cuts(matrix: Matrix) -> tuple[float, float]:
-    levels = _levels(matrix)
+def _given_cuts(levels: list[float] | None, source: str) -> tuple[float, float]:
     if levels is None:
         raise DataError(
             f"{option_name('states', 'given')} needs at most three different values, such as the "
-            f"genotypes 0, 1 and 2, but {matrix.source} has more. Use "
+            f"genotypes 0, 1 and 2, but {source} has more. Use "
             f"{option_name('states', 'kmeans')}."
         )
     top = float(np.finfo(np.float64).max)

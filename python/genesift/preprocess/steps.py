@@ -8,6 +8,7 @@ the rest look brighter. `known` gives each row's place in the profile.
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift._stats.moments import varying
 from genesift.errors import option_name
 from genesift.matrix import Floats, Indices, in_memory_order
 from genesift.notes import warn
@@ -15,7 +16,6 @@ from genesift.preprocess.blocks import (
     divided,
     gene_means,
     parts,
-    per_gene,
     sample_counts,
     sample_sums,
     sums_where_present,
@@ -103,13 +103,9 @@ def center_samples(values: Floats, levels: Floats, known: Indices, floors: Float
 
 def are_constant(values: Floats) -> NDArray[np.bool_]:
     """Which genes have one value, in two samples or more."""
-
-    def judge(part: Floats) -> NDArray[np.bool_]:
-        constant = np.asarray(np.fmin.reduce(part, axis=1) == np.fmax.reduce(part, axis=1))
-        constant[constant] = np.count_nonzero(~np.isnan(part[constant]), axis=1) > 1
-        return constant
-
-    return per_gene(values, judge) if len(values) else np.empty(0, dtype=np.bool_)
+    constant = ~varying(values.T)
+    constant[constant] = np.count_nonzero(~np.isnan(values[constant]), axis=1) > 1
+    return constant
 
 
 def standard_moments(values: Floats) -> tuple[Floats, Floats]:

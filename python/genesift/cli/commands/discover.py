@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from genesift import _options
 from genesift.cli.mixture import em_options
 from genesift.cli.params import Count, InputFile, InputPath
 from genesift.cli.preprocessing import preprocessing_options
@@ -20,11 +21,18 @@ from genesift.errors import OptionError
     metavar="M|A-B",
     help="The number of classes, known ones included, or a range.  [default: chosen by BIC]",
 )
-@click.option("--top", type=Count(), help="Genes to use.  [default: 200, or 100 to classify only]")
+@click.option(
+    "--top",
+    type=Count(),
+    help=f"Genes to use.  [default: {_options.DISCOVERY_GENES}, "
+    f"or {_options.CLASSIFICATION_GENES} to classify only]",
+)
 @click.option("--sensitive", is_flag=True, help="Find more new classes, and more false ones.")
 @click.option("--truth", type=InputFile(), help="TABLE's true classes, to score the result.")
 @click.option("--truth-column", metavar="NAME", help="Their column, in --truth or in TABLE.")
-@click.option("--refits", type=Count(), default=50, help="Refits that measure stability.")
+@click.option(
+    "--refits", type=Count(), default=_options.REFITS, help="Refits that measure stability."
+)
 @click.option("--trust-scale", is_flag=True, help="Skip the check that the tables share a scale.")
 @em_options()
 @preprocessing_options()

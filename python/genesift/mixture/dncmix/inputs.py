@@ -176,7 +176,9 @@ def _require_width(
     path: FilePath, line: int, words: Sequence[str], header: Header, width: int, promise: str
 ) -> None:
     if len(words) != width:
-        remedy = "Write decimals with a point" if len(words) > width else "Write NA for a gap"
+        remedy = (
+            "Write decimals with a point" if len(words) > width else "Write NA for a missing value"
+        )
         raise DataError(
             f"{path} line {line} has {counted(len(words), 'value')}, but {header.path} says "
             f"{promise}. {remedy}, or mend the line or the header."
@@ -193,7 +195,7 @@ def _numbers(path: FilePath, line: int, words: Sequence[str]) -> Floats:
     if np.isinf(numbers).any():
         raise DataError(
             f'{path} line {line}: "{words[int(np.isinf(numbers).argmax())][:40]}" is not a finite '
-            "number. The file holds bare numbers, with no names or title; NA marks a gap."
+            "number. The file holds bare numbers, with no names or title; NA marks a missing value."
         )
     return numbers
 
