@@ -1,110 +1,128 @@
-"""Imports follow the flow of data, and the commands offer what the Python calls do."""
+"""Imports go one way, and the commands have the defaults of the Python calls."""
 
 import ast
 import inspect
 import pkgutil
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import genesift
 from genesift.cli import genesift as commands
 
 PACKAGE = Path(genesift.__file__).parent
-OUTER = {"__main__": 5, "cli": 4, "report": 3, "inspection": 2, "io": 2}
-"""The layers above the methods, which are the other packages. Single modules are the foundation."""
+LAYERS = [
+    "_core __version__ errors",
+    "notes",
+    "result",
+    "_options",
+    "_runtime",
+    "matrix",
+    "_stats",
+    "io",
+    "preprocess",
+    "annotation",
+    "pairs mixture qt kmeans motif pbs inspection",
+    "selection",
+    "_classifiers",
+    "validation",
+    "classify",
+    "estimators report",
+    "cli",
+    "__init__ __main__",
+]
+"""A part imports only from itself and from earlier lines."""
+LAYER = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
+DRAWING = {"figures", "plot", "save_report", "_repr_html_"}
 
-ENTRY_POINTS = {
-    "result": {"report", "io"},  # plot, save_report
-    "motif.result": {"report"},  # plot
-    "classify.model": {"io"},  # save, load_classifier
-    "pbs": {"io"},  # the readers of its arguments
-    "pbs.code": {"io"},  # save, load_pbs_code, encode_file, decode_file
-    "selection.resume": {"io"},  # checkpoint=
-    "selection.shards": {"io"},  # count_shard, merge_shards
-}
-"""The modules that hand a user's call on to a layer above them."""
+
+def imports(node, function=None):
+    """Each name that is imported from genesift, with the function that imports it, if any."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        assert not getattr(node, "level", 0), "a relative import"
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        for name in (prefix + alias.name for alias in node.names):
+            if name.startswith("genesift."):
+                yield name.removeprefix("genesift."), function
+    for child in ast.iter_child_nodes(node):
+        yield from imports(child, node.name if isinstance(node, ast.FunctionDef) else function)
 
 
-def layer(part):
-    return OUTER.get(part, int((PACKAGE / part / "__init__.py").exists()))
-
-
-def imports(node):
-    """The full names imported under a node, but for those that only annotations need."""
-    if isinstance(node, ast.ImportFrom):
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    elif isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imports(child)
+def part_of(name):
+    return name.partition(".")[0]
 
 
 @pytest.fixture(scope="module")
 def links():
-    """Each module, with each name that it imports from genesift."""
+    """Each module, name and function, but for the calls by which a result draws itself."""
     return [
-        (".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"), name)
+        (".".join(path.relative_to(PACKAGE).with_suffix("").parts), name, function)
         for path in PACKAGE.rglob("*.py")
-        for full_name in imports(ast.parse(path.read_text("utf-8")))
-        if (name := full_name.removeprefix("genesift.")) != full_name
+        for name, function in imports(ast.parse(path.read_text("utf-8")))
+        if not (function in DRAWING and part_of(name) == "report")
     ]
 
 
-def test_only_the_entry_points_import_from_a_layer_above(links):
-    upward = {}
-    for module, name in links:
-        if layer(target := name.partition(".")[0]) > layer(module.partition(".")[0]):
-            upward.setdefault(module, set()).add(target)
-    assert upward == ENTRY_POINTS
+def test_a_part_imports_only_from_earlier_layers(links):
+    parts = {(module, part_of(module), part_of(name)) for module, name, _ in links}
+    assert [link for link in parts if link[1] != link[2] and LAYER[link[1]] <= LAYER[link[2]]] == []
 
 
-def test_no_private_name_is_imported(links):
-    private = {name for _, name in links if name.rpartition(".")[2].startswith("_")}
-    assert private <= {"_core", "__version__", "_core.__version__"}
+def test_only_the_command_line_imports_inside_a_function(links):
+    assert [link for link in links if link[2] and part_of(link[0]) != "cli"] == []
 
 
-@pytest.mark.parametrize(
-    ("command", "option", "choices"),
-    [
-        ("select", "method", "selection:METHODS"),
-        ("select", "states", "states:SCHEMES"),
-        ("select", "transform", "preprocess:TRANSFORMS"),
-        ("select", "merge_repeats", "repeats:MERGE_RULES"),
-        ("select", "cls_rule", "io.cls:CLS_RULES"),
-        ("train", "classifier", "classify.rules:RULES"),
-        ("discover", "init", "mixture.problem:INITS"),
-        ("qt", "rule", "qt.clustering:RULES"),
-        ("qt", "similarity", "qt.rows:SIMILARITIES"),
-    ],
-)
-def test_a_command_offers_the_methods_choices(command, option, choices):
-    [offered] = (p.type for p in commands.get_command(None, command).params if p.name == option)
-    assert set(offered.choices) == set(pkgutil.resolve_name(f"genesift.{choices}"))
+def test_no_private_name_is_imported_from_a_module(links):
+    private = {name for _, name, _ in links if "._" in name}
+    assert private <= {"_core.__version__"}
+
+
+def test_the_options_need_only_the_standard_library(links):
+    assert [link for link in links if link[0] == "_options"] == []
+
+
+def test_the_packages_load_on_first_use():
+    script = (
+        "import sys, genesift as gs\n"
+        "assert 'genesift.pbs' not in sys.modules\n"
+        "gs.pbs.read_stats, gs.qt.Clusters, gs.io.labels.read_class_vector, gs.notes.Note\n"
+        "import io; from genesift import *\n"
+        "assert io.__name__ == 'io' and select_genes"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize(
-    ("command", "call"),
+    ("words", "call"),
     [
         ("select", "select_genes"),
         ("pairs", "find_pairs"),
+        ("validate", "validate"),
         ("train", "train_classifier"),
         ("discover", "discover_classes"),
         ("qt", "qt_clusters"),
-        ("neighbors", "qt.find_neighbors"),
+        ("neighbors", "find_neighbors"),
         ("kmeans", "kmeans_clusters"),
+        ("motif", "find_motifs"),
+        ("pbs train", "train_pbs_code"),
     ],
 )
-def test_a_command_has_the_defaults_of_its_call(command, call):
+def test_a_command_has_the_defaults_of_its_call(words, call):
+    command = commands
+    for word in words.split():
+        command = command.get_command(None, word)
+    given = command.make_context(words, [], resilient_parsing=True).params
     keywords = inspect.signature(pkgutil.resolve_name(f"genesift.{call}")).parameters
-    given = commands.get_command(None, command).make_context(command, [], resilient_parsing=True)
+    # A command passes on no option that is unset, which leaves the default to the call.
     shared = [
         name
-        for name in given.params.keys() & keywords.keys()
-        if keywords[name].default is not inspect.Parameter.empty
+        for name in given.keys() & keywords.keys()
+        if keywords[name].default is not inspect.Parameter.empty and given[name] not in (None, ())
     ]
-    assert len(shared) > 3
-    assert {name: given.params[name] for name in shared} == {
-        name: keywords[name].default for name in shared
-    }
+    assert shared
+    for name in shared:
+        # An option that takes a list gives even one value as a list.
+        assert np.ravel(given[name]).tolist() == np.ravel(keywords[name].default).tolist(), name

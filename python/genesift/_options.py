@@ -71,3 +71,5 @@ CONSENSUS_WIDTH: Final = 8
 CONSENSUS_BACKGROUND: Final = (0.35, 0.15, 0.15, 0.35)
 
 # PBS codes
+
+PBS_BYTES: Final = 1

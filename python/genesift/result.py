@@ -61,9 +61,9 @@ class Result(ABC):
     @property
     def figures(self) -> tuple[str, ...]:
         """The names that `plot` takes, the main figure first."""
-        from genesift.report.commands import has_report, report_of
+        from genesift.report.commands import find_report
 
-        return report_of(self).names if has_report(self) else ()
+        return report.names if (report := find_report(self)) else ()
 
     def plot(self, name: str | None = None, number: int | None = None) -> Figure:
         """Draw a figure. A notebook shows it, and its `savefig` writes SVG, PDF or PNG.
@@ -82,11 +82,9 @@ class Result(ABC):
         Args:
             path: The file, which is replaced whole or not at all.
         """
-        from genesift.io.atomic import write_atomically
-        from genesift.report import PAGE
-        from genesift.report.page import report_files
+        from genesift.report.page import save_page
 
-        write_atomically(path, report_files(self)[PAGE])
+        save_page(self, path)
 
     def _repr_html_(self) -> str:
         from genesift.report.page import notebook_view

@@ -193,3 +193,18 @@ def test_an_analysis_alone_does_not_import_matplotlib():
         "sys.exit('matplotlib' in sys.modules or 'jinja2' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_a_subclass_of_a_result_keeps_its_figures(results):
+    result = results["select"]
+    mine = type("Mine", (type(result),), {})(**vars(result))
+    assert mine.figures == result.figures != ()
+
+
+def test_one_report_imports_no_other_method():
+    script = (
+        "import sys, numpy as np, genesift as gs\n"
+        "assert gs.kmeans_clusters(np.eye(9), 2, of='genes').figures\n"
+        "assert not {'genesift.selection', 'genesift.mixture'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

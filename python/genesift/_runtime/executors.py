@@ -1,15 +1,19 @@
 """Independent tasks, run here, on the user's executor or on a Dask cluster."""
 
+from __future__ import annotations
+
 import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from genesift.errors import DataError, OptionError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -64,6 +68,8 @@ def _on_dask(
 
     `options` are those of `Client.get_executor`, such as `workers` and `retries`.
     """
+    from concurrent.futures import CancelledError
+
     from distributed import KilledWorker
 
     submit = partial(client.submit, **options | {"pure": False})

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 def add_report(folder: Folder, result: Result, messages: Sequence[notes.Note]) -> None:
     """Put the page and figures in the folder. A failure is a warning; an interrupt goes on up."""
     try:
-        from genesift.report.commands import has_report
+        from genesift.report.commands import find_report
 
-        if has_report(result):
+        if find_report(result):
             from genesift.report.page import report_files
 
             command = shlex.join(["genesift", *_telling_words(click.get_current_context())])

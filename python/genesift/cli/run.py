@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 from genesift import notes, report
+from genesift._options import SEED
 from genesift._runtime.progress import Display, log
 from genesift.cli.params import Decorator, bundle
 from genesift.cli.reporting import add_report
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 LEFT_OUT = "left_out.tsv"
 
-seed_option = click.option("--seed", type=int, default=0, help="Seed of every random choice.")
+seed_option = click.option("--seed", type=int, default=SEED, help="Seed of every random choice.")
 threads_option = click.option(
     "--threads", type=int, help="Threads to use.  [default: all that this job may use]"
 )
@@ -73,7 +74,7 @@ class Run:
         output: Path | None,
         overwrite: bool,
         no_report: bool,
-        seed: int = 0,
+        seed: int = SEED,
         threads: int | None,
         quiet: bool,
     ) -> None:

@@ -1,7 +1,6 @@
 """Files that appear whole or not at all."""
 
 import os
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -29,7 +28,7 @@ def writing(path: Path) -> Iterator[None]:
 
 def stage(path: Path, content: Content) -> Path:
     """Write `content` to disk under a fresh name beside `path`, and return that name."""
-    staged = path.with_name(f".{path.name}.{secrets.token_hex(4)}{STAGED_SUFFIX}")
+    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}{STAGED_SUFFIX}")
     try:
         # Mode "x" honours the umask; `mkstemp` would hide the file from colleagues.
         with writing(path), staged.open("x", encoding="utf-8", newline="") as file:

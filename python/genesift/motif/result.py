@@ -73,9 +73,10 @@ class Motif:
         return drawn(logo_chart(self).draw)
 
     def _repr_html_(self) -> str:
-        from genesift.report.page import motif_view
+        from genesift.report.commands.motif import logo_chart
+        from genesift.report.page import chart_view
 
-        return motif_view(self)
+        return chart_view(self.pattern, logo_chart(self))
 
     def __repr__(self) -> str:
         sites = counted(len(self.sites), "site")

@@ -1,17 +1,16 @@
-"""The gate between users' arrays and the PBS kernels."""
+"""Validation of users' arrays for the PBS kernels."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from genesift._core.pbs import Sample
+from genesift._runtime.threads import Runner
 from genesift.errors import DataError, OptionError
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
-
-    from genesift._runtime.threads import Runner
 
 
 def as_floats(values: ArrayLike, name: str) -> NDArray[np.float64]:

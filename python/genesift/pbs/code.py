@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from genesift._core.pbs import Code, Sample, Tally
 from genesift._runtime.checks import whole_number
-from genesift._runtime.threads import default_threads, make_runner
+from genesift._runtime.compute import Compute
+from genesift._runtime.progress import Progress
+from genesift._runtime.threads import default_threads
 from genesift.errors import DataError, OptionError, option_name
+from genesift.io.atomic import write_atomically
+from genesift.io.text import FilePath
 from genesift.pbs import files
 from genesift.pbs.arrays import as_floats, as_sample, as_vectors
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
-
-    from genesift._runtime.progress import Progress
-    from genesift.io.text import FilePath
 
 # One thread reads the stream, and cannot feed more than these.
 STREAM_THREADS = 8
@@ -121,7 +122,7 @@ class PbsCode:
 
         values = as_floats(probabilities, "probabilities")
         vectors = as_vectors(np.atleast_2d(values))
-        indices = self._code.encode(vectors, make_runner(threads, progress))
+        indices = self._code.encode(vectors, Compute(threads=threads, progress=progress).runner())
         return indices.astype(np.min_scalar_type(self.gap)).reshape(values.shape[:-1])
 
     def decode(self, indices: ArrayLike | bytes) -> NDArray[np.float64]:
@@ -163,7 +164,7 @@ class PbsCode:
             threads: Threads to use; by default all that this process may.
             progress: True to show progress, or a function of (done, total).
         """
-        runner = make_runner(threads, progress)
+        runner = Compute(threads=threads, progress=progress).runner()
         return Errors(*self._code.errors(as_sample(probabilities, counts, runner), runner))
 
     def encode_file(
@@ -183,7 +184,8 @@ class PbsCode:
             discard_gaps: Write nothing for a gap.
             threads: Threads to use; by default all that this process may, up to 8.
         """
-        runner = make_runner(min(default_threads(), STREAM_THREADS) if threads is None else threads)
+        threads = min(default_threads(), STREAM_THREADS) if threads is None else threads
+        runner = Compute(threads=threads).runner()
         tally = Tally()
         with files.open_probabilities(path) as blocks:
             for text in blocks:
@@ -232,8 +234,6 @@ class PbsCode:
         Args:
             path: Where to write it.
         """
-        from genesift.io.atomic import write_atomically
-
         write_atomically(path, self.to_text())
 
     def _checked(self, indices: ArrayLike | bytes) -> NDArray[np.integer[Any]]:
@@ -275,6 +275,14 @@ def load_pbs_code(path: FilePath) -> PbsCode:
 
     Args:
         path: The file. It may be compressed.
+
+    Examples:
+        >>> import tempfile
+        >>> import genesift as gs
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     gs.pbs.untrained_pbs_code(4).save(f"{folder}/grid.code")
+        ...     gs.load_pbs_code(f"{folder}/grid.code")
+        PbsCode(size=175, dimension=4, nrows=7, nbytes=1)
     """
     code, remarks = files.read_code(path)
     return PbsCode(code, *remarks)

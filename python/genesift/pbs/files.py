@@ -43,6 +43,11 @@ def read_stats(path: FilePath) -> Sample:
     Args:
         path: A file as `prequel --suff-stats` writes it: on each line, a count and then a
             probability vector. It may be compressed.
+
+    Examples:
+        >>> import genesift as gs
+        >>> gs.pbs.read_stats("examples/small_hmrc.stats").dimension
+        4
     """
     sample, memory = Sample(), memory_limit()
     with open_text(path) as file, _naming(path):

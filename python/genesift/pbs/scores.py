@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 from genesift._runtime.checks import real_number
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, OptionError
+from genesift.pbs.code import PbsCode
+from genesift.pbs.tree_model import TreeModel
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from genesift.pbs.code import PbsCode
-    from genesift.pbs.tree_model import TreeModel
-
-LONGEST_BRANCH = 1000.0
+MAX_BRANCH_LENGTH = 1000.0
 
 
 def score_matrix(
@@ -29,6 +28,12 @@ def score_matrix(
         branch_length: The distance, in substitutions per site.
         code: With a code, letters are scored against letters; without, bases against bases.
         half: Score the code's letters (rows) against bases (columns).
+
+    Examples:
+        >>> import genesift as gs
+        >>> model = gs.pbs.read_tree_model("examples/hky85.mod")
+        >>> gs.pbs.score_matrix(model, 0.2)[0].round(2).tolist()
+        [1.5, -2.97, -1.15, -2.97]
     """
     import numpy as np
 
@@ -50,7 +55,7 @@ def score_rows(
     import numpy as np
     from scipy.linalg import expm
 
-    length = real_number("branch_length", branch_length, 0, LONGEST_BRANCH)
+    length = real_number("branch_length", branch_length, 0, MAX_BRANCH_LENGTH)
     states = len(model.background)
     if code is None and half:
         raise OptionError("Scoring letters against bases needs a code.")

@@ -6,17 +6,17 @@ import math
 from typing import TYPE_CHECKING
 
 from genesift._core import pbs as core
-from genesift._runtime.checks import seed_number, whole_number
+from genesift._options import PBS_BYTES, SEED
+from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
-from genesift._runtime.threads import make_runner
+from genesift._runtime.progress import Progress
 from genesift.errors import OptionError, counted, option_name
 from genesift.pbs.arrays import as_sample
 from genesift.pbs.code import PbsCode, Step
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from genesift._runtime.progress import Progress
 
 WIDE_CODE_REGIONS = 4096
 """Enough regions to keep searches short in a code of two bytes or more."""
@@ -29,10 +29,10 @@ def train_pbs_code(
     counts: ArrayLike | None = None,
     *,
     nrows: int | None = None,
-    nbytes: int = 1,
+    nbytes: int = PBS_BYTES,
     greedy: bool = True,
     prior: bool = True,
-    seed: int = 0,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
 ) -> PbsCode:
@@ -52,10 +52,18 @@ def train_pbs_code(
         seed: The seed of the prior's pseudo-vectors. Nothing else is random.
         threads: Threads to use; by default all that this process may.
         progress: True to show progress, or a function of (done, total).
+
+    Examples:
+        >>> import genesift as gs
+        >>> code = gs.train_pbs_code(gs.pbs.read_stats("examples/small_hmrc.stats"))
+        >>> code.size, code.training_error < 0.001
+        (255, True)
+        >>> code.decode(code.encode([0.97, 0.01, 0.01, 0.01])).round(1).tolist()
+        [1.0, 0.0, 0.0, 0.0]
     """
     nbytes = whole_number("nbytes", nbytes, 1, 4)
-    seed = seed_number(seed)
-    runner = make_runner(threads, progress)
+    compute = Compute(seed, threads, progress)
+    runner = compute.runner()
     sample = as_sample(probabilities, counts, runner)
     dimension = sample.dimension
     if nrows is None and greedy:
@@ -68,28 +76,35 @@ def train_pbs_code(
         "Merge repeated vectors into counts, or train on a sample of them.",
     )
     can_cover = greedy and nbytes == nrows == 1 and dimension <= COVERED_DIMENSIONS
-    prior_seed = seed if prior and can_cover else None
+    prior_seed = compute.seed if prior and can_cover else None
     code, steps = core.train(sample, nrows, nbytes, bool(greedy), prior_seed, runner)
     arguments = f"-n {nrows} -b {nbytes}"
     if not greedy:
         arguments += " --no-greedy"
     elif can_cover:
-        arguments += f" --seed {seed}" if prior else " --no-prior"
+        arguments += f" --seed {compute.seed}" if prior else " --no-prior"
     return PbsCode(code, *code.errors(sample, runner), arguments, tuple(map(Step._make, steps)))
 
 
-def untrained_pbs_code(dimension: int, *, nrows: int | None = None, nbytes: int = 1) -> PbsCode:
+def untrained_pbs_code(
+    dimension: int, *, nrows: int | None = None, nbytes: int = PBS_BYTES
+) -> PbsCode:
     """The code whose letters are the centres of the grid's regions.
 
     Args:
         dimension: The length of a vector.
         nrows: The grid's rows in each dimension; by default the most that fit.
         nbytes: The bytes of an encoded position, from 1 to 4.
+
+    Examples:
+        >>> import genesift as gs
+        >>> gs.pbs.untrained_pbs_code(2, nrows=2).letters.tolist()
+        [[0.25, 0.75], [0.75, 0.25]]
     """
     dimension = whole_number("dimension", dimension, 2, core.MAX_DIMENSIONS)
     nbytes = whole_number("nbytes", nbytes, 1, 4)
     nrows = _checked_rows(nrows, dimension, nbytes)
-    code = core.untrained(dimension, nrows, nbytes, make_runner(1))
+    code = core.untrained(dimension, nrows, nbytes, Compute(threads=1).runner())
     return PbsCode(code, arguments=f"--no-train {dimension} -n {nrows} -b {nbytes}")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from genesift.errors import DataError
 from genesift.io.text import FilePath, open_text
 
-LARGEST_FILE = 1 << 24
+MAX_FILE_SIZE = 1 << 24
 
 
 class TreeModel(NamedTuple):
@@ -49,6 +49,11 @@ def read_tree_model(path: FilePath) -> TreeModel:
 
     Args:
         path: The `.mod` file. It may be compressed.
+
+    Examples:
+        >>> import genesift as gs
+        >>> gs.pbs.read_tree_model("examples/hky85.mod").background
+        (0.3, 0.2, 0.2, 0.3)
     """
     entries = _entries(path)
     for key in ("ALPHABET", "BACKGROUND", "RATE_MAT"):
@@ -67,8 +72,8 @@ def read_tree_model(path: FilePath) -> TreeModel:
 
 def _entries(path: FilePath) -> dict[str, _Entry]:
     with open_text(path) as file:
-        text = file.read(LARGEST_FILE + 1)
-    if len(text) > LARGEST_FILE:
+        text = file.read(MAX_FILE_SIZE + 1)
+    if len(text) > MAX_FILE_SIZE:
         raise DataError(f"{path} is over 16 MB. Give a .mod file, as phyloFit writes.")
     text = re.sub(r"(?m)^[ \t]*#.*", "", text)
     before, *parts = re.split(r"(?m)^[ \t]*([A-Za-z_]+):(?=\s|\(|$)", text)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from genesift._options import PBS_BYTES
 from genesift.cli.params import Count, InputFile, InputPath
 from genesift.cli.run import quiet_option, seed_option, threads_option
 
@@ -34,7 +35,7 @@ def command() -> None:
     help="Rows of the grid in each dimension.  [default: 1 for one byte; by the data for more; "
     "the most that fit with -G or -x]",
 )
-@click.option("-b", "--nbytes", default=1, help="Bytes per position, from 1 to 4.")
+@click.option("-b", "--nbytes", default=PBS_BYTES, help="Bytes per position, from 1 to 4.")
 @click.option("-G", "--no-greedy", is_flag=True, help="Give each region just its mean as a letter.")
 @click.option(
     "-x",

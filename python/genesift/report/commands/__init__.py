@@ -1,7 +1,8 @@
-"""What each kind of result shows. A module is imported only when its report is wanted."""
+"""What each kind of result shows. Each module here registers one function with `describe`."""
 
 from __future__ import annotations
 
+from functools import singledispatch
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -9,33 +10,40 @@ from genesift.errors import OptionError
 
 if TYPE_CHECKING:
     from genesift.report.content import Report
-    from genesift.result import Result
 
-_MODULES = {
-    "Inspection": "inspect",
-    "Selection": "select",
-    "PairsResult": "pairs",
-    "Validation": "validate",
-    "Model": "train",
-    "Predictions": "predict",
-    "Discovery": "discover",
-    "MixtureFit": "mixture",
-    "Clusters": "qt",
-    "KMeansResult": "kmeans",
-    "Neighbors": "neighbors",
-    "MotifResult": "motif",
+_HOMES = {
+    "inspect": "genesift.inspection",
+    "select": "genesift.selection.result",
+    "pairs": "genesift.pairs",
+    "validate": "genesift.validation",
+    "train": "genesift.classify",
+    "predict": "genesift.classify",
+    "discover": "genesift.mixture",
+    "mixture": "genesift.mixture",
+    "qt": "genesift.qt",
+    "neighbors": "genesift.qt",
+    "kmeans": "genesift.kmeans",
+    "motif": "genesift.motif",
 }
+"""Where each module's result is defined, so that one report does not import every method."""
 
 
-def has_report(result: Result) -> bool:
-    """Whether the result has anything to show; a shard's counts have not."""
-    return type(result).__name__ in _MODULES
+@singledispatch
+def describe(result: object) -> Report | None:
+    """Dispatches among the modules that `find_report` has loaded."""
+    return None
 
 
-def report_of(result: Result) -> Report:
-    """The result's figures, tables and methods."""
-    kind = type(result).__name__
-    if not has_report(result):
-        raise OptionError(f"A {kind} has no figures or report.")
-    report: Report = import_module(f"{__name__}.{_MODULES[kind]}").report(result)
-    return report
+def find_report(result: object) -> Report | None:
+    """The result's figures, tables and methods, if it has any; a shard's counts have none."""
+    for name, home in _HOMES.items():
+        if any(kind.__module__.startswith(home) for kind in type(result).__mro__):
+            import_module(f"{__name__}.{name}")
+    return describe(result)
+
+
+def report_of(result: object) -> Report:
+    """As `find_report`, for a caller that needs one."""
+    if report := find_report(result):
+        return report
+    raise OptionError(f"A {type(result).__name__} has no figures or report.")

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import counted
+from genesift.mixture.discovery import Discovery
 from genesift.report import methods
-from genesift.report.commands import mixture
+from genesift.report.commands import describe, mixture
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.curves import PANEL, whole_ticks
 from genesift.report.plotting.heatmap import MAX_GENES, Groups, genes_by_class
@@ -19,12 +20,10 @@ from genesift.report.plotting.labels import key
 from genesift.report.plotting.samples import pca, per_sample, ring
 from genesift.report.plotting.sheet import BLUE, Sheet
 
-if TYPE_CHECKING:
-    from genesift.mixture.discovery import Discovery
-
 _MAX_PCA_GENES = 500
 
 
+@describe.register
 def report(result: Discovery) -> Report:
     """The classes, how sure each call is, and how their number was chosen."""
     return Report(

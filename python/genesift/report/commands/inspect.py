@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import counted, listed
+from genesift.inspection import Inspection
 from genesift.matrix import Floats
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import Groups, width_for
 from genesift.report.plotting.labels import key
@@ -19,13 +20,11 @@ from genesift.report.plotting.samples import DENSE, name_samples, pca, per_sampl
 from genesift.report.plotting.sheet import INK, PALE, Sheet
 from genesift.report.plotting.values import evenly, most_variable
 
-if TYPE_CHECKING:
-    from genesift.inspection import Inspection
-
 _MAX_CELLS = 2_000_000
 _PCA_GENES = 500
 
 
+@describe.register
 def report(result: Inspection) -> Report:
     """How alike the samples are."""
     return Report(

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from genesift.errors import counted
+from genesift.kmeans.result import KMeansResult
 from genesift.matrix import Floats
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.commands.clusters import cluster_report
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.curves import PANEL, whole_ticks
 from genesift.report.plotting.profiles import Profiles
 from genesift.report.plotting.sheet import BLUE, Sheet
 
-if TYPE_CHECKING:
-    from genesift.kmeans.result import KMeansResult
 
-
+@describe.register
 def report(result: KMeansResult) -> Report:
     """The clusters, and how the distortion fell."""
     used, listing = result.parameters, result.clusters

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import counted
+from genesift.mixture.fit import MixtureFit
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import Groups, centres
 from genesift.report.plotting.samples import per_sample
 
-if TYPE_CHECKING:
-    from genesift.mixture.fit import MixtureFit
 
-
+@describe.register
 def report(fit: MixtureFit) -> Report:
     """The components' means, and each sample's posterior."""
     numbers = range(len(fit.classes) + 1, len(fit.weights) + 1)

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from genesift.errors import counted
+from genesift.motif.result import Motif, MotifResult
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Numbered, Report, Table
 from genesift.report.plotting.labels import key
 from genesift.report.plotting.logo import logo
 from genesift.report.plotting.sheet import BLUE, ORANGE, SMALL, Sheet
 
-if TYPE_CHECKING:
-    from genesift.motif.result import Motif, MotifResult
-
 _MAX_LOGOS = 10
 _MAX_HISTOGRAMS = 6
 
 
+@describe.register
 def report(result: MotifResult) -> Report:
     """Logos, and where the sites lie."""
     motifs, tables = dict(enumerate(result.motifs, 1)), result.tables()

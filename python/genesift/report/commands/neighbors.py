@@ -4,23 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from genesift.errors import counted
+from genesift.qt.neighborhood import Neighbors
 from genesift.qt.rows import measure_name
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.commands.qt import describe_threshold
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.curves import against_chance
 from genesift.report.plotting.profiles import MAX_LINES, Profiles, one
 from genesift.report.plotting.values import z_scores
 
-if TYPE_CHECKING:
-    from genesift.qt.neighborhood import Neighbors
 
-
+@describe.register
 def report(result: Neighbors) -> Report:
     """The neighbours' profiles, and the threshold against chance."""
     used = result.parameters

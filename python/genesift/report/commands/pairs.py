@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from genesift.errors import counted
 from genesift.matrix import Floats
+from genesift.pairs.find import PairsResult
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Numbered, Report, Table
 from genesift.report.plotting.curves import against_chance
 from genesift.report.plotting.heatmap import Groups
@@ -18,12 +19,10 @@ from genesift.report.plotting.labels import key, label
 from genesift.report.plotting.samples import by_class
 from genesift.report.plotting.sheet import FONT_SIZE, GREY, Sheet
 
-if TYPE_CHECKING:
-    from genesift.pairs.find import PairsResult
-
 _LEADERS = 6
 
 
+@describe.register
 def report(result: PairsResult) -> Report:
     """The leading pairs, and the best against chance."""
     charts = [

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from genesift.classify.prediction import Predictions
 from genesift.errors import counted
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import MAX_GENES, Groups, Scale, genes_by_class
 from genesift.report.plotting.samples import pca, per_sample
 
-if TYPE_CHECKING:
-    from genesift.classify.prediction import Predictions
-
 _MAX_PCA_GENES = 500
 
 
+@describe.register
 def report(result: Predictions) -> Report:
     """Each call's confidence, and where the samples lie."""
     calls, model = result.predictions, result.model

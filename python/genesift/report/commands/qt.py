@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from genesift.errors import counted
+from genesift.qt.clustering import Clusters
 from genesift.qt.rows import measure_name
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.commands.clusters import cluster_report
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.curves import against_chance
 from genesift.report.plotting.profiles import Profiles
 
-if TYPE_CHECKING:
-    from genesift.qt.clustering import Clusters
 
-
+@describe.register
 def report(result: Clusters) -> Report:
     """The clusters, and the threshold against chance."""
     used, charts = result.parameters, []

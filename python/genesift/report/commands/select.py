@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import counted
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting import network
 from genesift.report.plotting.curves import PANEL, rank_axis
@@ -18,10 +19,7 @@ from genesift.report.plotting.heatmap import Z_SCORE, Groups, Scale, genes_by_cl
 from genesift.report.plotting.labels import callouts, key, label
 from genesift.report.plotting.samples import DENSE
 from genesift.report.plotting.sheet import BLUE, GREY, INK, PALE, RED, Sheet
-from genesift.selection.result import Q_LEVEL, TOP_GENES_KEPT
-
-if TYPE_CHECKING:
-    from genesift.selection.result import Selection
+from genesift.selection.result import Q_LEVEL, TOP_GENES_KEPT, Selection
 
 _MAX_CLASSES = 9
 _MAX_NAMED = 10
@@ -34,6 +32,7 @@ _TITLES = {
 }
 
 
+@describe.register
 def report(result: Selection) -> Report:
     """The figures that suit the method."""
     tables = result.tables()

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from genesift.classify.model import Model
 from genesift.errors import counted
 from genesift.report import methods
-from genesift.report.commands import validate
+from genesift.report.commands import describe, validate
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import MAX_GENES, Groups, centres, genes_by_class
 
-if TYPE_CHECKING:
-    from genesift.classify.model import Model
 
-
+@describe.register
 def report(model: Model) -> Report:
     """The signature, and its validation if the model still has it."""
     held_out, used = model.validation, model.parameters

@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import counted
 from genesift.report import methods
+from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import Scale, colour_key
 from genesift.report.plotting.labels import LINE, key, label, name_axis, width_of
 from genesift.report.plotting.sheet import GREY, INK, PALE, SMALL, Sheet, colour, marker
-
-if TYPE_CHECKING:
-    from genesift.validation import Validation
+from genesift.validation import Validation
 
 _NAMES = {
     "gpas": "GPAS",
@@ -39,6 +38,7 @@ _MAX_WRITTEN = 12
 """The most classes whose confusion matrix has room for its counts."""
 
 
+@describe.register
 def report(result: Validation) -> Report:
     """Errors, and then the best row in detail."""
     used = result.parameters

@@ -5,22 +5,21 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from os import PathLike
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
 
 from genesift import __version__, notes
+from genesift.io.atomic import write_atomically
 from genesift.report import PAGE
-from genesift.report.commands import has_report, report_of
+from genesift.report.commands import find_report, report_of
 from genesift.report.content import Chart, drawn
 from genesift.report.page.browser import MAX_CLUSTERS
 from genesift.report.page.tables import shown
-
-if TYPE_CHECKING:
-    from genesift.motif.result import Motif
-    from genesift.result import Result
+from genesift.result import Result
 
 _NOTEBOOK_ROWS = 10
 
@@ -91,9 +90,14 @@ def report_files(
     return {PAGE: page, **{f"{picture.chart.name}.svg": picture.svg for picture in pictures}}
 
 
+def save_page(result: Result, path: str | PathLike[str]) -> None:
+    """Write the page alone, whole or not at all."""
+    write_atomically(path, report_files(result)[PAGE])
+
+
 def notebook_view(result: Result) -> str:
     """The finding, any warnings, the main figure and the head of the main table."""
-    charts = report_of(result).charts if has_report(result) else []
+    charts = report.charts if (report := find_report(result)) else []
     main = list(result.tables().items())[:1]
     return _template().render(
         in_notebook=True,
@@ -105,13 +109,9 @@ def notebook_view(result: Result) -> str:
     )
 
 
-def motif_view(motif: Motif) -> str:
-    """One motif's logo."""
-    from genesift.report.commands.motif import logo_chart
-
-    return _template().render(
-        in_notebook=True, finding=motif.pattern, pictures=[Picture.of(logo_chart(motif))]
-    )
+def chart_view(finding: str, chart: Chart) -> str:
+    """One figure under one line of text, for a notebook."""
+    return _template().render(in_notebook=True, finding=finding, pictures=[Picture.of(chart)])
 
 
 @functools.cache
