@@ -5,6 +5,7 @@ import sys
 import numpy as np
 
 import genesift as gs
+from genesift._runtime.compute import Compute
 from genesift._runtime.threads import make_runner
 from genesift.matrix import labelled
 from genesift.pairs.offset import null_gap
@@ -30,8 +31,9 @@ def is_first(X, y, pair, **options):
 def offsets():
     print("| Class sizes | Measured gap | Offset used |\n|---|---|---|")
     for sizes in SIZES:
-        matrix, classes = labelled(*noise(sizes, 20_000))
-        states, halves, offset = Scan.prepare(matrix, classes, threads=1).genes
+        matrix, design = labelled(*noise(sizes, 20_000))
+        classes = design.classes
+        states, halves, offset = Scan.prepare(matrix, design, Compute(threads=1)).genes
         gap = null_gap(states, halves, classes.sizes, make_runner(1))
         print(f"| {' + '.join(map(str, sizes))} | {gap:.1f} | {offset:g} |")
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from genesift._runtime.compute import Compute
 from genesift.matrix import labelled
-from genesift.selection import univariate
+from genesift.selection import SELECTORS
 from harness import ROOT, Row, added_megabytes, golub, ratio, seconds
 
 sys.path.append(str(ROOT / "tests"))
@@ -23,7 +24,7 @@ def noise(genes, samples):
 
 
 def rank(method, table, permutations=PERMUTATIONS):
-    univariate.rank(method, *labelled(*table), permutations=permutations, threads=1)
+    SELECTORS[method].rank(*labelled(*table), Compute(threads=1), permutations=permutations)
 
 
 def scipy_t(X, y):
@@ -35,9 +36,9 @@ def scipy_t(X, y):
 
 
 def against_samr(name, table):
-    matrix, classes = labelled(*table)
+    matrix, design = labelled(*table)
     with tempfile.TemporaryDirectory() as folder:
-        found = samr.run_samr(Path(folder), matrix.values, classes.codes, PERMUTATIONS)
+        found = samr.run_samr(Path(folder), matrix.values, design.classes.codes, PERMUTATIONS)
     # R's own clock, so starting R is free. Ours includes the Δ table and the q-values.
     (theirs,) = found["seconds"]
     ours = seconds(partial(rank, "sam", table))

@@ -3,11 +3,13 @@ import pandas as pd
 import pytest
 
 import genesift as gs
+from genesift._runtime.compute import Compute
 from genesift._runtime.threads import make_runner
-from genesift.matrix import as_matrix
+from genesift.matrix import as_matrix, labelled
 from genesift.preprocess.states import fit_states
-from genesift.selection import gpas
 from genesift.selection.gpas.rates import on_fair_scale, return_rates
+from genesift.selection.gpas.search import Search
+from genesift.selection.gpas.study import Study
 from oracles import gpas as oracle
 from support import CASES, LABELLED_GOLUB, assert_same_tables, table_of
 
@@ -89,17 +91,16 @@ def test_shuffled_labels_seldom_give_a_call():
 def test_skewed_genes_take_only_their_share_of_the_top_once_scaled():
     rng, X, y = noise(1, 1000, 60)
     X.iloc[:, :100] = rng.lognormal(0, 2, (60, 100))
-    states = fit_states(as_matrix(X), "kmeans", make_runner())[1]
-    study = gpas.Study.of(states, (y == "A").to_numpy(np.uint8), permutations=20, seed=0)
-    search = gpas.Search.begin(study, 30_000)
-    search.complete(gpas.TaskRunner(), second_round=False)
+    study = Study.of(*labelled(X, y), Compute(), permutations=20, states="kmeans")
+    search = Search.begin(study, 30_000)
+    search.complete(Compute(), second_round=False)
     rates = return_rates(search.tallies, search.tallies[0].held)
 
     def skewed_share(scores):
         return np.mean(np.argsort(-scores, axis=1)[:, :50] < 100)
 
     assert skewed_share(rates) > 0.3
-    assert 0.05 < skewed_share(on_fair_scale(rates, states)) < 0.17
+    assert 0.05 < skewed_share(on_fair_scale(rates, study.states)) < 0.17
 
 
 def test_planted_interactions_are_the_best_sets_and_modules():

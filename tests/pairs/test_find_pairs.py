@@ -10,7 +10,9 @@ import pytest
 
 import genesift as gs
 from genesift import pairs
+from genesift._runtime.compute import Compute
 from genesift.matrix import labelled
+from genesift.selection.pairs import rank
 from oracles.pairs import gain, planted_xor
 from support import CASES, noise, table_of
 
@@ -85,19 +87,19 @@ def test_the_offset_does_not_see_who_is_in_which_class():
 
 def test_the_cuts_give_back_each_score(planted):
     X, y, _ = planted
-    matrix, classes = labelled(X.mask(X > 1.5), y)
-    best = pairs.best_pairs(matrix, classes, top=25, threads=1)
-    offset = pairs.rank(matrix, classes, permutations=0).parameters["offset"]
+    matrix, design = labelled(X.mask(X > 1.5), y)
+    best = pairs.best_pairs(matrix, design, Compute(), top=25)
+    offset = rank(matrix, design, Compute(), permutations=0).parameters["offset"]
     a, b = (best.cuts[i].apply(matrix.values[:, best.genes[:, i]]) for i in (0, 1))
     assert set(best.schemes) == {"median", "kmeans"}
-    gains = np.array([gain(*states, classes.codes) for states in zip(a, b, strict=True)])
+    gains = np.array([gain(*states, design.classes.codes) for states in zip(a, b, strict=True)])
     np.testing.assert_allclose(gains - offset * (best.schemes == "kmeans"), best.scores)
 
 
 def test_genes_rank_by_their_best_pair(planted):
     X, y, pair = planted
-    matrix, classes = labelled(X.assign(flat=1.0), y)
-    ranking = pairs.rank(matrix, classes)
+    matrix, design = labelled(X.assign(flat=1.0), y)
+    ranking = rank(matrix, design, Compute())
     assert tuple(matrix.genes[ranking.order[:2]]) == pair
     assert tuple(ranking.columns["partner"][ranking.order[:2]]) == pair[::-1]
     assert set(matrix.genes[ranking.q_value < 0.02]) == set(pair)
@@ -123,8 +125,8 @@ def test_an_executor_changes_nothing(planted):
     for name, table in gs.find_pairs(X, y, permutations=110).tables().items():
         pd.testing.assert_frame_equal(remote.tables()[name], table, check_exact=True)
     with ThreadPoolExecutor(2) as pool:
-        remote = pairs.rank(*labelled(X, y), executor=pool)
-    np.testing.assert_array_equal(remote.q_value, pairs.rank(*labelled(X, y)).q_value)
+        remote = rank(*labelled(X, y), Compute(executor=pool))
+    np.testing.assert_array_equal(remote.q_value, rank(*labelled(X, y), Compute()).q_value)
 
 
 def test_progress_ends_complete_and_can_stop_the_scan(planted):

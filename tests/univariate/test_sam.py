@@ -3,15 +3,19 @@
 import numpy as np
 import pytest
 
-from genesift._runtime import seeds
-from genesift.matrix import labelled
-from genesift.selection import univariate
+from genesift._runtime.compute import Compute
+from genesift.matrix import Design, labelled
+from genesift.selection import SELECTORS
 from oracles.samr import is_installed, run_samr
 
 
+def sam(matrix, design, **options):
+    return SELECTORS["sam"].rank(matrix, design, Compute(), **options)
+
+
 def test_golub_check_values(golub):
-    matrix, classes = labelled(*golub)
-    ranking = univariate.rank("sam", matrix, classes, permutations=0)
+    matrix, design = labelled(*golub)
+    ranking = sam(matrix, design, permutations=0)
     assert ranking.parameters["s0"] == pytest.approx(0.0606485918852, abs=1e-12)
     assert list(matrix.genes[ranking.order[:2]]) == ["M27891_at", "D88422_at"]
     assert ranking.score[ranking.order[:2]] == pytest.approx([8.440546817, 6.691466320], abs=1e-9)
@@ -26,16 +30,19 @@ def uneven(sizes, genes):
 
 
 @pytest.mark.parametrize("table", ["golub", ((12, 15), 300), ((8, 11, 9), 900)], ids=str)
-def test_every_gene_and_the_delta_table_match_samr(table, golub, tmp_path, monkeypatch):
+def test_every_gene_and_the_delta_table_match_samr(table, golub, tmp_path):
     if not is_installed():
         pytest.skip("needs R's samr")
-    matrix, classes = labelled(*(golub if table == "golub" else uneven(*table)))
-    samr = run_samr(tmp_path, matrix.values, classes.codes, 30)
+    matrix, design = labelled(*(golub if table == "golub" else uneven(*table)))
+    samr = run_samr(tmp_path, matrix.values, design.classes.codes, 30)
     labellings = samr["labellings"].reshape(30, -1)
-    orders = np.argsort(classes.codes)[labellings.argsort().argsort()]
-    monkeypatch.setattr(seeds, "permutations", lambda *call: orders[call[-1]])
+    orders = np.argsort(design.classes.codes)[labellings.argsort().argsort()]
 
-    ranking = univariate.rank("sam", matrix, classes, permutations=30)
+    class PermutedAsInR(Design):
+        def permutations(self, seed, purpose, which):
+            return orders[which]
+
+    ranking = sam(matrix, PermutedAsInR(design.samples, design.classes), permutations=30)
     assert ranking.parameters["s0"] == pytest.approx(samr["s0"][0], rel=1e-12)
     np.testing.assert_allclose(ranking.score, samr["d"], atol=1e-11)
     np.testing.assert_allclose(np.sort(ranking.columns["expected"]), samr["expected"], atol=1e-11)
@@ -53,7 +60,7 @@ def test_the_cuts_call_the_stated_number_of_genes():
     X, y = uneven((10, 10), 800)
     X[:, 700:] = 0
     X[3:, 650] = np.nan
-    ranking = univariate.rank("sam", *labelled(X, y), permutations=50)
+    ranking = sam(*labelled(X, y), permutations=50)
     assert ranking.parameters["s0"] > 0
     assert np.flatnonzero(np.isnan(ranking.columns["expected"])).tolist() == [650]
     for row in ranking.tables["sam_delta"].itertuples():

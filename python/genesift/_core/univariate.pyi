@@ -3,9 +3,7 @@ from numpy.typing import NDArray
 
 from genesift._core import Runner
 
-__all__ = ["CEILING", "scores"]
-
-CEILING: float
+__all__ = ["scores"]
 
 def scores(
     by_gene: NDArray[np.float64],

@@ -49,6 +49,11 @@ class Classes:
         """The classes of these samples. Names and codes keep their meaning, so a size may be 0."""
         return Classes(self.names, self.codes[positions])
 
+    def without_empty(self) -> Classes:
+        """The classes that have samples, coded from 0."""
+        present, codes = np.unique(self.codes, return_inverse=True)
+        return Classes(tuple(self.names[code] for code in present), codes.astype(np.uint8))
+
     def as_series(self, samples: pd.Index) -> pd.Series[Any]:
         """The name of each sample's class."""
         return pd.Series(pd.Index(self.names)[self.codes], index=samples, name="class")

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift._runtime.checks import seed_number, whole_number
+from genesift._options import PAIR_PERMUTATIONS, SEED, TOP_PAIRS, StateScheme
+from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
 from genesift._stats.significance import P_LEVEL, family_wise
 from genesift.errors import counted, option_name
 from genesift.matrix import Labels, Matrix, Table, labelled
-from genesift.pairs.null import MAX_PERMUTATIONS, NullScan
-from genesift.pairs.scan import BestPairs, Scan
+from genesift.pairs.scan import MAX_PERMUTATIONS, BestPairs, Scan, best_score
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.result import Result, left_out_table, with_descriptions
 
@@ -70,11 +70,11 @@ def find_pairs(
     X: Table,
     y: Labels,
     *,
-    permutations: int = 99,
-    top: int = 1000,
-    states: str = "auto",
+    permutations: int = PAIR_PERMUTATIONS,
+    top: int = TOP_PAIRS,
+    states: StateScheme = "auto",
     offset: float | None = None,
-    seed: int = 0,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
     executor: Executor | None = None,
@@ -98,15 +98,21 @@ def find_pairs(
         progress: True, or a function of the steps done and the steps in all.
         executor: Runs the permutations elsewhere, with the same result.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
+
+    Examples:
+        >>> import numpy as np
+        >>> import genesift as gs
+        >>> X = np.random.default_rng(0).normal(size=(100, 50))
+        >>> best = gs.find_pairs(X, (X[:, 3] > 0) != (X[:, 7] > 0)).pairs
+        >>> best.loc[0, ["gene_a", "gene_b"]].astype(int).tolist()
+        [3, 7]
     """
     permutations = whole_number("permutations", permutations, most=MAX_PERMUTATIONS)
-    top, seed = whole_number("top", top, 1), seed_number(seed)
-    runner = make_runner(threads, progress)
+    top, compute = whole_number("top", top, 1), Compute(seed, threads, progress, executor)
     with notes.collect() as messages:
         matrix, design = labelled(X, y)
-        classes = design.classes
         steps, matrix = fit_steps(matrix, preprocessing)
-        scan = Scan.prepare(matrix, classes, threads, states, offset)
+        scan = Scan.prepare(matrix, design, compute, states, offset)
         flat = matrix.genes.delete(scan.columns)
         if len(flat):
             notes.note(f"Left out {counted(len(flat), 'gene')} with one state in all samples.")
@@ -115,16 +121,15 @@ def find_pairs(
                 f"With {option_name('permutations', permutations)}, no p-value can reach "
                 f"{P_LEVEL}; that takes {MIN_TO_REACH_LEVEL}."
             )
-        best = scan.best(classes, top, runner)
-        null_scan = NullScan(scan.genes, classes.codes, seed, threads)
-        null = np.array(list(null_scan.run(permutations, executor, progress)))
+        best = scan.best(top, compute)
+        null = np.array(list(scan.permuted(best_score, permutations, compute)))
     pairs = _pair_table(matrix, best)
     pairs.insert(4, "p_value", family_wise(best.scores, null))
     return PairsResult(
         pairs=pairs,
         null=pd.DataFrame({"permutation": np.arange(permutations) + 1, "best_score": null}),
         values=matrix.take(genes=np.unique(best.genes)).to_frame().copy(),
-        labels=classes.as_series(matrix.samples),
+        labels=design.classes.as_series(matrix.samples),
         parameters={
             **steps.parameters,
             "genes": len(scan.columns),
@@ -134,7 +139,7 @@ def find_pairs(
             "offset": scan.genes.offset,
             "permutations": permutations,
             "top": top,
-            "seed": seed,
+            "seed": compute.seed,
         },
         notes=tuple(messages),
         left_out=left_out_table({**steps.left_out, **dict.fromkeys(flat, "constant")}),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,15 +10,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from genesift._core import pairs as core
-from genesift._runtime.checks import real_number, whole_number
+from genesift._options import StateScheme
+from genesift._runtime.checks import real_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
-from genesift._runtime.threads import Runner, make_runner
+from genesift._runtime.threads import Runner
+from genesift._stats.moments import varying
+from genesift._stats.permutations import Labellings, Permutations
 from genesift.errors import DataError, counted, option_name
-from genesift.matrix import Classes, Floats, Indices, Matrix
+from genesift.matrix import Design, Floats, Indices, Matrix
 from genesift.pairs.offset import balancing_offset
 from genesift.preprocess.states import Cuts, States, fit_states, resolve_scheme
 
 BYTES_PER_PAIR = 400
+MAX_PERMUTATIONS = 1_000_000
+PER_LOCAL_TASK = 102
+PER_REMOTE_TASK = 6
 
 
 class Genes(NamedTuple):
@@ -51,7 +59,8 @@ class Scan:
 
     genes: Genes
     columns: Indices
-    scheme: str
+    design: Design
+    scheme: StateScheme
     state_cuts: Cuts
     half_cuts: Cuts
 
@@ -59,17 +68,17 @@ class Scan:
     def prepare(
         cls,
         matrix: Matrix,
-        classes: Classes,
-        threads: int | None,
-        states: str = "auto",
+        design: Design,
+        compute: Compute,
+        states: StateScheme = "auto",
         offset: float | None = None,
     ) -> Scan:
         """Discretise the table, and measure the offset unless it is given."""
-        runner = make_runner(threads)
+        runner = compute.silent().runner()
         scheme = resolve_scheme(matrix, states)
         state_cuts, three = fit_states(matrix, scheme, runner)
         half_cuts, halves = fit_states(matrix, "median", runner)
-        columns = np.flatnonzero(np.ptp(three, axis=1) | np.ptp(halves, axis=1))
+        columns = np.flatnonzero(varying(three.T) | varying(halves.T))
         if len(columns) < 2:
             raise DataError(
                 f"A pair needs two genes that vary between samples, but {matrix.source} has "
@@ -77,17 +86,30 @@ class Scan:
             )
         three, halves = three[columns], halves[columns]
         if offset is None:
-            offset = balancing_offset(three, halves, classes.sizes, runner)
+            offset = balancing_offset(three, halves, design.classes.sizes, runner)
         genes = Genes(three, halves, real_number("offset", offset, -1e6, 1e6))
-        return cls(genes, columns, scheme, state_cuts, half_cuts)
+        return cls(genes, columns, design, scheme, state_cuts, half_cuts)
 
     @property
     def pair_count(self) -> int:
         """The number of pairs scanned."""
         return len(self.columns) * (len(self.columns) - 1) // 2
 
-    def best(self, classes: Classes, top: int, runner: Runner) -> BestPairs:
+    def permuted(
+        self,
+        kernel: Callable[[Genes, Labellings, Runner], Floats],
+        count: int,
+        compute: Compute,
+    ) -> Iterator[Floats]:
+        """The kernel's row for each of `count` permutations in turn."""
+        size = PER_LOCAL_TASK if compute.executor is None else PER_REMOTE_TASK
+        permutations = Permutations(self.design, compute.seed, "pair permutations")
+        for rows in permutations.map(kernel, self.genes, compute, count=count, size=size):
+            yield from rows
+
+    def best(self, top: int, compute: Compute) -> BestPairs:
         """The best `top` pairs."""
+        classes, runner = self.design.classes, compute.runner()
         top = min(top, self.pair_count)
         require_memory(
             top * (BYTES_PER_PAIR + 32 * runner.threads),
@@ -107,20 +129,19 @@ class Scan:
         return BestPairs(genes, scores, schemes, (cuts_of(genes[:, 0]), cuts_of(genes[:, 1])))
 
 
-def best_pairs(
-    matrix: Matrix, classes: Classes, *, top: int, threads: int | None = None, states: str = "auto"
-) -> BestPairs:
-    """The best pairs of genes, without significance.
+def best_pairs(matrix: Matrix, design: Design, compute: Compute, *, top: int) -> BestPairs:
+    """The `top` best pairs of genes of a preprocessed table, without significance."""
+    return Scan.prepare(matrix, design, compute).best(top, compute)
 
-    Args:
-        matrix: The preprocessed table.
-        classes: The class of each of its samples.
-        top: How many pairs to give, if there are as many.
-        threads: The number of threads; by default, all that this process may use.
-        states: The three-state scheme; see `genesift.preprocess.states`.
-    """
-    top = whole_number("top", top, 1)
-    return Scan.prepare(matrix, classes, threads, states).best(classes, top, make_runner(threads))
+
+def best_score(genes: Genes, labellings: Labellings, runner: Runner) -> Floats:
+    """The score of the best pair under each labelling."""
+    return core.best_scores(genes, labellings, runner)
+
+
+def best_score_of_each_gene(genes: Genes, labellings: Labellings, runner: Runner) -> Floats:
+    """Labellings × genes: the score of each gene's best pair."""
+    return core.best_partners(genes, labellings, runner)[0]
 
 
 def pair_scores(states: States, codes: NDArray[np.uint8], pairs: ArrayLike) -> Floats:

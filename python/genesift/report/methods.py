@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from genesift import selection
 from genesift.preprocess.filters import FILTERS
 
 ALEXANDRIDIS = "Alexandridis, Lin and Irwin 2004, Bioinformatics 20:2545"
@@ -14,17 +15,9 @@ HEYER = "Heyer, Kruglyak and Yooseph 1999, Genome Res 9:1106"
 LLOYD = "Lloyd 1982, IEEE Trans Inf Theory 28:129"
 NADEAU = "Nadeau and Bengio 2003, Mach Learn 52:239"
 SCHNEIDER = "Schneider and Stephens 1990, Nucleic Acids Res 18:6097"
-TUSHER = "Tusher, Tibshirani and Chu 2001, Proc Natl Acad Sci USA 98:5116"
-YAN = "Yan and Zheng 2008, BMC Genomics 9(S2):S14"
 
-SELECTORS = {
-    "gpas": f"the gene profile association score (GPAS; {YAN})",
-    "pairs": "each gene's best score in a scan of all pairs",
-    "s2n": f"the signal-to-noise ratio ({GOLUB})",
-    "t": "Welch's t (F for more than two classes)",
-    "correlation": "correlation with the classes",
-    "sam": f"significance analysis of microarrays (SAM; {TUSHER})",
-}
+
+SELECTORS = {str(name): row.description for name, row in selection.SELECTORS.items()}
 CLASSIFIERS = {
     "dlda": f"diagonal linear discriminant analysis (DLDA; {DUDOIT})",
     "golub": f"weighted voting ({GOLUB})",

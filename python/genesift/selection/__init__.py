@@ -1,8 +1,18 @@
-"""Selecting the genes that tell classes apart, by GPAS or by a method to compare it with.
+"""Selecting the genes that tell classes apart, by any method of `SELECTORS`."""
 
-The names load on first use, so that the checkpoint format can import a part of this package.
-"""
+from genesift.selection.api import rank_genes, select_genes
+from genesift.selection.gpas.resume import Checkpoint
+from genesift.selection.gpas.shards import Shard, count_shard, merge_shards
+from genesift.selection.methods import SELECTORS
+from genesift.selection.result import Selection
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "SELECTORS",
+    "Checkpoint",
+    "Selection",
+    "Shard",
+    "count_shard",
+    "merge_shards",
+    "rank_genes",
+    "select_genes",
+]

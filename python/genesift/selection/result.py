@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from genesift._options import Method
 from genesift._stats.significance import P_LEVEL
 from genesift.errors import counted, option_name
 from genesift.matrix import Floats, Indices
 from genesift.notes import Note
 from genesift.result import Result, left_out_table, with_descriptions
+from genesift.selection.methods import SELECTORS
 from genesift.selection.ranking import Ranking
 from genesift.selection.summary import TableSummary
 
@@ -45,83 +47,86 @@ class Selection(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """`genes`, then the tables of the method."""
-        gpas = self.parameters["method"] == "gpas"
-        interactions = {"sets": self.sets, "modules": self.modules} if gpas else {}
-        return {"genes": self.genes, **interactions, **self.details}
+        interactions = {"sets": self.sets, "modules": self.modules}
+        present = {name: table for name, table in interactions.items() if len(table.columns)}
+        return {"genes": self.genes, **present, **self.details}
 
     def finding(self) -> str:
-        """The leading genes, and whether anything is significant."""
+        """How many genes are significant, and which lead."""
         sizes = self.labels.value_counts(sort=False).sort_index()
-        classes = ", ".join(f"{name}: {size}" for name, size in sizes.items())
-        leaders = ", ".join(map(str, self.genes["gene"].head(3)))
-        text = f"Of {counted(len(self.genes), 'gene')} ranked ({classes}), first come {leaders}."
+        *others, last = (f"{name} (n = {size})" for name, size in sizes.items())
+        between = f"between {', '.join(others)} and {last}"
+        total = counted(len(self.genes), "gene")
+        leaders = f"The top genes are {', '.join(map(str, self.genes['gene'].head(3)))}."
         if self.genes["q_value"].isna().all():
-            return f"{text} Significance was not tested."
+            return f"Ranked {total} by their difference {between}, without a test. {leaders}"
         called = int((self.genes["q_value"] <= Q_LEVEL).sum())
-        sets = int((self.sets["p_value"] <= P_LEVEL).sum()) if len(self.sets) else 0
-        modules = int(self.modules["module"].max()) if len(self.modules) else 0
-        if called:
-            text += f" {counted(called, 'gene has', 'genes have')} q ≤ {Q_LEVEL}."
-        elif sets or modules:
-            text += f" No single gene has q ≤ {Q_LEVEL}."
-        elif self.parameters["method"] in ("gpas", "pairs") and self._many_differ_alone():
+        verb = "differ" if called > 1 else "differs"
+        text = (
+            f"{f'{called:,}' if called else 'None'} of {total} {verb} {between} at q ≤ {Q_LEVEL}."
+        )
+        interactions = list(self._interactions())
+        if called or interactions:
+            return " ".join([text, leaders, *interactions])
+        if SELECTORS[self.parameters["method"]].is_search and self._many_differ_alone():
             return (
-                f"{text} No gene has q ≤ {Q_LEVEL} by this method, yet many differ one by one. "
-                f"Use {option_name('method', 't')}, which has more power here."
+                f"{text} Yet many differ one by one. Use {option_name('method', 't')}, which has "
+                "more power here."
             )
-        else:
-            return f"{text} No gene has q ≤ {Q_LEVEL}: there is no evidence of signal."
-        if sets:
-            best = self.sets.iloc[0]
-            text += f" The best set is {best['genes']} (family-wise p = {best['p_value']:.2g})."
-        if modules:
-            text += f" {counted(modules, 'module is', 'modules are')} significant."
-        return text
+        return f"{text} There is no evidence of signal."
+
+    def _interactions(self) -> Iterator[str]:
+        if len(self.sets) and (best := self.sets.iloc[0])["p_value"] <= P_LEVEL:
+            yield f"The best set is {best['genes']} (family-wise p = {best['p_value']:.2g})."
+        if len(self.modules) and (modules := int(self.modules["module"].max())):
+            yield f"{counted(modules, 'module is', 'modules are')} significant."
 
     def _many_differ_alone(self) -> bool:
         """By Benjamini and Hochberg's rule, at the fewest degrees of freedom that t or F has."""
-        from scipy.special import fdtrc
+        from scipy import stats
 
         sizes = self.labels.value_counts()
-        f = np.sort(self.t_scores.dropna() ** (2 if len(sizes) == 2 else 1))[::-1]
-        p_values = fdtrc(len(sizes) - 1, sizes.min() - 1, f)
-        passes = p_values <= Q_LEVEL * np.arange(1, len(f) + 1) / len(f)
-        return bool(passes[MANY_GENES:].any())
+        f = self.t_scores.dropna().to_numpy() ** (2 if len(sizes) == 2 else 1)
+        p_values = np.nan_to_num(stats.f.sf(f, len(sizes) - 1, sizes.min() - 1), nan=1.0)
+        return int((stats.false_discovery_control(p_values) <= Q_LEVEL).sum()) > MANY_GENES
 
 
 def as_selection(
-    subject: TableSummary,
-    method: str,
+    summary: TableSummary,
+    method: Method,
     ranking: Ranking,
     values_of: Callable[[Indices], Floats],
     notes: Iterable[Note],
 ) -> Selection:
     """Name a ranking's genes. `values_of` gives samples × the genes at some positions."""
-    order, names = ranking.order, pd.Index(subject.classes.names)
-    ids = subject.genes[order]
+    order, names = ranking.order, pd.Index(summary.design.classes.names)
+    ids = summary.genes[order]
+    columns = {"log2_fold_change": ranking.effect, "p_value": ranking.p_value, **ranking.columns}
     genes = pd.DataFrame(
         {
             "rank": np.arange(len(order)) + 1,
             "gene": ids,
             "score": ranking.score[order],
             "q_value": ranking.q_value[order],
-            "higher_in": names[subject.higher_in[order]],
-            **{name: column[order] for name, column in ranking.columns.items()},
+            "higher_in": names[summary.higher_in[order]],
+            **{name: column[order] for name, column in columns.items() if column is not None},
         }
     )
-    unranked = dict.fromkeys(subject.genes.delete(order), "too few values, or too little spread")
-    reasons = {gene: reason for gene, reason in subject.left_out.items() if gene not in ids}
+    unranked = dict.fromkeys(summary.genes.delete(order), "too few values, or too little spread")
+    reasons = {gene: reason for gene, reason in summary.left_out.items() if gene not in ids}
     details = dict(ranking.tables)
     top = order[:TOP_GENES_KEPT]
     return Selection(
-        genes=with_descriptions(genes, "gene", subject.descriptions),
+        genes=with_descriptions(genes, "gene", summary.descriptions),
         sets=details.pop("sets", pd.DataFrame()),
         modules=details.pop("modules", pd.DataFrame()),
         details=details,
-        labels=subject.classes.as_series(subject.samples),
-        top_values=pd.DataFrame(values_of(top), index=subject.samples, columns=subject.genes[top]),
-        t_scores=pd.Series(subject.t_scores[order], index=ids, name="t"),
-        parameters={"method": method, **ranking.parameters, **subject.parameters},
+        labels=summary.design.classes.as_series(summary.design.samples),
+        top_values=pd.DataFrame(
+            values_of(top), index=summary.design.samples, columns=summary.genes[top]
+        ),
+        t_scores=pd.Series(summary.t_scores[order], index=ids, name="t"),
+        parameters={"method": method, **ranking.parameters, **summary.parameters},
         notes=tuple(notes),
         left_out=left_out_table(unranked | reasons),
     )

@@ -18,14 +18,8 @@ fn scores<'py>(
     s0: f64,
     runner: &Runner,
 ) -> PyResult<Matrix<'py>> {
-    let statistic = match statistic {
-        "s2n" => Statistic::SignalToNoise,
-        "t" => Statistic::T,
-        "correlation" => Statistic::Correlation,
-        "sam" => Statistic::Sam(s0),
-        "scatter" => Statistic::Scatter,
-        _ => return Err(PyValueError::new_err("there is no such statistic")),
-    };
+    let statistic = Statistic::named(statistic, s0)
+        .ok_or_else(|| PyValueError::new_err("there is no such statistic"))?;
     let (genes, labellings) = (rows(&by_gene)?, rows(&labellings)?);
     let scores = runner.run(py, |job| {
         univariate::scores(genes, labellings, statistic, job)
@@ -34,6 +28,5 @@ fn scores<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("CEILING", univariate::CEILING)?;
     module.add_function(wrap_pyfunction!(scores, module)?)
 }

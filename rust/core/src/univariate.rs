@@ -32,6 +32,20 @@ pub enum Statistic {
     Scatter,
 }
 
+impl Statistic {
+    /// The statistic that Python calls `name`. Only SAM uses `s0`.
+    pub fn named(name: &str, s0: f64) -> Option<Self> {
+        Some(match name {
+            "s2n" => Self::SignalToNoise,
+            "t" => Self::T,
+            "correlation" => Self::Correlation,
+            "sam" => Self::Sam(s0),
+            "scatter" => Self::Scatter,
+            _ => return None,
+        })
+    }
+}
+
 /// Genes × labellings: the statistic of each row of `genes` under each row of `labellings`.
 ///
 /// The result is NaN where missing cells leave too few samples.
@@ -149,14 +163,14 @@ struct Moments {
 
 impl Moments {
     #[inline(always)]
-    fn of<S: Simd, const GAPS: bool>(simd: S, block: &[Sample], members: &[u32]) -> Self {
+    fn of<S: Simd, const MISSING: bool>(simd: S, block: &[Sample], members: &[u32]) -> Self {
         let zero = f64x8::splat(simd, 0.0);
         let (mut sum, mut raw) = ([zero; 2], [zero; 2]);
         let mut count = [f64x8::splat(simd, members.len() as f64); 2];
         for &sample in members {
             for (half, values) in block[sample as usize].0.as_chunks().0.iter().enumerate() {
                 let mut values = f64x8::load_array_ref(simd, values);
-                if GAPS {
+                if MISSING {
                     let present = values.simd_eq(values);
                     count[half] -= present.select(zero, f64x8::splat(simd, 1.0));
                     values = present.select(values, zero);
@@ -224,8 +238,8 @@ fn of_many_classes(classes: &[Moments], sam: (f64, f64), statistic: Statistic) -
     }
     let mean = each(|i| sum[i] / samples[i]);
     for class in classes {
-        let gap = each(|i| class.mean[i] - mean[i]);
-        between = each(|i| between[i] + class.count[i] * gap[i] * gap[i]);
+        let shift = each(|i| class.mean[i] - mean[i]);
+        between = each(|i| between[i] + class.count[i] * shift[i] * shift[i]);
     }
     let within = each(|i| provided(present[i] > 1.0 && samples[i] > present[i], within[i]));
     let variance = |i: usize| within[i] / (samples[i] - present[i]);

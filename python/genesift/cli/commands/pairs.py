@@ -16,11 +16,11 @@ from genesift.cli.source import Source, table_options
 @click.option(
     "--permutations",
     type=Count(),
-    default=99,
+    default=_options.PAIR_PERMUTATIONS,
     metavar="P",
     help="Label permutations for the p-values; 0 skips them.",
 )
-@click.option("--top", type=Count(), default=1000, metavar="N", help="Pairs to list.")
+@click.option("--top", type=Count(), default=_options.TOP_PAIRS, metavar="N", help="Pairs to list.")
 @click.option(
     "--states",
     type=choice(_options.StateScheme),

@@ -28,15 +28,23 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.command("select")
 @table_options(labels="required")
 @click.option(
-    "--method", type=choice(_options.Method), default="gpas", help="How to score the genes."
+    "--method",
+    type=choice(_options.Method),
+    default=_options.METHOD,
+    help="How to score the genes.",
 )
 @click.option(
     "--permutations",
     type=Count(),
-    help="Runs on shuffled labels, for the q-values; 0 skips them.  [default: 20 for GPAS]",
+    help="Runs on shuffled labels, for the q-values; 0 skips them.  "
+    f"[default: {_options.GPAS_PERMUTATIONS} for GPAS]",
 )
-@click.option("--draws", type=Count(), default=500_000, help="GPAS: random sets of genes per run.")
-@click.option("--draw-size", type=int, default=10, help="GPAS: genes in each set, up to 15.")
+@click.option(
+    "--draws", type=Count(), default=_options.DRAWS, help="GPAS: random sets of genes per run."
+)
+@click.option(
+    "--draw-size", type=int, default=_options.DRAW_SIZE, help="GPAS: genes in each set, up to 15."
+)
 @click.option(
     "--states",
     type=choice(_options.StateScheme),
@@ -49,7 +57,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option(
     "--checkpoint-every",
     type=float,
-    default=60,
+    default=_options.CHECKPOINT_SECONDS,
     metavar="SECONDS",
     help="GPAS: how often to save progress in the output folder.",
 )
@@ -60,7 +68,7 @@ def command(
     source: Source,
     preprocessing: dict[str, Any],
     run: Run,
-    method: str,
+    method: _options.Method,
     shard: tuple[int, int] | None,
     checkpoint_every: float,
     scheduler: str | None,
@@ -70,13 +78,16 @@ def command(
 
     With -o, GPAS saves its progress: the same command resumes, and more --draws extend it.
     """
-    if shard and (method != "gpas" or run.output is None):
-        raise click.UsageError("--shard needs --method gpas, and -o with a folder for this shard.")
-    run.resumes = method == "gpas"
-    with run:
-        from genesift.selection import Checkpoint, count_shard, select_genes
+    from genesift.selection import SELECTORS, Checkpoint, count_shard, select_genes
 
+    run.resumes = "checkpoint" in SELECTORS[method].options
+    if (shard or _is_given("checkpoint_every")) and not run.resumes:
+        raise click.UsageError("--shard and --checkpoint-every apply only to --method gpas.")
+    if shard and run.output is None:
+        raise click.UsageError("--shard needs -o, with a folder for this shard.")
+    with run:
         X, y = source.read_with_labels()
+        options = {name: value for name, value in options.items() if _is_given(name)}
         options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
         if run.resumes and run.output:
             path = run.output / CHECKPOINT
@@ -85,3 +96,8 @@ def command(
             run.finish(count_shard(X, y, shard=shard, **options))
         else:
             run.finish(select_genes(X, y, method=method, **options))
+
+
+def _is_given(option: str) -> bool:
+    source = click.get_current_context().get_parameter_source(option)
+    return source is not click.core.ParameterSource.DEFAULT

@@ -19,6 +19,7 @@ from genesift.report.plotting.heatmap import Z_SCORE, Groups, Scale, genes_by_cl
 from genesift.report.plotting.labels import callouts, key, label
 from genesift.report.plotting.samples import DENSE
 from genesift.report.plotting.sheet import BLUE, GREY, INK, PALE, RED, Sheet
+from genesift.selection import SELECTORS
 from genesift.selection.result import Q_LEVEL, TOP_GENES_KEPT, Selection
 
 _MAX_CLASSES = 9
@@ -69,7 +70,7 @@ def _charts(result: Selection) -> Iterator[Chart]:
         else "No permutations were made, so it is not known what chance would give.",
         partial(_null, result),
     )
-    if result.parameters["method"] == "gpas":
+    if len(result.sets):
         yield _versus_t_chart(result)
     if len(result.modules):
         yield Chart(
@@ -100,9 +101,7 @@ def _charts(result: Selection) -> Iterator[Chart]:
 
 
 def _score_name(result: Selection) -> str:
-    known = {"gpas": "GPAS return rate", "pairs": "Best pair score"}
-    name = known.get(result.parameters["method"]) or result.parameters["statistic"]
-    name = name.partition(" of each")[0]
+    name = result.parameters["statistic"].partition(" of each")[0]
     return str(name[0].upper() + name[1:]) + ", absolute" * bool((result.genes["score"] < 0).any())
 
 
@@ -110,7 +109,7 @@ def _null(result: Selection, sheet: Sheet) -> None:
     axes, null = sheet.panel(*PANEL), result.details.get("null")
     if null is None or not result.parameters["permutations"]:
         scores = result.genes["score"]
-        scores = scores if result.parameters["method"] == "pairs" else scores.abs()
+        scores = scores if SELECTORS[result.parameters["method"]].is_search else scores.abs()
         observed, chance = scores.sort_values(ascending=False).to_numpy()[:1000], {}
     else:
         observed, ranks = null["observed"].to_numpy(), null["rank"]
@@ -218,11 +217,11 @@ def _methods(result: Selection) -> str:
     used = result.parameters
     sizes = result.labels.value_counts().sort_index().to_dict()
     shuffles = counted(used["permutations"], "permutation")
-    is_gpas = used["method"] == "gpas"
+    is_gpas = "draws" in used
     return methods.paragraph(
         methods.preprocessing(used),
         f"In {methods.class_sizes(sizes)}, {counted(len(result.genes), 'gene was', 'genes were')} "
-        f"ranked by {methods.SELECTORS[used['method']]}.",
+        f"ranked by {SELECTORS[used['method']].description}.",
         f"Each gene was cut into {methods.STATES[used['states']]}." if "states" in used else None,
         f"Each of {used['draws']:,} random sets of {used['draw_size']} genes was reduced by "
         "backward elimination, and a gene's score is the share of its sets that returned it. "

@@ -16,10 +16,11 @@ from genesift._core.gpas import MAX_GENES, Tally
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError
 from genesift.io.atomic import write_atomically
-from genesift.matrix import Classes
+from genesift.matrix import Classes, Design
 from genesift.matrix.labels import are_class_names
 from genesift.notes import Note
-from genesift.selection.gpas import Search, Study
+from genesift.selection.gpas.search import Search
+from genesift.selection.gpas.study import Study
 from genesift.selection.summary import TableSummary
 
 FORMAT = "genesift-gpas-checkpoint"
@@ -31,19 +32,23 @@ _MEMORY_PER_BYTE = 3
 class Saved(NamedTuple):
     """A search with the description of its table."""
 
-    subject: TableSummary
+    summary: TableSummary
     search: Search
 
     def settings(self) -> dict[str, Any]:
         """The options on which the counts depend, as they read back from a file."""
         study = self.search.study
-        settings = {"draw_size": study.draw_size, "permutations": study.permutations}
-        return dict(json.loads(json.dumps({**settings, **self.subject.parameters})))
+        settings = {
+            "draw_size": study.draw_size,
+            "permutations": study.permutations,
+            "states": study.scheme,
+        }
+        return dict(json.loads(json.dumps({**settings, **self.summary.parameters})))
 
 
 def write_checkpoint(path: Path, saved: Saved) -> None:
     """Replace the file whole, or leave it as it was."""
-    subject, search = saved
+    summary, search = saved
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -51,19 +56,19 @@ def write_checkpoint(path: Path, saved: Saved) -> None:
         "shard": search.shard,
         "draw_size": search.study.draw_size,
         "seed": search.study.seed,
-        "parameters": dict(subject.parameters),
-        "genes": subject.genes.tolist(),
-        "samples": subject.samples.tolist(),
-        "classes": subject.classes.names,
-        "descriptions": list(subject.descriptions.items()),
-        "left_out": list(subject.left_out.items()),
-        "notes": subject.notes,
+        "parameters": {"states": search.study.scheme, **summary.parameters},
+        "genes": summary.genes.tolist(),
+        "samples": summary.design.samples.tolist(),
+        "classes": summary.design.classes.names,
+        "descriptions": list(summary.descriptions.items()),
+        "left_out": list(summary.left_out.items()),
+        "notes": summary.notes,
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8),
-        "codes": subject.classes.codes,
-        "higher_in": subject.higher_in.astype(np.uint8),
-        "t_scores": subject.t_scores,
+        "codes": summary.design.classes.codes,
+        "higher_in": summary.higher_in.astype(np.uint8),
+        "t_scores": summary.t_scores,
         "varying": search.study.varying.astype(np.int64),
         "states": search.study.states,
         "best_pairs": search.best_pairs,
@@ -130,15 +135,17 @@ def _array(archive: zipfile.ZipFile, name: str) -> Any:
 
 
 def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
-    subject = TableSummary(
+    classes = Classes(tuple(header["classes"]), arrays["codes"])
+    design, parameters = Design(pd.Index(header["samples"]), classes), dict(header["parameters"])
+    scheme = parameters.pop("states")
+    summary = TableSummary(
         pd.Index(header["genes"]),
-        pd.Index(header["samples"]),
-        Classes(tuple(header["classes"]), arrays["codes"]),
+        design,
         dict(header["descriptions"]),
         arrays["higher_in"].astype(np.intp),
         arrays["t_scores"],
         dict(header["left_out"]),
-        dict(header["parameters"]),
+        parameters,
         tuple(Note(str(text), bool(is_warning)) for text, is_warning in header["notes"]),
     )
     permutations = len(arrays["returns"]) - 1
@@ -146,7 +153,8 @@ def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
     study = Study(
         arrays["states"],
         varying,
-        arrays["codes"],
+        scheme,
+        design,
         header["draw_size"],
         permutations,
         header["seed"],
@@ -164,26 +172,28 @@ def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
     number, shards = header["shard"]
     tallies = [Tally(*tally) for tally in parts]
     search = Search(study, header["draws"], (number, shards), tallies, arrays["best_pairs"])
-    _check_fit(subject, search)
-    return Saved(subject, search)
+    _check_fit(summary, search)
+    return Saved(summary, search)
 
 
-def _check_fit(subject: TableSummary, search: Search) -> None:
-    study, real, classes = search.study, search.tallies[0], len(subject.classes.names)
+def _check_fit(summary: TableSummary, search: Search) -> None:
+    study, real, classes = search.study, search.tallies[0], len(summary.design.classes.names)
     numbers = (search.draws, *search.shard, study.draw_size, study.seed)
     _require(all(type(number) is int and 0 <= number < 2**64 for number in numbers))
-    _require(are_class_names(subject.classes.names))
-    _require(all(map(pd.api.types.is_scalar, (*subject.genes, *subject.samples))))
+    _require(are_class_names(summary.design.classes.names))
+    _require(all(map(pd.api.types.is_scalar, (*summary.genes, *summary.design.samples))))
     _require(search.draws > 0 and 1 <= search.shard[0] <= search.shard[1] <= MAX_SHARDS)
     _require(study.states.dtype == study.codes.dtype == np.uint8 and study.states.max() <= 2)
-    _require(study.states.shape == (len(real.held), len(subject.samples)))
-    _require(study.states.flags.c_contiguous and subject.genes.is_unique)
-    _require(study.codes.shape == (len(subject.samples),) and 0 < study.codes.max() < classes)
+    _require(study.states.shape == (len(real.held), len(summary.design.samples)))
+    _require(study.states.flags.c_contiguous and summary.genes.is_unique)
+    _require(
+        study.codes.shape == (len(summary.design.samples),) and 0 < study.codes.max() < classes
+    )
     _require(study.varying.shape == real.held.shape and all(study.varying[1:] > study.varying[:-1]))
-    _require(study.varying[0] >= 0 and study.varying[-1] < len(subject.genes))
-    _require(subject.higher_in.shape == subject.t_scores.shape == subject.genes.shape)
-    _require(subject.higher_in.min() >= 0 and subject.higher_in.max() < classes)
-    _require(search.best_pairs.dtype == subject.t_scores.dtype == np.float64)
+    _require(study.varying[0] >= 0 and study.varying[-1] < len(summary.genes))
+    _require(summary.higher_in.shape == summary.t_scores.shape == summary.genes.shape)
+    _require(summary.higher_in.min() >= 0 and summary.higher_in.max() < classes)
+    _require(search.best_pairs.dtype == summary.t_scores.dtype == np.float64)
     _require(search.best_pairs.shape == (study.permutations,))
     _require(1 <= study.draw_size <= min(MAX_GENES, len(real.held)))
     _require(

@@ -15,6 +15,7 @@ from genesift._core import gpas as core
 from genesift._core.gpas import Tally
 from genesift._runtime import seeds
 from genesift._runtime.threads import Runner
+from genesift._stats.permutations import Labellings
 from genesift._stats.significance import P_LEVEL, family_wise
 from genesift.matrix import Floats, Indices
 from genesift.pairs import pair_scores
@@ -31,14 +32,9 @@ PAIRS_SHOWN = 20
 class Round(NamedTuple):
     """The second round of some runs, with one row of `genes` for each."""
 
-    runs: range
     genes: NDArray[np.uint32]
-    draws_per_run: int
-
-    @property
-    def draws(self) -> int:
-        """The draws of all the runs."""
-        return len(self.runs) * self.draws_per_run
+    draws: int
+    """In each run."""
 
 
 class Pairs(NamedTuple):
@@ -71,10 +67,9 @@ def leading_genes(tally: Tally, held: NDArray[np.uint64]) -> list[int]:
     return list(dict.fromkeys(by_rate[:GENES_BY_RATE] + in_sets + by_rate))[:GENES]
 
 
-def co_returned(study: Study, round_: Round, runner: Runner) -> list[Pairs]:
+def co_returned(round_: Round, study: Study, labellings: Labellings, runner: Runner) -> list[Pairs]:
     """Make the round's draws, and measure each run's pairs."""
-    plan = Plan(seeds.key(study.seed, "gpas modules"), study.draw_size, 0, round_.draws_per_run)
-    labellings = study.labellings(round_.runs)
+    plan = Plan(seeds.key(study.seed, "gpas modules"), study.draw_size, 0, round_.draws)
     counts = core.count_co_returns(study.states, labellings, round_.genes, plan, runner)
     return [
         _measure(study, codes, genes, held, returns)
@@ -82,9 +77,9 @@ def co_returned(study: Study, round_: Round, runner: Runner) -> list[Pairs]:
     ]
 
 
-def best_scores(study: Study, round_: Round, runner: Runner) -> list[float]:
+def best_scores(round_: Round, study: Study, labellings: Labellings, runner: Runner) -> list[float]:
     """Each run's best score among its tested pairs, or -inf if it has none."""
-    runs = co_returned(study, round_, runner)
+    runs = co_returned(round_, study, labellings, runner)
     return [float(pairs.score[pairs.tested].max(initial=-np.inf)) for pairs in runs]
 
 
@@ -96,7 +91,8 @@ def module_table(pairs: Pairs, best_of_permutations: Floats, ids: pd.Index) -> p
     order = order[: max(PAIRS_SHOWN, int(significant.sum()))]
     genes, significant = pairs.genes[order], significant[order]
     module = np.zeros(len(order), dtype=np.int64)
-    module[significant] = _components(genes[significant])
+    if significant.any():
+        module[significant] = _components(genes[significant])
     return pd.DataFrame(
         {
             "module": module,
@@ -127,11 +123,11 @@ def _measure(
     return Pairs(pairs, support, support / (rate[first] * rate[second]), score)
 
 
-def _components(edges: Indices) -> list[int]:
+def _components(edges: Indices) -> Indices:
     """The connected component of each edge, numbered from 1 in order of appearance."""
-    root = {gene: gene for gene in edges.ravel().tolist()}
-    for first, second in edges.tolist():
-        kept, absorbed = root[first], root[second]
-        root = {gene: kept if own == absorbed else own for gene, own in root.items()}
-    numbers: dict[int, int] = {}
-    return [numbers.setdefault(root[first], len(numbers) + 1) for first, _ in edges.tolist()]
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(edges.max() + 1,) * 2)
+    _, component = connected_components(graph, directed=False)
+    return pd.factorize(component[edges[:, 0]])[0] + 1

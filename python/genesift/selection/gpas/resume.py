@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
-from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from genesift import notes
+from genesift._options import CHECKPOINT_SECONDS
 from genesift._runtime.checks import real_number
-from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
+from genesift._runtime.compute import Compute
 from genesift.errors import DataError, OutputError, option_name
 from genesift.io.atomic import check_writable
-from genesift.matrix import Matrix
-from genesift.preprocess.states import fit_states, resolve_scheme
-from genesift.selection import gpas
 from genesift.selection.gpas.checkpoint import Saved, read_checkpoint, write_checkpoint
+from genesift.selection.gpas.search import TASK_SECONDS, Search
 from genesift.selection.summary import TableSummary
 
 MAX_SAVING_SHARE = 0.015
@@ -33,19 +30,17 @@ class Checkpoint:
 
     Attributes:
         path: The file.
-        every: Seconds between saves. A very slow disk gets longer gaps.
+        every: Seconds between saves. A very slow disk gets longer intervals.
         overwrite: Start afresh, instead of stopping, if the file is damaged or from another run.
     """
 
     path: Path
-    every: float = 60.0
+    every: float = CHECKPOINT_SECONDS
     overwrite: bool = False
 
     @classmethod
-    def at(cls, place: Checkpoint | str | PathLike[str] | None) -> Checkpoint | None:
+    def at(cls, place: Checkpoint | str | PathLike[str]) -> Checkpoint:
         """A bare path gets the defaults."""
-        if place is None:
-            return None
         if not isinstance(place, Checkpoint):
             return cls(Path(place))
         return cls(
@@ -53,62 +48,30 @@ class Checkpoint:
         )
 
 
-def make_crew(
-    file: Checkpoint | None, threads: int | None, executor: Executor | None, progress: Progress
-) -> gpas.TaskRunner:
-    """A crew whose tasks end often enough to save between them."""
-    return gpas.TaskRunner(threads, executor, progress, min(1.0, file.every) if file else 1.0)
+@dataclass(frozen=True)
+class SavedRun:
+    """A checkpoint, and the description of the table that it stores beside the counts."""
 
+    file: Checkpoint
+    summary: TableSummary
 
-def begin_search(
-    matrix: Matrix,
-    subject: TableSummary,
-    draws: int,
-    permutations: int | None,
-    draw_size: int,
-    scheme: str,
-    seed: int,
-    threads: int | None,
-    shard: tuple[int, int] = (1, 1),
-) -> tuple[TableSummary, gpas.Search]:
-    """Discretise the table. The subject gains the scheme that was used."""
-    scheme = resolve_scheme(matrix, scheme)
-    _, states = fit_states(matrix, scheme, make_runner(threads))
-    study = gpas.Study.of(
-        states,
-        subject.classes.codes,
-        draw_size=draw_size,
-        permutations=gpas.PERMUTATIONS if permutations is None else permutations,
-        seed=seed,
-    )
-    parameters = {"states": scheme, "seed": study.seed, **subject.parameters}
-    return replace(subject, parameters=parameters), gpas.Search.begin(study, draws, shard)
-
-
-def run_search(
-    subject: TableSummary,
-    search: gpas.Search,
-    crew: gpas.TaskRunner,
-    file: Checkpoint | None,
-    *,
-    second_round: bool = True,
-) -> None:
-    """Complete the search. With a file, resume from it, and save on the way out for any reason."""
-    if file is None:
-        search.complete(crew, second_round=second_round)
-        return
-    check_writable(file.path)
-    saved = Saved(subject, search)
-    saver = _Saver(file, saved, unsaved=not _resume(file, saved))
-    try:
-        search.complete(crew, second_round=second_round, on_step=saver.step)
-    except OutputError:
-        raise
-    except BaseException:
+    def complete(self, search: Search, compute: Compute, *, second_round: bool) -> None:
+        """Resume the search from the file and complete it, saving on the way out for any reason."""
+        file, saved = self.file, Saved(self.summary, search)
+        check_writable(file.path)
+        saver = _Saver(file, saved, unsaved=not _resume(file, saved))
+        seconds = min(TASK_SECONDS, file.every)
+        try:
+            search.complete(
+                compute, second_round=second_round, task_seconds=seconds, on_step=saver.step
+            )
+        except OutputError:
+            raise
+        except BaseException:
+            saver.save()
+            notes.note(f"Progress is saved in {file.path}. Run the same command again to resume.")
+            raise
         saver.save()
-        notes.note(f"Progress is saved in {file.path}. Run the same command again to resume.")
-        raise
-    saver.save()
 
 
 class _Saver:
@@ -166,10 +129,10 @@ def differences(earlier: Saved, now: Saved) -> list[str]:
     (a, first), (b, second) = earlier, now
     if changes:
         return changes
-    if _texts(a.samples) != _texts(b.samples):
+    if _texts(a.design.samples) != _texts(b.design.samples):
         return ["the table or the labels have other samples"]
-    if _texts(a.classes.names) != _texts(b.classes.names) or any(
-        a.classes.codes != b.classes.codes
+    if _texts(a.design.classes.names) != _texts(b.design.classes.names) or any(
+        first.study.codes != second.study.codes
     ):
         return ["the labels differ"]
     same_table = (

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +13,16 @@ from genesift._core import gpas as core
 from genesift._core.gpas import Tally
 from genesift._runtime import seeds
 from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.threads import Runner
+from genesift._stats.permutations import Batch, Labellings, Outcome
 from genesift.matrix import Floats
 from genesift.selection.gpas import modules
-from genesift.selection.gpas.crew import TaskRunner, batches
 from genesift.selection.gpas.study import Plan, Study
 
 MAX_DRAWS = 10**15
-
-
-class _Task(NamedTuple):
-    runs: range
-    plan: Plan
-
-    @property
-    def draws(self) -> int:
-        return len(self.runs) * (self.plan.stop - self.plan.start)
+TASK_SECONDS = 1.0
+"""An interrupt loses the tasks under way, so each is kept to about this long."""
 
 
 @dataclass(eq=False)
@@ -78,43 +72,89 @@ class Search:
         self.tallies = [a.plus(b) for a, b in zip(self.tallies, shard.tallies, strict=True)]
 
     def complete(
-        self, crew: TaskRunner, *, second_round: bool, on_step: Callable[[], object] = lambda: None
+        self,
+        compute: Compute,
+        *,
+        second_round: bool,
+        task_seconds: float = TASK_SECONDS,
+        on_step: Callable[[], object] = lambda: None,
     ) -> None:
         """Make the missing draws, then the permutations' second round. `on_step` may save."""
-        second = modules.second_draws(self.draws) if second_round else 0
-        pending = np.flatnonzero(np.isnan(self.best_pairs)) + 1
+        study, second = self.study, modules.second_draws(self.draws) if second_round else 0
+        pending = (np.flatnonzero(np.isnan(self.best_pairs)) + 1).tolist()
         total = (self.share + second) * len(self.tallies)
         first_left = sum(self.share - tally.draws for tally in self.tallies)
-        crew.expect(total - first_left - second * (len(pending) + 1), total)
-        most = crew.draws_per_task(self.study)
+        second_left = second * (len(pending) + 1)
+        most = _draws_per_task(study, compute, first_left + second_left, task_seconds)
+        run, done = study.labellings.run, total - first_left - second_left
 
-        for task, tallies in crew.run(_count, self.study, self._tasks(most)):
-            for run, tally in zip(task.runs, tallies, strict=True):
-                self.tallies[run] = self.tallies[run].plus(tally)
+        for batch, tallies in run(study, self._first_round(most), compute, total=total, done=done):
+            for number, tally in zip(batch.which, tallies, strict=True):
+                self.tallies[number] = self.tallies[number].plus(tally)
             on_step()
         if second_round:
-            rounds = map(self.second_round, batches(pending.tolist(), most // second))
-            for round_, scores in crew.run(modules.best_scores, self.study, rounds):
-                self.best_pairs[round_.runs.start - 1 : round_.runs.stop - 1] = scores
+            ranges = _unbroken(pending, most // second)
+            rounds = (self._second_round(modules.best_scores, runs) for runs in ranges)
+            done += first_left
+            for (_, which, _), scores in run(study, rounds, compute, total=total, done=done):
+                self.best_pairs[which.start - 1 : which.stop - 1] = scores
                 on_step()
 
-    def second_round(self, runs: range) -> modules.Round:
-        """The second round of these runs, each among its own leading genes."""
-        held = self.tallies[0].held
-        genes = [modules.leading_genes(self.tallies[run], held) for run in runs]
-        return modules.Round(runs, np.array(genes, np.uint32), modules.second_draws(self.draws))
+    def real_pairs(self, compute: Compute) -> modules.Pairs:
+        """The second round under the real labels, which is the last step of a search."""
+        batch = self._second_round(modules.co_returned, range(1))
+        total = (self.share + batch.steps) * len(self.tallies)
+        [(_, [pairs])] = self.study.labellings.run(
+            self.study, [batch], compute, total=total, done=total - batch.steps
+        )
+        return pairs
 
-    def _tasks(self, most: int) -> Iterator[_Task]:
+    def _first_round(self, most: int) -> Iterator[Batch[Study, list[Tally]]]:
         key = seeds.key(self.study.seed, "gpas draws")
         shard = (self.shard[0] - 1, self.shard[1])
         made = [tally.draws for tally in self.tallies]
         for done, alike in groupby(self.study.runs, key=made.__getitem__):
-            for runs in batches(alike, most // max(self.share - done, 1)):
+            for runs in _unbroken(alike, most // max(self.share - done, 1)):
                 for start in range(done, self.share, most):
                     stop = min(start + most, self.share)
-                    yield _Task(runs, Plan(key, self.study.draw_size, start, stop, shard))
+                    plan = Plan(key, self.study.draw_size, start, stop, shard)
+                    count = partial(_count, plan, runs.start == 0)
+                    yield Batch(count, runs, len(runs) * (stop - start))
+
+    def _second_round(
+        self, work: Callable[[modules.Round, Study, Labellings, Runner], Outcome], runs: range
+    ) -> Batch[Study, Outcome]:
+        """These runs' draws, each among its own leading genes."""
+        held = self.tallies[0].held
+        genes = [modules.leading_genes(self.tallies[run], held) for run in runs]
+        round_ = modules.Round(np.array(genes, np.uint32), modules.second_draws(self.draws))
+        return Batch(partial(work, round_), runs, len(runs) * round_.draws)
 
 
-def _count(study: Study, task: _Task, runner: Runner) -> list[Tally]:
-    labellings = study.labellings(task.runs)
-    return core.count_returns(study.states, labellings, task.runs.start == 0, task.plan, runner)
+def _count(
+    plan: Plan, has_real_run: bool, study: Study, labellings: Labellings, runner: Runner
+) -> list[Tally]:
+    return core.count_returns(study.states, labellings, has_real_run, plan, runner)
+
+
+def _draws_per_task(study: Study, compute: Compute, draws_left: int, seconds: float) -> int:
+    """Enough to fill a task's time, and to dwarf the cost of preparing a kernel."""
+    cost = study.seconds_per_draw()
+    if compute.executor is None:
+        seconds *= compute.runner().threads
+    else:
+        # The workers are uncounted: spread a short job, and keep a long one to few tasks.
+        seconds = min(max(draws_left * cost / 200, 0.05), 10.0)
+    return max(int(seconds / cost), 10 * len(study.states))
+
+
+def _unbroken(runs: Iterable[int], most: int) -> Iterator[range]:
+    """Rising run numbers, as unbroken ranges of at most `most` (and at least one)."""
+    batch = range(0)
+    for run in runs:
+        if batch and (run != batch.stop or len(batch) >= most):
+            yield batch
+            batch = range(0)
+        batch = range(batch.start if batch else run, run + 1)
+    if batch:
+        yield batch

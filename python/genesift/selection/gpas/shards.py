@@ -13,22 +13,24 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
+from genesift._options import DRAW_SIZE, DRAWS, GPAS_PERMUTATIONS, SEED, StateScheme
 from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
 from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.io import CHECKPOINT
 from genesift.matrix import Floats, Indices, Labels, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.result import Result
-from genesift.selection import gpas
 from genesift.selection.gpas.checkpoint import MAX_SHARDS, Saved, read_checkpoint
 from genesift.selection.gpas.resume import (
     Checkpoint,
-    begin_search,
+    SavedRun,
     differences,
-    make_crew,
-    run_search,
 )
+from genesift.selection.gpas.search import Search
+from genesift.selection.gpas.study import Study
+from genesift.selection.gpas.tables import ranking_of
 from genesift.selection.result import Selection, as_selection
 from genesift.selection.summary import prepare
 
@@ -56,12 +58,12 @@ def count_shard(
     *,
     shard: tuple[int, int],
     checkpoint: Checkpoint | str | PathLike[str],
-    draws: int = gpas.DRAWS,
+    draws: int = DRAWS,
     permutations: int | None = None,
-    draw_size: int = gpas.DRAW_SIZE,
-    states: str = "auto",
+    draw_size: int = DRAW_SIZE,
+    states: StateScheme = "auto",
     executor: Executor | None = None,
-    seed: int = 0,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
     **preprocessing: Unpack[PreprocessOptions],
@@ -71,20 +73,30 @@ def count_shard(
     Args:
         shard: (i, n): shard i of n, from 1. `draws` counts the draws of all n together.
         checkpoint: The file for the shard's counts. The same call resumes from it.
+
+    Examples:
+        >>> import tempfile
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     gs.count_shard(X, y, shard=(1, 10), checkpoint=f"{folder}/1.npz").finding()
+        'Shard 1 of 10 is complete; merge it with the rest.'
     """
     shards = whole_number("shard", shard[1], 1, MAX_SHARDS)
     shard = (whole_number("shard", shard[0], 1, shards), shards)
-    file = Checkpoint.at(checkpoint)
-    if file is None:
+    if checkpoint is None:
         raise OptionError("A shard needs a checkpoint file for its counts.")
+    file, compute = Checkpoint.at(checkpoint), Compute(seed, threads, progress, executor)
+    permutations = GPAS_PERMUTATIONS if permutations is None else permutations
     with notes.collect() as messages:
-        matrix, subject = prepare(X, y, preprocessing)
-        subject, search = begin_search(
-            matrix, subject, draws, permutations, draw_size, states, seed, threads, shard
+        matrix, design, summary = prepare(X, y, preprocessing, compute)
+        study = Study.of(
+            matrix, design, compute, permutations=permutations, draw_size=draw_size, states=states
         )
-        crew = make_crew(file, threads, executor, progress)
-        run_search(subject, search, crew, file, second_round=False)
-    parameters = {"shard": shard, "draws": search.draws, **Saved(subject, search).settings()}
+        search = Search.begin(study, draws, shard)
+        SavedRun(file, summary).complete(search, compute, second_round=False)
+    parameters = {"shard": shard, "draws": search.draws, **Saved(summary, search).settings()}
     return Shard(path=file.path, parameters=parameters, notes=tuple(messages))
 
 
@@ -102,24 +114,37 @@ def merge_shards(
         seed: If given, the seed that the shards must have.
         threads: Threads for the second round, which finds the modules.
         progress: True to show progress, or a function of the steps done and the steps in all.
+
+    Examples:
+        >>> import tempfile
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     files = {number: f"{folder}/{number}.npz" for number in (1, 2)}
+        ...     for number, file in files.items():
+        ...         _ = gs.count_shard(X, y, draws=20_000, shard=(number, 2), checkpoint=file)
+        ...     merged = gs.merge_shards(files.values())
+        >>> merged.genes.equals(gs.select_genes(X, y, draws=20_000).genes)
+        True
     """
     paths = [Path(shard) / CHECKPOINT if Path(shard).is_dir() else Path(shard) for shard in shards]
-    subject, search = _join(paths)
+    summary, search = _join(paths)
     if seed not in (None, search.study.seed):
         raise OptionError(f"The shards have {option_name('seed', search.study.seed)}, not {seed}.")
-    crew = gpas.TaskRunner(threads, progress=progress)
+    compute = Compute(search.study.seed, threads, progress)
     with notes.collect() as messages:
-        for text, is_warning in subject.notes:
+        for text, is_warning in summary.notes:
             (notes.warn if is_warning else notes.note)(text)
-        search.complete(crew, second_round=True)
-        ranking = gpas.rank(search, subject.genes, crew)
+        search.complete(compute, second_round=True)
+        ranking = ranking_of(search, summary.genes, compute)
 
     def states_of(genes: Indices) -> Floats:
         rows = np.searchsorted(search.study.varying, genes)
         return search.study.states[rows].T.astype(np.float64)
 
-    subject = replace(subject, parameters={**subject.parameters, "shards": len(paths)})
-    return as_selection(subject, "gpas", ranking, states_of, messages)
+    summary = replace(summary, parameters={**summary.parameters, "shards": len(paths)})
+    return as_selection(summary, "gpas", ranking, states_of, messages)
 
 
 def _join(paths: list[Path]) -> Saved:
@@ -127,7 +152,7 @@ def _join(paths: list[Path]) -> Saved:
     if not paths:
         raise OptionError("There are no shards to merge.")
     first = read_checkpoint(paths[0])
-    whole = gpas.Search.begin(first.search.study, first.search.draws)
+    whole = Search.begin(first.search.study, first.search.draws)
     seen: dict[int, Path] = {}
     for path in paths:
         saved = read_checkpoint(path) if seen else first
@@ -141,8 +166,8 @@ def _join(paths: list[Path]) -> Saved:
         seen[number] = path
         whole.add(saved.search)
     if missing := [f"{n}/{shards}" for n in range(1, shards + 1) if n not in seen]:
-        raise DataError(f"The shards have a gap: {listed(missing)} missing. Give all {shards}.")
-    return Saved(first.subject, whole)
+        raise DataError(f"The shards are incomplete: {listed(missing)} missing. Give all {shards}.")
+    return Saved(first.summary, whole)
 
 
 def _check_fit(saved: Saved, path: Path, first: Saved, first_path: Path) -> None:

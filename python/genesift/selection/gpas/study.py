@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import gpas as core
-from genesift._runtime import seeds
-from genesift._runtime.checks import seed_number, whole_number
+from genesift._options import DRAW_SIZE, StateScheme
+from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
+from genesift._stats import moments
+from genesift._stats.permutations import Permutations
 from genesift.errors import DataError
-from genesift.matrix import Indices
-from genesift.preprocess.states import States
+from genesift.matrix import Design, Indices, Matrix
+from genesift.preprocess.states import States, fit_states, resolve_scheme
 
-DRAWS = 500_000
-DRAW_SIZE = 10
-PERMUTATIONS = 20
 MAX_PERMUTATIONS = 100_000
 
 
@@ -44,7 +44,9 @@ class Study:
     """Of the genes that vary, which are the only ones drawn."""
     varying: Indices
     """Where those genes lie among all the genes."""
-    codes: NDArray[np.uint8]
+    scheme: StateScheme
+    """How the values became states."""
+    design: Design
     draw_size: int
     permutations: int
     seed: int
@@ -52,17 +54,20 @@ class Study:
     @classmethod
     def of(
         cls,
-        states: States,
-        codes: NDArray[np.uint8],
+        matrix: Matrix,
+        design: Design,
+        compute: Compute,
         *,
-        draw_size: int = DRAW_SIZE,
         permutations: int,
-        seed: int,
+        draw_size: int = DRAW_SIZE,
+        states: StateScheme = "auto",
     ) -> Study:
-        """The study of these genes, less those with one state only."""
+        """The study of a table's genes, less those with one state only."""
         draw_size = whole_number("draw_size", draw_size, 1, core.MAX_GENES)
         permutations = whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)
-        varying = np.flatnonzero(states.min(axis=1) != states.max(axis=1))
+        scheme = resolve_scheme(matrix, states)
+        _, every = fit_states(matrix, scheme, compute.silent().runner())
+        varying = np.flatnonzero(moments.varying(every.T))
         if not len(varying):
             raise DataError("Every gene is constant, so none can tell the classes apart.")
         require_memory(
@@ -70,21 +75,24 @@ class Study:
             f"Keeping {permutations:,} permutations of {len(varying):,} genes",
             "Use fewer permutations, or filter the genes.",
         )
-        drawn = states if len(varying) == len(states) else states[varying]
-        seed = seed_number(seed)
-        return cls(drawn, varying, codes, min(draw_size, len(varying)), permutations, seed)
+        drawn = every if len(varying) == len(every) else every[varying]
+        draw_size = min(draw_size, len(varying))
+        return cls(drawn, varying, scheme, design, draw_size, permutations, compute.seed)
 
     @property
     def runs(self) -> range:
         """The real run and the permuted ones."""
         return range(self.permutations + 1)
 
-    def labellings(self, runs: range) -> NDArray[np.uint8]:
-        """Runs × samples of class codes."""
-        orders = seeds.permutations(self.seed, "gpas labels", len(self.codes), runs)
-        if runs.start == 0:
-            orders[0] = np.arange(len(self.codes))
-        return self.codes[orders]
+    @property
+    def codes(self) -> NDArray[np.uint8]:
+        """The real class of each sample."""
+        return self.design.classes.codes
+
+    @property
+    def labellings(self) -> Permutations:
+        """The labels of the runs."""
+        return Permutations(self.design, self.seed, "gpas labels", observed_first=True)
 
     def seconds_per_draw(self) -> float:
         """A rough time on one thread, for cutting the work into tasks."""

@@ -1,6 +1,7 @@
-"""Selection by one gene at a time: signal-to-noise, t, correlation and SAM."""
+"""Selection by one gene at a time, with q-values from permuted labels."""
 
-from genesift.selection.univariate.ranking import rank
-from genesift.selection.univariate.statistic import CEILING, METHODS, scores
+from genesift.selection.univariate.neighbourhood import SignalToNoise
+from genesift.selection.univariate.sam import Sam
+from genesift.selection.univariate.statistic import Statistic
 
-__all__ = ["CEILING", "METHODS", "rank", "scores"]
+__all__ = ["Sam", "SignalToNoise", "Statistic"]

@@ -1,17 +1,51 @@
 """Significance analysis of microarrays (Tusher, Tibshirani and Chu 2001): s0 and the Δ table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from genesift._runtime.compute import Compute
 from genesift._stats.significance import count_reaching, lowest_tie
-from genesift.matrix import Floats
+from genesift.matrix import Floats, Indices
+from genesift.selection.ranking import Ranking
+from genesift.selection.univariate.scorer import Scorer, strength
+from genesift.selection.univariate.statistic import PermutationTest
 
 MIN_GENES_TO_FIT = 500
 SMALL_TABLE_QUANTILE = 0.05
 DELTAS = 50
+
+
+class Sam(PermutationTest):
+    """Estimates s0, and adds the column `expected` and the table `sam_delta`."""
+
+    def prepared(self, scorer: Scorer) -> Scorer:
+        self._scatter = self.observed_by(replace(scorer, kernel="scatter"))[0]
+        s0 = self.parameters["s0"] = estimate_s0(self.observed_by(scorer)[0], self._scatter)
+        return replace(scorer, s0=s0)
+
+    def order(self) -> Indices:
+        # s0 keeps d small for a gene that is constant inside each class, yet it separates them.
+        size = strength(self.observed)
+        return np.lexsort((-size, (self._scatter != 0) | (size == 0)))
+
+    def add(self, nulls: Floats) -> None:
+        self._order_statistics.add(nulls[:, 0])
+
+    def with_significance(self, ranking: Ranking, count: int, compute: Compute) -> Ranking:
+        self._order_statistics = OrderStatistics(ranking.score)
+        first, second = (compute.part(done, count, 2 * count) for done in (0, count))
+        ranking = super().with_significance(ranking, count, first)
+        same_nulls = (batch[:, 0] for batch in self.permuted(count, second))
+        sam = self._order_statistics.analyse(same_nulls, signed=len(self.design.classes.names) == 2)
+        return replace(
+            ranking,
+            columns={"expected": sam.expected},
+            tables={**ranking.tables, "sam_delta": sam.table},
+            parameters={**ranking.parameters, "pi0": sam.pi0},
+        )
 
 
 def estimate_s0(t: Floats, scatter: Floats) -> float:

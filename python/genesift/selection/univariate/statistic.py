@@ -1,95 +1,142 @@
-"""A method's scores on one table, under the true labels and under permuted ones."""
+"""Genes ranked by a one-gene statistic, with q-values from permuted labels."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from genesift._core import univariate as core
-from genesift._runtime import seeds
-from genesift._runtime.checks import one_of
-from genesift._runtime.threads import Runner, make_runner
-from genesift.matrix import Classes, Floats, Matrix
-from genesift.selection.univariate.sam import estimate_s0
-
-METHODS = ("s2n", "t", "correlation", "sam")
-
-CEILING = core.CEILING
-"""The ratio given to a difference with no spread to divide it by. An F gets its square."""
-
-SCORES_AT_ONCE = 1_000_000
-CELLS_AT_ONCE = 400_000_000
-MIN_PERMUTATIONS_AT_ONCE = 8
+from genesift import notes
+from genesift._options import UNIVARIATE_PERMUTATIONS
+from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
+from genesift._runtime.memory import require_memory
+from genesift._stats import significance
+from genesift._stats.permutations import Permutations
+from genesift.errors import DataError, counted, listed, option_name
+from genesift.matrix import Classes, Design, Floats, Indices, Matrix
+from genesift.selection.ranking import Ranking
+from genesift.selection.univariate.scorer import Scorer, leading, strength
 
 
-@dataclass(frozen=True, eq=False)
+class PermutationTest:
+    """A statistic on one table. A subclass may order the genes its own way, and add tables."""
+
+    def __init__(self, kernel: str, matrix: Matrix, design: Design, compute: Compute) -> None:
+        self.design, self.compute = design, compute
+        self.parameters: dict[str, Any] = {}
+        self.scorer = self.prepared(Scorer(kernel, matrix.by_gene()))
+        self.observed = self.observed_by(self.scorer)
+
+    def prepared(self, scorer: Scorer) -> Scorer:
+        """The scorer, with whatever it must learn from the table first."""
+        return scorer
+
+    def observed_by(self, scorer: Scorer) -> Floats:
+        """Contrasts × genes, under the real labels."""
+        runner = self.compute.silent().runner()
+        return np.asarray(scorer.scores(self.design.classes.codes[None], runner)[0])
+
+    def order(self) -> Indices:
+        """The genes, best first."""
+        return np.argsort(-strength(self.observed), kind="stable")
+
+    def scores_kept(self) -> int:
+        """How many scores of each permutation stay in memory."""
+        return min(significance.NULL_RANKS, self.observed.shape[1])
+
+    def permuted(self, count: int, compute: Compute) -> Iterator[Floats]:
+        """Batches of permutations × contrasts × genes."""
+        permutations = Permutations(self.design, compute.seed, "comparator permutations")
+        size = self.scorer.batch_size
+        return permutations.map(Scorer.scores, self.scorer, compute, count=count, size=size)
+
+    def add(self, nulls: Floats) -> None:
+        """Take in a batch, for the tables of a subclass."""
+
+    def with_significance(self, ranking: Ranking, count: int, compute: Compute) -> Ranking:
+        """The ranking with its q-values and its `null` table, which holds absolute scores."""
+        observed = strength(self.observed)
+        ascending = np.argsort(observed)  # Sorted look-ups are several times as fast.
+        reached = np.zeros(len(observed), dtype=np.int64)
+        leaders: list[Floats] = []
+        for batch in self.permuted(count, compute):
+            nulls = strength(batch)
+            reached[ascending] += significance.count_reaching(observed[ascending], nulls)
+            leaders.extend(leading(nulls, significance.NULL_RANKS))
+            self.add(batch)
+        null = significance.null_by_rank(observed, (row[row > -np.inf] for row in leaders))
+        q_value = significance.q_values_from_counts(observed, reached, count)
+        return replace(ranking, q_value=q_value, tables={"null": null})
+
+
+@dataclass(frozen=True)
 class Statistic:
-    """A method bound to a table. `names` are the classes that have samples, coded from 0."""
+    """A one-gene statistic, as a row of the table of methods describes it.
 
-    method: str
-    by_gene: Floats
-    codes: NDArray[np.uint8]
-    names: tuple[object, ...]
-    runner: Runner
-    s0: float = 0.0
-
-    @classmethod
-    def of(cls, method: str, matrix: Matrix, classes: Classes, threads: int | None) -> Statistic:
-        """Bind the method, and estimate s0 for SAM."""
-        one_of("method", method, METHODS)
-        present, codes = np.unique(classes.codes, return_inverse=True)
-        names = tuple(classes.names[code] for code in present)
-        plain = cls(method, matrix.by_gene(), codes.astype(np.uint8), names, make_runner(threads))
-        if method != "sam":
-            return plain
-        scatter = replace(plain, method="scatter").observed()[0]
-        return replace(plain, s0=estimate_s0(plain.observed()[0], scatter))
-
-    @property
-    def one_against_rest(self) -> bool:
-        """Whether each class has its own row of scores."""
-        return self.method == "s2n" and len(self.names) > 2
-
-    def observed(self) -> Floats:
-        """Rows × genes, with one row unless `one_against_rest`."""
-        return np.asarray(self._under(self.codes[None])[0])
-
-    def permuted(self, permutations: int, seed: int) -> Iterator[Floats]:
-        """Permutations × rows × genes, in batches that keep memory small and Ctrl-C quick."""
-        genes, samples = self.by_gene.shape
-        rows = len(self.names) if self.method == "s2n" else 1
-        fitting = min(
-            SCORES_AT_ONCE // max(genes * rows, samples), CELLS_AT_ONCE // (genes * samples)
-        )
-        size = max(fitting, MIN_PERMUTATIONS_AT_ONCE)
-        for start in range(0, permutations, size):
-            which = range(start, min(start + size, permutations))
-            orders = seeds.permutations(seed, "comparator permutations", samples, which)
-            yield self._under(self.codes[orders])
-
-    def _under(self, labellings: NDArray[np.uint8]) -> Floats:
-        count, samples = labellings.shape
-        if self.one_against_rest:
-            is_member = labellings[:, None] == np.arange(len(self.names))[:, None]
-            labellings = is_member.view(np.uint8).reshape(-1, samples)
-        by_gene = core.scores(self.by_gene, labellings, self.method, self.s0, self.runner)
-        return np.ascontiguousarray(by_gene.T).reshape(count, -1, len(by_gene))
-
-
-def scores(method: str, matrix: Matrix, classes: Classes, *, threads: int | None = 1) -> Floats:
-    """Each gene's score, without significance.
-
-    With two classes a positive score means higher in the second. With more, "s2n" is the best
-    of each class against the rest, "t" is F, and "correlation" is the correlation ratio.
-    A ratio with no spread to divide by is ±`CEILING`, and too few values in a class give NaN.
-
-    Args:
-        method: "s2n", "t", "correlation" or "sam".
-        matrix: The preprocessed table.
-        classes: The class of each of its samples.
-        threads: The number of threads; None for all that this process may use.
+    Attributes:
+        kernel: Its name in Rust, and as a method.
+        names: What it is called with two classes, and with more.
+        pools_from: The number of classes from which it pools their variances, if it ever does.
+            Until then, each class needs two samples.
+        test: Its permutation test.
     """
-    return np.asarray(np.fmax.reduce(Statistic.of(method, matrix, classes, threads).observed()))
+
+    kernel: str
+    names: tuple[str, str]
+    pools_from: int | None = 2
+    test: type[PermutationTest] = PermutationTest
+
+    def rank(
+        self,
+        matrix: Matrix,
+        design: Design,
+        compute: Compute,
+        *,
+        permutations: int = UNIVARIATE_PERMUTATIONS,
+    ) -> Ranking:
+        """Rank the genes, each scored on the values that it has."""
+        permutations = whole_number("permutations", permutations)
+        design = replace(design, classes=design.classes.without_empty())
+        self._check_sizes(design.classes)
+        test = self.test(self.kernel, matrix, design, compute)
+        score = np.fmax.reduce(test.observed)
+        _check_scored(matrix, score)
+        name = self.names[len(design.classes.names) > 2]
+        parameters = {"statistic": name, "permutations": permutations, **test.parameters}
+        ranking = Ranking(test.order(), score, np.full(len(score), np.nan), parameters=parameters)
+        if not permutations:
+            return ranking
+        require_memory(
+            24 * permutations * test.scores_kept(),
+            f"Keeping the leading scores of {counted(permutations, 'permutation')}",
+            f"Lower {option_name('permutations')}.",
+        )
+        return test.with_significance(ranking, permutations, compute)
+
+    def _check_sizes(self, classes: Classes) -> None:
+        method, sizes = option_name("method", self.kernel), classes.sizes
+        if len(sizes) < 2 or sizes.max() < 2:
+            raise DataError(
+                f"{method} needs at least two classes, and two samples in one of them, to measure "
+                "the spread of a gene."
+            )
+        if sizes.min() < 2 and (self.pools_from is None or len(sizes) < self.pools_from):
+            alone = listed(classes.names[code] for code in np.flatnonzero(sizes < 2))
+            raise DataError(
+                f"{method} needs the spread inside each class, but there is only one sample of "
+                f"{alone}. Use {option_name('method', 'sam')}, which pools the classes' spread."
+            )
+
+
+def _check_scored(matrix: Matrix, score: Floats) -> None:
+    unscored = matrix.genes[np.isnan(score)]
+    if len(unscored) == len(score):
+        raise DataError(f"No gene of {matrix.source} has two values in each class to be scored on.")
+    if len(unscored):
+        notes.note(
+            f"Too many values are missing to score {counted(len(unscored), 'gene')} "
+            f"({listed(unscored)}), ranked last."
+        )

@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from genesift import notes
+from genesift._runtime.compute import Compute
 from genesift._stats.significance import null_by_rank
 from genesift.errors import option_name
 from genesift.matrix import Indices
 from genesift.selection.gpas import modules
-from genesift.selection.gpas.crew import TaskRunner
 from genesift.selection.gpas.rates import fair_q_values, return_rates
 from genesift.selection.gpas.search import Search
 from genesift.selection.gpas.sets import set_names, set_table
@@ -27,14 +27,14 @@ def order_by_rate(search: Search) -> Indices:
     return search.study.varying[np.lexsort((-best_scores, -return_rates([real], real.held)[0]))]
 
 
-def rank(search: Search, ids: pd.Index, crew: TaskRunner) -> Ranking:
+def ranking_of(search: Search, ids: pd.Index, compute: Compute) -> Ranking:
     """Rank the genes, whose `ids` include the constant ones."""
     study, real = search.study, search.tallies[0]
     _warn_if_few_draws(search)
     drawn = ids[study.varying]
     rates = return_rates(search.tallies, real.held)
     best_scores, best_sets = real.best_of_each_gene()
-    [(_, [pairs])] = crew.run(modules.co_returned, study, [search.second_round(range(1))])
+    pairs = search.real_pairs(compute)
 
     def for_all_genes(values: ArrayLike, dtype: type = np.float64) -> NDArray[Any]:
         column: NDArray[Any] = np.zeros(len(ids), dtype)
@@ -57,10 +57,12 @@ def rank(search: Search, ids: pd.Index, crew: TaskRunner) -> Ranking:
             "null": null_by_rank(rates[0], rates[1:]),
         },
         parameters={
+            "statistic": "GPAS return rate",
             "draws": search.draws,
             "draw_size": study.draw_size,
             "permutations": study.permutations,
             "module_draws": modules.second_draws(search.draws),
+            "states": study.scheme,
         },
     )
 

@@ -1,0 +1,67 @@
+"""A kernel's scores on one table, under any labellings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genesift._core import univariate as core
+from genesift._runtime.threads import Runner
+from genesift._stats.permutations import Labellings
+from genesift.matrix import Floats
+
+SCORES_AT_ONCE = 1_000_000
+CELLS_AT_ONCE = 400_000_000
+MIN_PERMUTATIONS_AT_ONCE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A statistic of the kernel, bound to genes × samples.
+
+    With two classes, a positive score means higher in the second. A ratio with no spread to divide
+    by is ±10⁶, and too few values in a class give NaN.
+
+    Attributes:
+        kernel: The statistic's name in Rust.
+        by_gene: The table.
+        contrasts: 1 to compare all classes at once, or their number for each against the rest.
+        s0: What SAM adds to the scatter.
+    """
+
+    kernel: str
+    by_gene: Floats
+    contrasts: int = 1
+    s0: float = 0.0
+
+    def scores(self, labellings: Labellings, runner: Runner) -> Floats:
+        """Labellings × contrasts × genes."""
+        count, samples = labellings.shape
+        if self.contrasts > 1:
+            is_member = labellings[:, None] == np.arange(self.contrasts)[:, None]
+            labellings = is_member.view(np.uint8).reshape(-1, samples)
+        by_gene = core.scores(self.by_gene, labellings, self.kernel, self.s0, runner)
+        return np.ascontiguousarray(by_gene.T).reshape(count, -1, len(by_gene))
+
+    @property
+    def batch_size(self) -> int:
+        """How many labellings to score at once, to keep memory small and Ctrl-C quick."""
+        genes, samples = self.by_gene.shape
+        by_scores = SCORES_AT_ONCE // max(genes * self.contrasts, samples)
+        return max(min(by_scores, CELLS_AT_ONCE // (genes * samples)), MIN_PERMUTATIONS_AT_ONCE)
+
+
+def strength(scores: Floats) -> Floats:
+    """… × genes, from … × contrasts × genes: how far each score is from no difference."""
+    if scores.shape[-2] == 1:
+        return np.abs(scores[..., 0, :])
+    return np.asarray(np.fmax.reduce(scores, axis=-2))
+
+
+def leading(scores: Floats, ranks: int) -> Floats:
+    """The highest scores along the last axis, in order, with -∞ for NaN."""
+    negated = -np.fmax(scores, -np.inf)
+    if ranks < scores.shape[-1]:
+        negated.partition(ranks)
+    return -np.sort(negated[..., :ranks])
