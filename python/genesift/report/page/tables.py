@@ -8,7 +8,7 @@ import pandas as pd
 
 MAX_ROWS = 1000
 _MAX_LETTERS = 250_000
-_LONGEST_CELL = 500
+_MAX_CELL_LENGTH = 500
 
 
 class Shown(NamedTuple):
@@ -54,4 +54,4 @@ def _text(cell: Any, decimals: int) -> str:
             else f"{cell:.2g}"
         )
     text = str(cell)
-    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
+    return text if len(text) <= _MAX_CELL_LENGTH else f"{text[:_MAX_CELL_LENGTH]}…"
