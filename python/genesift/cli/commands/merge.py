@@ -1,34 +1,22 @@
 """`genesift merge`."""
 
-from pathlib import Path
-
 import click
 
 from genesift.cli.commands.select import TABLES
 from genesift.cli.params import InputPath
 from genesift.cli.run import Run, analysis_options
-from genesift.errors import DataError
-from genesift.io import CHECKPOINT
 
 
-def _checkpoints(
-    _context: click.Context, _argument: click.Parameter, folders: tuple[Path, ...]
-) -> tuple[InputPath, ...]:
-    files = [folder / CHECKPOINT if folder.is_dir() else folder for folder in folders]
-    for folder, file in zip(folders, files, strict=True):
-        if not file.is_file():
-            raise DataError(f"There is no shard in {folder}. Run `genesift select --shard` for it.")
-    return tuple(InputPath(str(file), str(file)) for file in files)
+def _files(_context: click.Context, _argument: click.Parameter, shards: tuple[str, ...]) -> object:
+    """As inputs, so that `run.json` has their hashes and no result replaces one."""
+    from genesift.selection.gpas.shards import shard_file
+
+    return tuple(InputPath(str(file), str(file)) for file in map(shard_file, shards))
 
 
 @click.command("merge")
 @click.argument(
-    "shards",
-    metavar="DIR...",
-    nargs=-1,
-    required=True,
-    type=click.Path(path_type=Path),
-    callback=_checkpoints,
+    "shards", metavar="DIR...", nargs=-1, required=True, type=click.Path(), callback=_files
 )
 @click.option("--seed", type=int, help="Refuse shards of another seed.  [default: the shards' own]")
 @analysis_options(*TABLES, seeded=False)

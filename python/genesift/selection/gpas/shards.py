@@ -128,7 +128,7 @@ def merge_shards(
         >>> merged.genes.equals(gs.select_genes(X, y, draws=20_000).genes)
         True
     """
-    paths = [Path(shard) / CHECKPOINT if Path(shard).is_dir() else Path(shard) for shard in shards]
+    paths = [shard_file(shard) for shard in shards]
     summary, search = _join(paths)
     if seed not in (None, search.study.seed):
         raise OptionError(f"The shards have {option_name('seed', search.study.seed)}, not {seed}.")
@@ -145,6 +145,15 @@ def merge_shards(
 
     summary = replace(summary, parameters={**summary.parameters, "shards": len(paths)})
     return as_selection(summary, "gpas", ranking, states_of, messages)
+
+
+def shard_file(shard: str | PathLike[str]) -> Path:
+    """The file of a shard that is named by its file or its output folder."""
+    path = Path(shard)
+    file = path / CHECKPOINT if path.is_dir() else path
+    if not file.is_file():
+        raise DataError(f"There is no shard in {path}. Run `genesift select --shard` for it.")
+    return file
 
 
 def _join(paths: list[Path]) -> Saved:
