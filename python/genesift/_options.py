@@ -40,6 +40,12 @@ TOP_PAIRS: Final = 1000
 # Classifying and validating
 
 Classifier: TypeAlias = Literal["dlda", "golub", "cells", "mixture"]
+CLASSIFIER: Final = "dlda"
+SIGNATURE_METHOD: Final = "s2n"
+SIGNATURE_GENES: Final = 50
+COMPARED_METHODS: Final = ("gpas", "s2n", "t")
+RANDOM_SPLITS: Final = 15
+TRAIN_SHARE: Final = 0.77
 
 # Discovering classes
 

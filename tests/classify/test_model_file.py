@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift._classifiers.rules import RULES
+from genesift._classifiers.rules import CLASSIFIERS
 from genesift.classify.model_file import checksum
 from oracles.classifiers import planted
 from support import ROOT
@@ -23,7 +23,7 @@ def test_models_from_every_release_still_open_and_make_the_same_calls(path):
     pd.testing.assert_frame_equal(calls[expected.columns], expected, check_dtype=False, atol=1e-5)
 
 
-@pytest.mark.parametrize("classifier", RULES)
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
 def test_saving_loses_nothing(classifier, tmp_path):
     X, y = planted((8, 7, 6), missing=0.02)
     X = 2 ** (X + 8)
@@ -33,7 +33,7 @@ def test_saving_loses_nothing(classifier, tmp_path):
     pd.testing.assert_frame_equal(loaded.predict(X), model.predict(X), check_exact=True)
     loaded.save(tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == (tmp_path / "model.json").read_bytes()
-    assert "held-out error" in loaded.finding()
+    assert "cross-validated error" in loaded.finding()
 
 
 def test_a_model_is_the_same_bytes_for_any_order_and_thread_count(tmp_path, simd_level):

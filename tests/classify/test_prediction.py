@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift._classifiers.rules import RULES
+from genesift._classifiers.rules import CLASSIFIERS
 from oracles.classifiers import planted
 from support import CASES, table_of
 
@@ -71,7 +71,7 @@ def test_a_sample_with_few_values_is_flagged_and_one_with_none_gets_no_class(mod
     assert calls["class"].isna().tolist()[:3] == [True, False, False]
 
 
-@pytest.mark.parametrize("classifier", RULES)
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
 def test_a_call_does_not_depend_on_the_other_samples(classifier):
     X, y = planted((9, 8, 7), missing=0.03)
     model = gs.train_classifier(

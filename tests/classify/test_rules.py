@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss
 
-from genesift._classifiers.rules import RULES, CellVote, Dlda, GolubVote, margins
+from genesift._classifiers.rules import CLASSIFIERS, CellVote, Dlda, GolubVote, margins
+from genesift._runtime.compute import Compute
 from genesift.classify.calibration import fit_sharpness, probabilities
 from genesift.matrix import labelled
 from genesift.pairs import best_pairs
@@ -10,18 +11,17 @@ from oracles.classifiers import cell_vote, dlda_distances, golub_votes, planted
 
 
 def study(sizes, missing=0.0, **options):
-    """A small training table, its classes, and new samples with gaps."""
+    """A small training table, its design, and new samples with missing values."""
     matrix, design = labelled(*planted(sizes, 14, missing=missing, **options))
-    classes = design.classes
-    return matrix, classes, planted(sizes, 14, seed=99, missing=0.1)[0].to_numpy()
+    return matrix, design, planted(sizes, 14, seed=99, missing=0.1)[0].to_numpy()
 
 
 @pytest.mark.parametrize("sizes", [(12, 7), (8, 9, 7)])
 @pytest.mark.parametrize("missing", [0, 0.1])
 def test_dlda_matches_the_oracle(sizes, missing):
-    matrix, classes, new = study(sizes, missing)
-    expected = np.array([dlda_distances(matrix.values, classes.codes, row) for row in new])
-    rule = Dlda.fit(matrix, classes)
+    matrix, design, new = study(sizes, missing)
+    expected = np.array([dlda_distances(matrix.values, design.classes.codes, row) for row in new])
+    rule = Dlda.fit(matrix, design, Compute())
     np.testing.assert_allclose(rule.scores(new), -expected / 2)
     mean_squares = expected.min(axis=1) / np.isfinite(new).sum(axis=1)
     np.testing.assert_allclose(rule.distances(new), np.sqrt(mean_squares))
@@ -29,37 +29,40 @@ def test_dlda_matches_the_oracle(sizes, missing):
 
 @pytest.mark.parametrize("missing", [0, 0.1])
 def test_golubs_vote_matches_the_oracle(missing):
-    matrix, classes, new = study((12, 7), missing)
-    votes = [np.array(golub_votes(matrix.values, classes.codes, row)) for row in new]
-    rule = GolubVote.fit(matrix, classes)
+    matrix, design, new = study((12, 7), missing)
+    votes = [np.array(golub_votes(matrix.values, design.classes.codes, row)) for row in new]
+    rule = GolubVote.fit(matrix, design, Compute())
     np.testing.assert_allclose(rule.scores(new), [[v.sum(), -v.sum()] for v in votes])
     np.testing.assert_allclose(rule.strengths(new), [abs(v.sum()) / abs(v).sum() for v in votes])
 
 
-def test_with_more_classes_golubs_score_is_the_worst_duel():
-    matrix, classes, new = study((8, 9, 7))
-    duels = [
+def test_with_more_classes_golubs_score_is_the_worst_contest():
+    matrix, design, new = study((8, 9, 7))
+    contests = [
         [
-            min(sum(golub_votes(matrix.values, classes.codes, row, a, b)) for b in {0, 1, 2} - {a})
+            min(
+                sum(golub_votes(matrix.values, design.classes.codes, row, a, b))
+                for b in {0, 1, 2} - {a}
+            )
             for a in range(3)
         ]
         for row in new
     ]
-    np.testing.assert_allclose(GolubVote.fit(matrix, classes).scores(new), duels)
+    np.testing.assert_allclose(GolubVote.fit(matrix, design, Compute()).scores(new), contests)
 
 
 def test_cell_votes_match_the_oracle(simd_level):
-    matrix, classes, new = study((14, 11))
-    best = best_pairs(matrix, classes, top=25)
-    scores = CellVote.fit(matrix, classes).scores(new)
-    expected = [cell_vote(matrix.values, classes.codes, row, best) for row in new]
+    matrix, design, new = study((14, 11))
+    best = best_pairs(matrix, design.classes, top=25)
+    scores = CellVote.fit(matrix, design, Compute()).scores(new)
+    expected = [cell_vote(matrix.values, design.classes.codes, row, best) for row in new]
     np.testing.assert_allclose(scores[:, 0] - scores[:, 1], expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_samples_scores_are_the_same_bits_alone_and_in_any_layout(name):
-    matrix, classes, new = study((8, 9, 7), missing=0.1)
-    rule = RULES[name].fit(matrix, classes)
+    matrix, design, new = study((8, 9, 7), missing=0.1)
+    rule = CLASSIFIERS[name].rule.fit(matrix, design, Compute())
     alone = np.vstack([rule.scores(row[None]) for row in new])
     np.testing.assert_array_equal(rule.scores(np.ascontiguousarray(new)), alone)
     np.testing.assert_array_equal(rule.scores(np.asfortranarray(new)), alone)
@@ -73,10 +76,13 @@ def test_genes_without_spread_or_values_do_no_harm(name):
     X["constant"], X["empty"] = 0.1, np.nan
     X["one class only"] = np.where(y == "c0", X["g00000"], np.nan)
     matrix, design = labelled(X, y)
-    classes = design.classes
-    scores = RULES[name].fit(matrix, classes).scores(np.nan_to_num(matrix.values) + 0.01)
+    scores = (
+        CLASSIFIERS[name]
+        .rule.fit(matrix, design, Compute())
+        .scores(np.nan_to_num(matrix.values) + 0.01)
+    )
     assert np.isfinite(scores).all()
-    np.testing.assert_array_equal(scores.argmax(axis=1), classes.codes)
+    np.testing.assert_array_equal(scores.argmax(axis=1), design.classes.codes)
 
 
 def test_margins_are_over_the_best_rival():

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import genesift as gs
-from genesift.matrix import Classes
+from genesift.matrix import Classes, Design
 from genesift.validation.splits import make_splits
 
 
@@ -13,8 +14,8 @@ def classes_of(*sizes):
 
 
 def split(classes, units=None, seed=0, **options):
-    units = np.arange(len(classes.codes)) if units is None else units
-    return make_splits(classes, units, seed=seed, **options).held_out
+    design = Design(pd.RangeIndex(len(classes.codes)), classes, units)
+    return make_splits(design, seed=seed, **options).held_out
 
 
 def training_sizes(classes, held_out):

@@ -1,6 +1,6 @@
 import multiprocessing
 import threading
-from concurrent.futures import CancelledError, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,14 @@ from scipy import stats
 from sklearn import metrics
 
 import genesift as gs
-from genesift._classifiers.rules import RULES
+from genesift._classifiers.rules import CLASSIFIERS
 from genesift.cli import held_out
-from genesift.selection import METHODS
-from genesift.validation import turns
+from genesift.selection import SELECTORS
 from genesift.validation.metrics import Calls, area_under, roc_curve
 from oracles.classifiers import dlda_distances, planted
 from support import CASES, assert_same_tables, table_of
 
+METHODS = tuple(SELECTORS)
 ENTRY = ["method", "classifier", "genes"]
 
 
@@ -92,7 +92,13 @@ def test_more_turns_never_claim_more_than_the_samples_can_show():
 def test_held_out_samples_teach_a_turn_nothing():
     X, y = planted(shift=1, missing=0.05)
     X = 2 ** (X + 8) - 100
-    options = {"method": METHODS, "classifier": list(RULES), "top": 6, "turns": 1, "draws": 2000}
+    options = {
+        "method": METHODS,
+        "classifier": list(CLASSIFIERS),
+        "top": 6,
+        "turns": 1,
+        "draws": 2000,
+    }
     options |= {"most_variable": 60, "standardise": True, "center_genes": True}
     before = gs.validate(X, y, **options)
     watched, *others = before.splits.query("role == 'test'")["sample"]
@@ -116,7 +122,7 @@ def test_every_method_is_at_chance_on_noise_and_the_output_says_so(cli):
 def test_the_finding_says_who_beats_what():
     X, y = planted((30, 30), 1500)
     finding = gs.validate(X, y, top=8, draws=30_000).finding()
-    assert "Clearly better than both yardsticks: gpas, s2n, t." in finding
+    assert "Both baselines are clearly beaten by gpas, s2n, t." in finding
     assert "GPAS does not beat the t-test." in finding
     X[y == "c1"] += 2
     assert "No method clearly beats random genes" in gs.validate(X, y, method="t").finding()
@@ -162,15 +168,19 @@ def test_many_classes_with_missing_cells(scheme):
     assert result.roc["class"].nunique() == 4
 
 
-def test_the_result_is_the_same_in_any_order_on_any_threads_or_executor(monkeypatch):
+def test_the_result_is_the_same_in_any_order_on_any_threads_or_executor():
     X, y = planted(shift=1, missing=0.02)
-    options = {"classifier": list(RULES), "top": [3, 9], "turns": 3, "draws": 2000}
+    options = {"classifier": list(CLASSIFIERS), "top": [3, 9], "turns": 3, "draws": 2000}
     plain = gs.validate(X, y, threads=1, **options)
     assert_same_tables(plain, gs.validate(X.iloc[::-1, ::-1], y, threads=3, **options))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         assert_same_tables(plain, gs.validate(X, y, executor=executor, **options))
-    monkeypatch.setattr(turns, "_side_by_side", lambda plan: 3)
-    assert_same_tables(plain, gs.validate(X, y, **options))
+
+
+def test_splits_that_run_side_by_side_give_the_same_result():
+    X, y = planted((20, 20), 13_000)
+    one, three = (gs.validate(X, y, method="t", turns=4, threads=count) for count in (1, 3))
+    assert_same_tables(one, three)
 
 
 def test_progress_counts_the_turns():
@@ -229,22 +239,14 @@ def test_turns_that_transform_leave_the_callers_table_alone(order):
     assert np.array_equal(values, before)
 
 
-def test_an_interrupt_ends_the_turns_that_run_side_by_side(monkeypatch):
-    started, finished, fit_steps = threading.Event(), [], turns.fit_steps
+def test_an_interrupt_leaves_no_split_running():
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
 
-    def interrupted(function, plan, tasks, executor):
-        def slow_steps(*arguments, **options):
-            started.set()
-            plan.abandoned.wait(30)
-            return fit_steps(*arguments, **options)
-
-        monkeypatch.setattr(turns, "fit_steps", slow_steps)
-        finished.append(executor.submit(function, plan, next(tasks)))
-        started.wait(30)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(turns, "_side_by_side", lambda plan: 2)
-    monkeypatch.setattr(turns, "run_tasks", interrupted)
+    before = threading.enumerate()
     with pytest.raises(KeyboardInterrupt):
-        gs.validate(*planted((12, 12), shift=0.8), method="t")
-    assert isinstance(finished[0].exception(), CancelledError)
+        gs.validate(
+            *planted((20, 20), 13_000), method="t", turns=999, threads=2, progress=interrupt
+        )
+    assert threading.enumerate() == before

@@ -8,23 +8,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, ClassVar, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift._options import Classifier
+from genesift._runtime.compute import Compute
 from genesift._stats.moments import class_means, class_squares, row_sums
-from genesift.matrix import Floats, Matrix
+from genesift.matrix import Classes, Design, Floats, Matrix
+from genesift.mixture import class_parameters, log_posteriors
+from genesift.pairs import best_pairs
 from genesift.preprocess.states import Cuts, States
-
-if TYPE_CHECKING:
-    from genesift.matrix import Classes
 
 WEAK_VOTE = 0.3
 """Golub's vote makes no call below this strength."""
 VOTING_PAIRS = 25
-GENES_WORTH_THREADS = 1000
-SPREAD_STAND_IN = 0.1
+MIN_GENES_FOR_THREADS = 1000
+FALLBACK_SD_SHARE = 0.1
 """A gene with no spread inside its classes gets this share of the SD of its class means."""
 
 
@@ -35,7 +36,7 @@ class Rule(Protocol):
     """The axes of each field: K classes, G genes, P pairs, or a fixed length."""
 
     @classmethod
-    def fit(cls, matrix: Matrix, classes: Classes, threads: int | None = 1) -> Self:
+    def fit(cls, matrix: Matrix, design: Design, compute: Compute) -> Self:
         """Learn from the chosen genes of the training samples."""
 
     def scores(self, values: Floats) -> Floats:
@@ -51,11 +52,11 @@ class Dlda:
     sds: Floats
 
     @classmethod
-    def fit(cls, matrix: Matrix, classes: Classes, threads: int | None = 1) -> Self:
-        counts, means, squares = _class_moments(matrix.values, classes)
+    def fit(cls, matrix: Matrix, design: Design, compute: Compute) -> Self:
+        counts, means, squares = _class_moments(matrix.values, design.classes)
         freedom = np.maximum(counts - 1, 0).sum(axis=0)
         sds = np.sqrt(squares.sum(axis=0) / np.maximum(freedom, 1))
-        return cls(means, np.where(_has_spread(sds, means), sds, _stand_in_sds(means)))
+        return cls(means, np.where(_has_spread(sds, means), sds, _fallback_sds(means)))
 
     def scores(self, values: Floats) -> Floats:
         return self._squares(values) / -2
@@ -74,32 +75,32 @@ class Dlda:
 
 @dataclass(frozen=True)
 class GolubVote:
-    """Weighted voting (Golub et al. 1999). A class scores its worst duel with another class."""
+    """Weighted voting (Golub et al. 1999). A class scores its worst vote against another class."""
 
     SHAPES: ClassVar = {"means": "KG", "sds": "KG"}
     means: Floats
     sds: Floats
 
     @classmethod
-    def fit(cls, matrix: Matrix, classes: Classes, threads: int | None = 1) -> Self:
-        counts, means, squares = _class_moments(matrix.values, classes)
+    def fit(cls, matrix: Matrix, design: Design, compute: Compute) -> Self:
+        counts, means, squares = _class_moments(matrix.values, design.classes)
         sds = np.sqrt(squares / np.maximum(counts - 1, 1))
-        # One class without spread is harmless, but a duel between two would divide by zero.
+        # One class without spread is harmless, but a vote between two would divide by zero.
         spread = _has_spread(sds, means)
-        stands = spread | ((~spread).sum(axis=0) < 2)
-        return cls(means, np.where(stands, sds, _stand_in_sds(means)))
+        usable = spread | ((~spread).sum(axis=0) < 2)
+        return cls(means, np.where(usable, sds, _fallback_sds(means)))
 
     def scores(self, values: Floats) -> Floats:
-        return self._worst_duels(values)[0]
+        return self._worst_contests(values)[0]
 
     def strengths(self, values: Floats) -> Floats:
-        """The winner's net vote as a share of all the votes cast in its closest duel."""
-        net, cast = self._worst_duels(values)
+        """The winner's net vote as a share of all the votes cast in its closest contest."""
+        net, cast = self._worst_contests(values)
         winner = np.arange(len(values)), net.argmax(axis=1)
         shares: Floats = np.maximum(net[winner], 0) / np.where(cast[winner] > 0, cast[winner], 1)
         return shares
 
-    def _worst_duels(self, values: Floats) -> tuple[Floats, Floats]:
+    def _worst_contests(self, values: Floats) -> tuple[Floats, Floats]:
         net = np.full((len(values), len(self.means)), np.inf)
         cast = np.zeros_like(net)
         for a, b in combinations(range(len(self.means)), 2):
@@ -124,10 +125,9 @@ class CellVote:
     votes: Floats
 
     @classmethod
-    def fit(cls, matrix: Matrix, classes: Classes, threads: int | None = 1) -> Self:
-        from genesift.pairs import best_pairs
-
-        threads = threads if len(matrix.genes) >= GENES_WORTH_THREADS else 1
+    def fit(cls, matrix: Matrix, design: Design, compute: Compute) -> Self:
+        classes = design.classes
+        threads = compute.threads if len(matrix.genes) >= MIN_GENES_FOR_THREADS else 1
         best = best_pairs(matrix, classes, top=VOTING_PAIRS, threads=threads)
         lower = np.column_stack([cuts.lower for cuts in best.cuts])
         upper = np.column_stack([cuts.upper for cuts in best.cuts])
@@ -160,22 +160,28 @@ class FrozenMixture:
     sds: Floats
 
     @classmethod
-    def fit(cls, matrix: Matrix, classes: Classes, threads: int | None = 1) -> Self:
-        from genesift.mixture import class_parameters
-
+    def fit(cls, matrix: Matrix, design: Design, compute: Compute) -> Self:
+        classes = design.classes
         return cls(*class_parameters(matrix.values, classes.codes, len(classes.names)))
 
     def scores(self, values: Floats) -> Floats:
-        from genesift.mixture import log_posteriors
-
         return log_posteriors(values, self.weights, self.means, self.sds)
 
 
-RULES: dict[str, type[Rule]] = {
-    "dlda": Dlda,
-    "golub": GolubVote,
-    "cells": CellVote,
-    "mixture": FrozenMixture,
+class RuleKind(NamedTuple):
+    """One row of the table of classifiers."""
+
+    rule: type[Rule]
+    min_genes: int = 1
+    is_search: bool = False
+    """Whether a fit keeps all threads busy by itself, and may run for long."""
+
+
+CLASSIFIERS: dict[Classifier, RuleKind] = {
+    "dlda": RuleKind(Dlda),
+    "golub": RuleKind(GolubVote),
+    "cells": RuleKind(CellVote, min_genes=2, is_search=True),
+    "mixture": RuleKind(FrozenMixture),
 }
 
 
@@ -201,11 +207,11 @@ def _has_spread(sds: Floats, means: Floats) -> NDArray[np.bool_]:
     return np.asarray(sds > 1e-13 * np.abs(means).max(axis=0))
 
 
-def _stand_in_sds(means: Floats) -> Floats:
+def _fallback_sds(means: Floats) -> Floats:
     """A constant gene favours no class, so any SD that dwarfs rounding error serves for it."""
     between = means.std(axis=0)
     constant = np.maximum(np.abs(means[0]), 1)
-    sds: Floats = np.where(_has_spread(between, means), SPREAD_STAND_IN * between, constant)
+    sds: Floats = np.where(_has_spread(between, means), FALLBACK_SD_SHARE * between, constant)
     return sds
 
 

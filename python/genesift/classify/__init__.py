@@ -1,4 +1,4 @@
-"""Classifiers: their rules, training one into a model, and calling new samples with it.
+"""Training a classifier into a model, and calling new samples with it.
 
 The names load on first use, so that predicting does not import what only training needs.
 """

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from genesift.matrix import Floats
 
-BISECTIONS = 50
 SIGNIFICANT_DIGITS = 6
 
 
@@ -23,22 +22,23 @@ def fit_sharpness(scores: Floats, truth: NDArray[np.uint8], samples: int) -> flo
     share that shrinks with the number of distinct `samples`, so that a run without errors does
     not promise certainty. Scores that carry no information get 0.
     """
+    from scipy.optimize import brentq
+
     count = scores.shape[1]
     below_best = scores - scores.max(axis=1, keepdims=True)
     targets = (samples * (truth[:, None] == np.arange(count)) + 1) / (samples + count)
     weights = 1 / np.bincount(truth)[truth]
 
-    def too_sharp(sharpness: float) -> bool:
+    def slope(sharpness: float) -> float:
+        """The derivative of the log loss, which is convex."""
         excess = probabilities(below_best, sharpness) - targets
-        return bool((weights[:, None] * excess * below_best).sum() >= 0)
+        return float((weights[:, None] * excess * below_best).sum())
 
-    if too_sharp(0.0):
+    if slope(0.0) >= 0:
         return 0.0
-    low, high = 0.0, 1 / -float(below_best.mean())
-    while not too_sharp(high):
-        low, high = high, 2 * high
-    for _ in range(BISECTIONS):
-        middle = (low + high) / 2
-        low, high = (low, middle) if too_sharp(middle) else (middle, high)
+    high = 1 / -float(below_best.mean())
+    while slope(high) < 0:
+        high *= 2
+    best = brentq(slope, 0, high, xtol=high * 1e-14)
     # The last bits of `exp` vary between processors.
-    return float(f"{high:.{SIGNIFICANT_DIGITS}g}")
+    return float(f"{best:.{SIGNIFICANT_DIGITS}g}")

@@ -61,10 +61,12 @@ class Predictions(Result):
         table = self.predictions
         ordinary = table.loc[table["flag"] == "", "class"]
         sizes = {name: int((ordinary == name).sum()) for name in self.model.classes}
-        parts = [f'{size:,} called "{name}"' for name, size in sizes.items() if size]
-        flagged = {flag: int((table["flag"] == flag).sum()) for flag in _MEANINGS}
-        parts += [f'{size:,} flagged "{flag}"' for flag, size in flagged.items() if size]
-        text = f"Of {counted(len(table), 'sample')}: {', '.join(parts)}."
+        parts = [f'{size:,} as "{name}"' for name, size in sizes.items() if size]
+        text = f"The model called {len(ordinary):,} of {counted(len(table), 'sample')}"
+        text += f": {', '.join(parts)}." if parts else "."
+        for flag in _MEANINGS:
+            if size := int((table["flag"] == flag).sum()):
+                text += f' It flagged {size:,} as "{flag}".'
         if "true_class" in table:
             known = table.dropna(subset="true_class")
             wrong = int((known["class"] != known["true_class"]).sum())
@@ -120,12 +122,12 @@ def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
             "Use the same kind of gene id as in training, or train on the genes that both have."
         )
         if model.genes.isin(_as_text(matrix.samples)).mean() >= MAX_ABSENT:
-            turn = (
+            transpose = (
                 f"Pass {option_name('samples_in_rows')}"
                 if on_command_line.get()
                 else "Transpose it"
             )
-            remedy = f"Its genes and samples seem to be swapped. {turn}."
+            remedy = f"Its genes and samples seem to be swapped. {transpose}."
         raise DataError(
             f"{matrix.source} lacks {len(absent):,} of the model's "
             f"{counted(len(model.genes), 'gene')}. The model needs {listed(absent)}, but the "
@@ -157,7 +159,7 @@ def _calls(model: Model, values: Floats, off_scale: NDArray[np.bool_]) -> pd.Dat
         NO_CALL: (margin == 0) | (strength < WEAK_VOTE),
     }
     chances = probabilities(scores, model.sharpness)
-    # The held-out turns had no such samples, so they vouch for nothing beyond a guess.
+    # Cross-validation saw no such samples, so it vouches for nothing beyond a guess.
     chances[faults[OFF_SCALE] | faults[FEW_VALUES] | faults[UNLIKE]] = 1 / len(model.classes)
     chances = chances.round(6)
     return pd.DataFrame(

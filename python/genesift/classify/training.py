@@ -1,4 +1,4 @@
-"""Training a model: choose genes, fit a rule, and calibrate it on held-out turns."""
+"""Training a model: choose genes, fit a rule, and calibrate it by cross-validation."""
 
 from __future__ import annotations
 
@@ -9,20 +9,27 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift._classifiers.rules import RULES, Dlda
+from genesift._classifiers.rules import CLASSIFIERS, Dlda
+from genesift._options import (
+    CLASSIFIER,
+    SEED,
+    SIGNATURE_GENES,
+    SIGNATURE_METHOD,
+    Classifier,
+    Method,
+)
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
-from genesift._runtime.progress import Progress, as_callback
+from genesift._runtime.progress import Progress
 from genesift.classify.calibration import fit_sharpness
 from genesift.classify.model import Model
-from genesift.matrix import Design, Floats, Labels, Table
+from genesift.matrix import Floats, Labels, Table
 from genesift.preprocess import PreprocessOptions, fit_preprocessing
 from genesift.result import left_out_table
-from genesift.selection import METHODS, rank_genes
+from genesift.validation.fitting import fit_splits
 from genesift.validation.plan import make_plan
 from genesift.validation.splits import make_splits
-from genesift.validation.tables import Tally
-from genesift.validation.turns import run_turns
+from genesift.validation.tables import HeldOutCalls
 
 DISTANCE_QUANTILE = 0.95
 DISTANCE_ALLOWANCE = 1.5
@@ -32,13 +39,13 @@ def train_classifier(
     X: Table,
     y: Labels,
     *,
-    method: str = "s2n",
-    classifier: str = "dlda",
-    top: int = 50,
+    method: Method = SIGNATURE_METHOD,
+    classifier: Classifier = CLASSIFIER,
+    top: int = SIGNATURE_GENES,
     turns: int | None = None,
     group: Labels | None = None,
     draws: int | None = None,
-    seed: int = 0,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
     executor: Executor | None = None,
@@ -46,7 +53,7 @@ def train_classifier(
 ) -> Model:
     """Choose genes and fit a classifier on all labelled samples.
 
-    The same steps also run in the held-out turns of `validate`. Those give the model's expected
+    The same steps are also cross-validated, as in `validate`. That gives the model's expected
     error, the scale of its confidence, and the distance at which it flags a sample.
 
     Args:
@@ -56,43 +63,47 @@ def train_classifier(
             class in turn, so that one easy class cannot claim them all.
         classifier: "dlda", "golub", "cells" or "mixture".
         top: How many genes to choose.
-        turns: The number of held-out turns; 15 by default.
-        group: Each sample's patient or batch, given like `y`. No turn splits a group.
+        turns: The number of random splits; 15 by default.
+        group: Each sample's patient or batch, given like `y`. No split parts a group.
         draws: GPAS's draws, if not the default of `select_genes`.
         seed: The seed of the splits and of GPAS.
         threads: Threads to use; by default all that are granted, or one per task on an executor.
-        progress: True, or a function of the turns done and the turns in all.
-        executor: Runs the turns, such as Dask's `Client.get_executor()`. The result is the same.
+        progress: True, or a function of the splits done and the splits in all.
+        executor: Runs the splits, such as Dask's `Client.get_executor()`. The result is the same.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
+
+    Examples:
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> model = gs.train_classifier(X[1:-1], y[1:-1], top=20)
+        >>> model.predict(X.iloc[[0, -1]])["class"].tolist()
+        ['ALL', 'AML']
     """
+    compute = Compute(seed, threads, progress, executor)
     with notes.collect() as messages:
-        plan, units = make_plan(
+        plan = make_plan(
             X,
             y,
-            method=one_of("method", method, METHODS),
-            classifier=one_of("classifier", classifier, RULES),
+            method=one_of("method", method, Method),
+            classifier=one_of("classifier", classifier, Classifier),
             top=whole_number("top", top, 1),
             group=group,
             draws=draws,
             preprocessing=preprocessing,
-            seed=seed,
-            threads=threads,
         )
-        classes = plan.classes
-        splits = make_splits(classes, units, seed=seed, turns=turns)
+        design, classes = plan.design, plan.design.classes
+        splits = make_splits(design, seed=compute.seed, turns=turns)
         frozen, matrix = fit_preprocessing(plan.matrix, **preprocessing)
-        count = min(*plan.tops, len(matrix.genes))
-        design, compute = Design(matrix.samples, classes), Compute(seed, threads)
-        best = rank_genes(matrix, design, compute, method, top=count, draws=plan.draws)
+        here = Compute(compute.seed, compute.threads)
+        best = plan.rank(matrix, design, here, method)
         matrix = matrix.take(genes=best)
-        rule = RULES[classifier].fit(matrix, classes, threads)
+        rule = CLASSIFIERS[classifier].rule.fit(matrix, design, here)
 
-        tally = Tally(
-            plan, splits, run_turns(plan, splits.held_out, executor, as_callback(progress))
-        )
-        validation = tally.validation(frozen.parameters)
-        [held_out] = tally.verdicts.values()
-        tested = len(np.unique(tally.held_out.unit))
+        calls = HeldOutCalls(plan, splits, fit_splits(plan, splits.held_out, compute))
+        validation = calls.validation(compute.seed, frozen.parameters)
+        [held_out] = calls.scored.values()
+        tested = len(np.unique(calls.held_out.unit))
         if not validation.shows_signal:
             notes.warn(
                 "On held-out samples this model is not clearly better than chance. "
@@ -114,8 +125,8 @@ def train_classifier(
         descriptions={str(gene): matrix.descriptions[gene] for gene in described},
         preprocessing=frozen,
         rule=rule,
-        reference=Dlda.fit(matrix, classes),
-        sharpness=fit_sharpness(held_out.scores, tally.held_out.truth, tested),
+        reference=Dlda.fit(matrix, design, here),
+        sharpness=fit_sharpness(held_out.scores, calls.held_out.truth, tested),
         distance_limit=_distance_limit(held_out.distance),
         held_out={name: float(errors[name]) for name in ("error", "error_low", "error_high")},
         validation=validation,

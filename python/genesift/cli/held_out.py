@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from genesift._options import DRAWS, RANDOM_SPLITS
 from genesift.cli.params import Count, Decorator, InputFile, InputPath, bundle
 
 if TYPE_CHECKING:
@@ -19,10 +20,10 @@ TABLES = tuple(
 )
 
 turns_option = click.option(
-    "--turns", type=Count(), metavar="N", help="Random splits.  [default: 15]"
+    "--turns", type=Count(), metavar="N", help=f"Random splits.  [default: {RANDOM_SPLITS}]"
 )
 draws_option = click.option(
-    "--draws", type=Count(), metavar="N", help="GPAS's draws in each turn.  [default: 500,000]"
+    "--draws", type=Count(), metavar="N", help=f"GPAS's draws in each split.  [default: {DRAWS:,}]"
 )
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genesift._runtime.checks import switch, whole_number
 from genesift.estimators.rows import in_order_of
-from genesift.matrix import Floats, Table
+from genesift.matrix import Floats, Labels, Table
 from genesift.mixture import class_parameters, log_posteriors
 from genesift.mixture.genes import FOR_CLASSIFICATION, best_markers
 
@@ -36,13 +36,21 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sds_: Classes × the genes used.
         n_features_in_: The number of genes seen by `fit`.
         feature_names_in_: Their ids, if they were text.
+
+    Examples:
+        >>> import genesift as gs
+        >>> from genesift.estimators import MixtureClassifier
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> MixtureClassifier().fit(X[1:-1], y[1:-1]).predict(X.iloc[[0, -1]]).tolist()
+        ['ALL', 'AML']
     """
 
     def __init__(self, *, top: int | None = FOR_CLASSIFICATION, prior: bool = True) -> None:
         self.top = top
         self.prior = prior
 
-    def fit(self, X: Table, y: Any) -> Self:
+    def fit(self, X: Table, y: Labels) -> Self:
         """Choose the genes and estimate each class.
 
         Args:

@@ -13,12 +13,14 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from genesift._options import METHOD, SEED, SIGNATURE_GENES, Method
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift.estimators.rows import in_order_of
-from genesift.matrix import Table, as_matrix, labelled
+from genesift.matrix import Labels, Table, as_matrix, labelled
 from genesift.preprocess import PreprocessOptions, fit_steps
-from genesift.selection import METHODS, rank_genes
+from genesift.selection import rank_genes
+from genesift.validation.plan import method_options
 
 
 class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -40,16 +42,24 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         best_: The positions of the chosen columns, the best first.
         n_features_in_: The number of genes seen by `fit`.
         feature_names_in_: Their ids, if they were text.
+
+    Examples:
+        >>> import genesift as gs
+        >>> from genesift.estimators import GeneSelector
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> GeneSelector("t", top=10).fit_transform(X, y).shape
+        (38, 10)
     """
 
     def __init__(
         self,
-        method: str = "gpas",
+        method: Method = METHOD,
         *,
-        top: int = 50,
+        top: int = SIGNATURE_GENES,
         draws: int | None = None,
         preprocessing: PreprocessOptions | None = None,
-        seed: int = 0,
+        seed: int = SEED,
         threads: int | None = None,
     ) -> None:
         self.method = method
@@ -59,14 +69,15 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
         self.threads = threads
 
-    def fit(self, X: Table, y: Any) -> Self:
+    def fit(self, X: Table, y: Labels) -> Self:
         """Rank the genes.
 
         Args:
             X: Samples × genes.
             y: Each row's class.
         """
-        method, top = one_of("method", self.method, METHODS), whole_number("top", self.top, 1)
+        method, top = one_of("method", self.method, Method), whole_number("top", self.top, 1)
+        options = method_options([method], self.draws)
         y = in_order_of(X, y)
         values, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
         check_classification_targets(y)
@@ -78,7 +89,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         matrix, design = labelled(whole, y)
         _, matrix = fit_steps(matrix, self.preprocessing or {})
         compute, top = Compute(self.seed, self.threads), min(top, len(matrix.genes))
-        best = rank_genes(matrix, design, compute, method, top=top, draws=self.draws)
+        best = rank_genes(matrix, design, compute, method, top=top, **options)
         self.best_ = whole.genes.get_indexer(matrix.genes[best])
         return self
 

@@ -1,7 +1,7 @@
-"""Errors, intervals and tests for held-out calls, whose turns share samples.
+"""Errors, intervals and tests for held-out calls, whose splits share samples.
 
-Overlapping turns are not independent, so the variance of a mean over turns is that of Nadeau
-and Bengio (2003): (1/turns + held out/training) × the variance between turns. Turns that agree
+Overlapping splits are not independent, so the variance of a mean over splits is that of Nadeau
+and Bengio (2003): (1/splits + held out/training) × the variance between splits. Splits that agree
 by luck would make that too small, so nothing is taken as more certain than one call per unit.
 """
 
@@ -21,9 +21,9 @@ NORMAL = NormalDist()
 
 @dataclass(frozen=True)
 class Calls:
-    """Who was called when: each array has one entry per held-out sample of each turn."""
+    """The held-out calls: each array has one entry per held-out sample of each split."""
 
-    turn: Indices
+    split: Indices
     sample: Indices
     unit: Indices
     truth: NDArray[np.uint8]
@@ -42,8 +42,8 @@ class Calls:
         return weights
 
     @property
-    def turns(self) -> int:
-        return int(self.turn[-1]) + 1
+    def splits(self) -> int:
+        return int(self.split[-1]) + 1
 
     def interval(self, wrong: Floats) -> tuple[float, float]:
         """Wilson's interval for the error, at the sample size that its variance implies."""
@@ -51,7 +51,7 @@ class Calls:
         size = 1 / float((np.bincount(self.unit, weights) ** 2).sum())
         z = NORMAL.inv_cdf((1 + LEVEL) / 2)
         if variance := self._variance_of_mean(wrong, weights):
-            widening = (_t_quantile(self.turns - 1, (1 + LEVEL) / 2) / z) ** 2
+            widening = (_t_quantile(self.splits - 1, (1 + LEVEL) / 2) / z) ** 2
             size = min(size, max(error * (1 - error) / (variance * widening), 1))
         centre = (error * size + z * z / 2) / (size + z * z)
         half = z * math.sqrt(error * (1 - error) * size + z * z / 4) / (size + z * z)
@@ -65,17 +65,17 @@ class Calls:
         by_unit = float((np.bincount(self.unit, gain * weights) ** 2).sum())
         p = NORMAL.cdf(-mean / math.sqrt(by_unit)) if by_unit else 0.5
         if variance := self._variance_of_mean(gain, weights):
-            p = max(p, _t_tail(self.turns - 1, mean / math.sqrt(variance)))
+            p = max(p, _t_tail(self.splits - 1, mean / math.sqrt(variance)))
         return p
 
     def _variance_of_mean(self, losses: Floats, weights: Floats) -> float:
-        if self.turns == 1:
+        if self.splits == 1:
             return 0.0
         residuals = (losses - (losses * weights).sum()) * weights
-        per_turn = np.bincount(self.turn, residuals) * self.turns
-        between = float((per_turn**2).sum()) / (self.turns - 1)
-        # Anything smaller is the rounding error of turns that agree exactly.
-        return (1 / self.turns + self.held_out_per_training) * between if between > 1e-20 else 0.0
+        per_split = np.bincount(self.split, residuals) * self.splits
+        between = float((per_split**2).sum()) / (self.splits - 1)
+        # Anything smaller is the rounding error of splits that agree exactly.
+        return (1 / self.splits + self.held_out_per_training) * between if between > 1e-20 else 0.0
 
 
 def roc_curve(margins: Floats, positive: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -22,11 +22,11 @@ class Validation(Result):
 
     Attributes:
         summary: `error` with its 95% interval (`error_low`, `error_high`), `balanced_error`,
-            `auc`, the yardsticks `random_error` and `majority_error`, and the one-sided p-values
+            `auc`, the baselines `random_error` and `majority_error`, and the one-sided p-values
             for erring less than chance, the majority class, random genes and the t-test.
             `no_call` is the share of Golub's votes that were too weak to stand.
         yardsticks: The same errors, intervals and AUC for the methods "random" and "majority".
-        turns: Each `turn`'s `held_out` samples and `error`, random genes included.
+        turns: For each split (`turn`), its `held_out` samples and `error`, random genes included.
         splits: Each `turn`, `sample` and `class`, with its `role`: "train" or "test".
         calls: Each held-out `sample`'s true `class` and the class `called`, with the `margin`
             over the runner-up, the `strength` of Golub's vote, and the `distance` to the
@@ -34,7 +34,7 @@ class Validation(Result):
         confusion: The number of `calls` for each true `class` and class `called`.
         roc: The corners of each `class`'s curve against the rest, random genes included:
             `false_positive_rate` and `true_positive_rate`. Two classes have one curve.
-        stability: Per `method` and `genes`, each `gene` that was ever chosen: in how many turns
+        stability: Per `method` and `genes`, each `gene` that was ever chosen: in how many splits
             (`chosen`), their `share`, and its `mean_rank` in them.
         majority_class: The class that is most common among the held-out samples.
     """
@@ -58,34 +58,30 @@ class Validation(Result):
         return _any_wins(self.summary["p_chance"])
 
     def finding(self) -> str:
-        verdict = (
-            "There is evidence of signal."
+        signal = (
+            []
             if self.shows_signal
-            else "There is no evidence of signal: every method is at chance, as far as these "
-            "samples can tell."
+            else ["No method is clearly better than chance, so there is no evidence of signal."]
         )
-        return " ".join([verdict, self._best(), *self._against_yardsticks(), *self._against_t()])
+        return " ".join([*self._best(), *signal, *self._against_baselines(), *self._against_t()])
 
-    def _best(self) -> str:
+    def _best(self) -> list[str]:
         best = self.summary.sort_values("error", kind="stable").iloc[0]
-        rows, turns = len(self.summary), counted(self.parameters["turns"], "turn")
-        return (
-            f"Over {turns}, {_named(best)} erred on {best['error']:.1%} of held-out samples "
-            f"(95% interval {best['error_low']:.1%} to {best['error_high']:.1%})"
-            + (
-                f", the least of {rows} combinations and so somewhat optimistic. "
-                if rows > 1
-                else ". "
-            )
-            + f"Random genes erred on {best['random_error']:.1%}, and always calling "
-            f'"{self.majority_class}" on {best["majority_error"]:.1%}.'
-        )
+        rows, splits = len(self.summary), counted(self.parameters["turns"], "split")
+        setting = f"That is for {_named(best)}, the best of {rows} settings, so it is somewhat optimistic."
+        return [
+            f"The cross-validated error is {best['error']:.1%} (95% interval "
+            f"{best['error_low']:.1%} to {best['error_high']:.1%}; {splits}).",
+            *([setting] if rows > 1 else []),
+            f"Random genes give {best['random_error']:.1%}, and always calling "
+            f'"{self.majority_class}" gives {best["majority_error"]:.1%}.',
+        ]
 
-    def _against_yardsticks(self) -> list[str]:
+    def _against_baselines(self) -> list[str]:
         majority = _any_wins(self.summary["p_majority"])
         random = _any_wins(self.summary["p_random"])
         if not majority and not random:
-            return ["No method clearly beats either yardstick."]
+            return ["No method clearly beats either baseline."]
         if not majority:
             return ["No method clearly beats the majority class."]
         if not random:
@@ -95,7 +91,7 @@ class Validation(Result):
             ]
         winners = _wins(self.summary["p_majority"]) & _wins(self.summary["p_random"])
         methods = ", ".join(self.summary.loc[winners, "method"].unique())
-        return [f"Clearly better than both yardsticks: {methods}."] if methods else []
+        return [f"Both baselines are clearly beaten by {methods}."] if methods else []
 
     def _against_t(self) -> list[str]:
         p_values = self.summary.loc[self.summary["method"] == "gpas", "p_t"].dropna()

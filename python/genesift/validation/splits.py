@@ -1,4 +1,4 @@
-"""Which samples each turn holds out.
+"""Which samples each split of a cross-validation holds out.
 
 A unit is a sample, or a group of samples that must stay together. Units are dealt out within
 strata, a stratum being the units that hold the same classes.
@@ -15,27 +15,26 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift._options import RANDOM_SPLITS, TRAIN_SHARE
 from genesift._runtime import seeds
 from genesift._runtime.checks import real_number, whole_number
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, OptionError, listed, option_name
-from genesift.matrix import Classes, Indices
+from genesift.matrix import Classes, Design, Indices
 
 TrainSizes: TypeAlias = Sequence[int] | Mapping[Any, int]
 Mask: TypeAlias = NDArray[np.bool_]
 
-TURNS = 15
-TRAIN_SHARE = 0.77
 MIN_TRAINING = 2
 """Samples of each class, since a class needs a spread."""
-MAX_TURNS = 100_000
+MAX_SPLITS = 100_000
 BYTES_PER_ROLE = 120
-"""What the result's tables take for one sample in one turn."""
+"""What the result's tables take for one sample in one split."""
 
 
 @dataclass(frozen=True)
 class Splits:
-    """Turns × samples, true where the turn holds the sample out."""
+    """Splits × samples, true where the split holds the sample out."""
 
     held_out: Mask
     units: Indices
@@ -43,8 +42,7 @@ class Splits:
 
 
 def make_splits(
-    classes: Classes,
-    units: Indices,
+    design: Design,
     *,
     seed: int,
     turns: int | None = None,
@@ -54,7 +52,9 @@ def make_splits(
     repeats: int | None = None,
     leave_one_out: bool = False,
 ) -> Splits:
-    """The splits that the options ask for; `units` numbers each sample's unit from 0."""
+    """The splits that the options ask for."""
+    classes = design.classes
+    units = np.arange(len(classes.codes)) if design.groups is None else design.groups
     _refuse_mixed_schemes(
         turns=turns,
         train_share=train_share,
@@ -73,12 +73,12 @@ def make_splits(
         parameters = {"scheme": "leave-one-out"}
     elif folds is not None:
         folds = whole_number("folds", folds, 2, len(members))
-        repeats = whole_number("repeats", 1 if repeats is None else repeats, 1, MAX_TURNS // folds)
+        repeats = whole_number("repeats", 1 if repeats is None else repeats, 1, MAX_SPLITS // folds)
         _require_room(folds * repeats, len(units))
         held_out = _folds(members, folds, _shuffles(seed, len(members), repeats))
         parameters = {"scheme": "k-fold", "folds": folds, "repeats": repeats}
     else:
-        turns = whole_number("turns", TURNS if turns is None else turns, 1, MAX_TURNS)
+        turns = whole_number("turns", RANDOM_SPLITS if turns is None else turns, 1, MAX_SPLITS)
         _require_room(turns, len(units))
         strata = _strata(members)
         if train_sizes is None:
@@ -94,7 +94,7 @@ def make_splits(
             parameters = {"scheme": "random", "train_sizes": named}
         shuffles = _shuffles(seed, len(members), turns)
         held_out = np.array([_draw(members, strata, quotas, order) for order in shuffles])
-    _check_turns(held_out, members, classes)
+    _check_splits(held_out, members, classes)
     if len(members) < len(units):
         parameters["groups"] = len(members)
     return Splits(held_out[:, units], units, {**parameters, "turns": len(held_out)})
@@ -129,11 +129,11 @@ def _refuse_small_classes(classes: Classes) -> None:
         )
 
 
-def _require_room(turns: int, samples: int) -> None:
+def _require_room(splits: int, samples: int) -> None:
     require_memory(
-        turns * samples * BYTES_PER_ROLE,
-        f"Keeping the results of {turns:,} turns of {samples:,} samples",
-        f"Use fewer turns, as with {option_name('folds', 10)}.",
+        splits * samples * BYTES_PER_ROLE,
+        f"Keeping the results of {splits:,} splits of {samples:,} samples",
+        f"Use fewer splits, as with {option_name('folds', 10)}.",
     )
 
 
@@ -169,12 +169,12 @@ def _draw(members: Indices, strata: Indices, quotas: Indices, order: Indices) ->
 
 def _folds(members: Indices, folds: int, shuffles: Iterator[Indices]) -> Mask:
     strata = _strata(members)
-    turns = []
+    splits = []
     for order in shuffles:
         fold = np.empty(len(members), np.intp)
         fold[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(members)) % folds
-        turns.append(fold == np.arange(folds)[:, None])
-    return np.concatenate(turns)
+        splits.append(fold == np.arange(folds)[:, None])
+    return np.concatenate(splits)
 
 
 def _checked_sizes(sizes: TrainSizes, classes: Classes, *, grouped: bool) -> list[int]:
@@ -203,12 +203,12 @@ def _checked_sizes(sizes: TrainSizes, classes: Classes, *, grouped: bool) -> lis
     return checked
 
 
-def _check_turns(held_out: Mask, members: Indices, classes: Classes) -> None:
-    tested = np.array([members[turn].sum(axis=0) for turn in held_out]).max(axis=0)
+def _check_splits(held_out: Mask, members: Indices, classes: Classes) -> None:
+    tested = np.array([members[split].sum(axis=0) for split in held_out]).max(axis=0)
     for name, total, most in zip(classes.names, classes.sizes, tested, strict=True):
         if total - most < MIN_TRAINING:
             raise DataError(
-                f'A turn would train on {total - most} of the {total:,} samples of class "{name}", '
+                f'A split would train on {total - most} of the {total:,} samples of class "{name}", '
                 f"and it needs {MIN_TRAINING}. Hold out fewer at a time, or use smaller groups."
             )
         if not most or not held_out.any(axis=1).all():

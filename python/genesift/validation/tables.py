@@ -1,4 +1,4 @@
-"""The tables of a validation, made from the outcomes of its turns."""
+"""The tables of a validation, made from the results of its splits."""
 
 from __future__ import annotations
 
@@ -12,67 +12,72 @@ import pandas as pd
 from genesift._classifiers.rules import WEAK_VOTE, margins
 from genesift.matrix import Floats
 from genesift.result import with_descriptions
+from genesift.validation.fitting import RANDOM, RANDOM_SETS, Scored, SplitResult
 from genesift.validation.metrics import Calls, area_under, roc_curve
+from genesift.validation.plan import Plan, Setting
 from genesift.validation.result import Validation
 from genesift.validation.splits import Splits
-from genesift.validation.turns import RANDOM, RANDOM_SETS, Entry, Outcome, Plan, Verdicts
 
 MAJORITY = "majority"
 
 
-class Tally:
-    """The held-out calls of all turns, end to end."""
+class HeldOutCalls:
+    """The held-out calls of all splits, end to end."""
 
-    def __init__(self, plan: Plan, splits: Splits, outcomes: Sequence[Outcome]) -> None:
-        self._plan, self._splits, self._outcomes = plan, splits, outcomes
-        self._names = pd.Index(plan.classes.names)
-        turn, sample = np.nonzero(splits.held_out)
-        ratio = len(turn) / (splits.held_out.size - len(turn))
-        self.held_out = Calls(turn, sample, splits.units[sample], plan.classes.codes[sample], ratio)
-        self.verdicts = {
-            entry: Verdicts(
-                *map(np.concatenate, zip(*(o.verdicts[entry] for o in outcomes), strict=True))
+    def __init__(self, plan: Plan, splits: Splits, results: Sequence[SplitResult]) -> None:
+        self._plan, self._splits, self._results = plan, splits, results
+        self._names = pd.Index(plan.design.classes.names)
+        split, sample = np.nonzero(splits.held_out)
+        ratio = len(split) / (splits.held_out.size - len(split))
+        self.held_out = Calls(
+            split, sample, splits.units[sample], plan.design.classes.codes[sample], ratio
+        )
+        self.scored = {
+            setting: Scored(
+                *map(np.concatenate, zip(*(o.scored[setting] for o in results), strict=True))
             )
-            for entry in plan.entries()
+            for setting in plan.settings()
         }
         # Sets × calls × classes, with one set for a real method.
-        self._scores = {entry: found.scores[None] for entry, found in self.verdicts.items()} | {
-            entry: np.concatenate([o.random_scores[entry] for o in outcomes], axis=1)
-            for entry in outcomes[0].random_scores
+        self._scores = {setting: found.scores[None] for setting, found in self.scored.items()} | {
+            setting: np.concatenate([o.random_scores[setting] for o in results], axis=1)
+            for setting in results[0].random_scores
         }
         truth = self.held_out.truth
         self._wrong = {
-            entry: (scores.argmax(axis=2) != truth).mean(axis=0)
-            for entry, scores in self._scores.items()
+            setting: (scores.argmax(axis=2) != truth).mean(axis=0)
+            for setting, scores in self._scores.items()
         }
         self._majority = int(np.bincount(truth).argmax())
         self._majority_wrong = (truth != self._majority).astype(np.float64)
-        self._curves = {entry: dict(self._roc(scores)) for entry, scores in self._scores.items()}
+        self._curves = {
+            setting: dict(self._roc(scores)) for setting, scores in self._scores.items()
+        }
 
-    def validation(self, preprocessing: Mapping[str, Any]) -> Validation:
-        """Every table. `preprocessing` describes the steps that the turns took."""
+    def validation(self, seed: int, preprocessing: Mapping[str, Any]) -> Validation:
+        """Every table. `preprocessing` describes the steps that the splits took."""
         plan = self._plan
         return Validation(
             summary=self._summary(),
-            yardsticks=self._yardsticks(),
-            turns=self._turns(),
+            yardsticks=self._baselines(),
+            turns=self._split_errors(),
             splits=self._roles(),
             calls=self._calls(),
             confusion=self._confusion(),
             roc=self._corners(),
             stability=self._stability(),
-            majority_class=plan.classes.names[self._majority],
+            majority_class=plan.design.classes.names[self._majority],
             parameters={
                 "methods": list(plan.methods),
                 "classifiers": list(plan.classifiers),
                 "top": list(plan.tops),
                 "classes": dict(
-                    zip(map(str, self._names), plan.classes.sizes.tolist(), strict=True)
+                    zip(map(str, self._names), plan.design.classes.sizes.tolist(), strict=True)
                 ),
                 **self._splits.parameters,
-                **({"draws": plan.draws} if "gpas" in plan.methods else {}),
+                **plan.method_options,
                 "random_sets": RANDOM_SETS,
-                "seed": int(plan.seed),
+                "seed": seed,
                 **preprocessing,
             },
         )
@@ -81,9 +86,9 @@ class Tally:
         calls, rows = self.held_out, []
         even, balanced = calls.even_weights, calls.balanced_weights
         guessing = 1 - 1 / len(self._names)
-        for entry, verdicts in self.verdicts.items():
-            wrong, random = self._wrong[entry], self._wrong[entry._replace(method=RANDOM)]
-            t = None if entry.method == "t" else self._wrong.get(entry._replace(method="t"))
+        for setting, scored in self.scored.items():
+            wrong, random = self._wrong[setting], self._wrong[setting._replace(method=RANDOM)]
+            t = None if setting.method == "t" else self._wrong.get(setting._replace(method="t"))
             p_values = {
                 "p_chance": calls.p_fewer_errors(wrong, guessing, balanced),
                 "p_majority": calls.p_fewer_errors(wrong, self._majority_wrong, even),
@@ -92,56 +97,56 @@ class Tally:
             }
             rows.append(
                 {
-                    **self._performance(entry),
+                    **self._performance(setting),
                     "random_error": random.mean(),
                     "majority_error": self._majority_wrong.mean(),
                     **{name: float(f"{p:.3g}") for name, p in p_values.items()},
-                    "no_call": (verdicts.strength < WEAK_VOTE).mean(),
+                    "no_call": (scored.strength < WEAK_VOTE).mean(),
                 }
             )
         return pd.DataFrame(rows)
 
-    def _yardsticks(self) -> pd.DataFrame:
-        rows = [self._performance(entry) for entry in self._scores if entry.method == RANDOM]
-        majority = {**Entry(MAJORITY, "", 0)._asdict(), **self._errors(self._majority_wrong)}
+    def _baselines(self) -> pd.DataFrame:
+        rows = [self._performance(setting) for setting in self._scores if setting.method == RANDOM]
+        majority = {**Setting(MAJORITY, "", 0)._asdict(), **self._errors(self._majority_wrong)}
         return pd.DataFrame([*rows, {**majority, "auc": 0.5}])
 
-    def _turns(self) -> pd.DataFrame:
-        turn = self.held_out.turn
-        sizes = np.bincount(turn)
+    def _split_errors(self) -> pd.DataFrame:
+        split = self.held_out.split
+        sizes = np.bincount(split)
         return _stacked(
             (
-                entry,
+                setting,
                 {
                     "turn": np.arange(len(sizes)) + 1,
                     "held_out": sizes,
-                    "error": np.bincount(turn, wrong) / sizes,
+                    "error": np.bincount(split, wrong) / sizes,
                 },
             )
-            for entry, wrong in self._wrong.items()
+            for setting, wrong in self._wrong.items()
         )
 
     def _roles(self) -> pd.DataFrame:
         held_out = self._splits.held_out
-        turn, sample = np.indices(held_out.shape).reshape(2, -1)
+        split, sample = np.indices(held_out.shape).reshape(2, -1)
         return pd.DataFrame(
             {
-                "turn": turn + 1,
+                "turn": split + 1,
                 "sample": self._plan.matrix.samples[sample],
-                "class": self._names[self._plan.classes.codes[sample]],
+                "class": self._names[self._plan.design.classes.codes[sample]],
                 "role": np.array(["train", "test"], dtype=object)[held_out.ravel().astype(np.intp)],
             }
         )
 
     def _calls(self) -> pd.DataFrame:
         who = {
-            "turn": self.held_out.turn + 1,
+            "turn": self.held_out.split + 1,
             "sample": self._plan.matrix.samples.to_numpy()[self.held_out.sample],
             "class": self._names.to_numpy()[self.held_out.truth],
         }
         return _stacked(
             (
-                entry,
+                setting,
                 {
                     **who,
                     "called": self._names.to_numpy()[scores.argmax(axis=1)],
@@ -150,7 +155,7 @@ class Tally:
                     "distance": distance.round(6),
                 },
             )
-            for entry, (scores, strength, distance) in self.verdicts.items()
+            for setting, (scores, strength, distance) in self.scored.items()
         )
 
     def _confusion(self) -> pd.DataFrame:
@@ -158,29 +163,29 @@ class Tally:
         cells = {"class": names.repeat(count), "called": np.tile(names, count)}
         row = self.held_out.truth.astype(np.intp) * count
         return _stacked(
-            (entry, {**cells, "calls": np.bincount(row + called, minlength=count**2)})
-            for entry, verdicts in self.verdicts.items()
-            for called in [verdicts.scores.argmax(axis=1)]
+            (setting, {**cells, "calls": np.bincount(row + called, minlength=count**2)})
+            for setting, scored in self.scored.items()
+            for called in [scored.scores.argmax(axis=1)]
         )
 
     def _corners(self) -> pd.DataFrame:
         return _stacked(
             (
-                entry,
+                setting,
                 {
                     "class": self._names.to_numpy()[np.full(len(false), code)],
                     "false_positive_rate": false,
                     "true_positive_rate": true,
                 },
             )
-            for entry, curves in self._curves.items()
+            for setting, curves in self._curves.items()
             for code, (false, true) in curves.items()
         )
 
     def _stability(self) -> pd.DataFrame:
         matrix, parts = self._plan.matrix, []
         for method, top in product(self._plan.methods, self._plan.tops):
-            lists = [outcome.chosen[method][:top] for outcome in self._outcomes]
+            lists = [result.chosen[method][:top] for result in self._results]
             genes, place, times = np.unique(
                 np.concatenate(lists), return_inverse=True, return_counts=True
             )
@@ -196,9 +201,9 @@ class Tally:
             parts.append(pd.DataFrame({"method": method, "genes": top, **columns}))
         return with_descriptions(pd.concat(parts, ignore_index=True), "gene", matrix.descriptions)
 
-    def _performance(self, entry: Entry) -> dict[str, Any]:
-        auc = np.mean([area_under(*curve) for curve in self._curves[entry].values()])
-        return {**entry._asdict(), **self._errors(self._wrong[entry]), "auc": round(auc, 10)}
+    def _performance(self, setting: Setting) -> dict[str, Any]:
+        auc = np.mean([area_under(*curve) for curve in self._curves[setting].values()])
+        return {**setting._asdict(), **self._errors(self._wrong[setting]), "auc": round(auc, 10)}
 
     def _errors(self, wrong: Floats) -> dict[str, float]:
         low, high = self.held_out.interval(wrong)
@@ -217,12 +222,12 @@ class Tally:
             yield code, roc_curve(leads[:, code], truth == code)
 
 
-def _stacked(parts: Iterator[tuple[Entry, dict[str, Any]]]) -> pd.DataFrame:
-    """One table of each entry's columns, headed by the entry's own."""
-    entries, blocks = zip(*parts, strict=True)
+def _stacked(parts: Iterator[tuple[Setting, dict[str, Any]]]) -> pd.DataFrame:
+    """One table of each setting's columns, headed by the setting's own."""
+    settings, blocks = zip(*parts, strict=True)
     sizes = [len(next(iter(block.values()))) for block in blocks]
-    heads = pd.DataFrame(entries)
+    heads = pd.DataFrame(settings)
     return pd.DataFrame(
-        {name: heads[name].array.repeat(sizes) for name in Entry._fields}
+        {name: heads[name].array.repeat(sizes) for name in Setting._fields}
         | {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     )

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from genesift.cli.params import InputFile, InputPath
+from genesift import _options
+from genesift.cli.params import InputFile, InputPath, choice
 from genesift.cli.run import Run, analysis_options
 from genesift.cli.source import Source, table_options
 from genesift.io import MODEL
@@ -23,7 +24,7 @@ class _ModelFile(InputFile):
 @table_options(labels="optional")
 @click.option(
     "--transform",
-    type=click.Choice(["auto", "none", "log2", "log-cpm"], case_sensitive=False),
+    type=choice(_options.Transform),
     default="auto",
     help="auto repeats the model's transform; any other must be the model's.",
 )

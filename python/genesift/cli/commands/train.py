@@ -15,11 +15,21 @@ from genesift.io import MODEL
 
 @click.command("train")
 @table_options(labels="required")
-@click.option("--method", type=choice(_options.Method), default="s2n", help="How to choose genes.")
 @click.option(
-    "--classifier", type=choice(_options.Classifier), default="dlda", help="How to call samples."
+    "--method",
+    type=choice(_options.Method),
+    default=_options.SIGNATURE_METHOD,
+    help="How to choose genes.",
 )
-@click.option("--top", type=Count(), default=50, metavar="N", help="Genes to choose.")
+@click.option(
+    "--classifier",
+    type=choice(_options.Classifier),
+    default=_options.CLASSIFIER,
+    help="How to call samples.",
+)
+@click.option(
+    "--top", type=Count(), default=_options.SIGNATURE_GENES, metavar="N", help="Genes to choose."
+)
 @held_out.turns_option
 @held_out.group_options()
 @held_out.draws_option
@@ -36,10 +46,9 @@ def command(
 ) -> None:
     """Train a classifier, and save it as model.json."""
     from genesift.classify import train_classifier
-    from genesift.classify.model_file import model_text
 
     with run:
         X, y = source.read_with_labels()
         options |= {"group": groups.read(source, X.index), "executor": run.executor(scheduler)}
         model = train_classifier(X, y, **options, **preprocessing, **run.keywords)
-        run.finish(model, {MODEL: model_text(model)})
+        run.finish(model, {MODEL: model.to_text()})

@@ -55,15 +55,17 @@ def _train_sizes(
 
 @click.command("validate")
 @table_options(labels="required")
-@_several("--method", choice(_options.Method), "gpas,s2n,t", "How to choose genes.")
-@_several("--classifier", choice(_options.Classifier), "dlda", "How to call samples.")
-@_several("--top", Count(), "50", "Genes to choose.", metavar="N")
+@_several(
+    "--method", choice(_options.Method), ",".join(_options.COMPARED_METHODS), "How to choose genes."
+)
+@_several("--classifier", choice(_options.Classifier), _options.CLASSIFIER, "How to call samples.")
+@_several("--top", Count(), str(_options.SIGNATURE_GENES), "Genes to choose.", metavar="N")
 @held_out.turns_option
 @click.option(
     "--train-share",
     type=float,
     metavar="X",
-    help="Share of each class to train on.  [default: 0.77]",
+    help=f"Share of each class to train on.  [default: {_options.TRAIN_SHARE}]",
 )
 @click.option(
     "--train-sizes",

@@ -70,7 +70,7 @@ def _methods(result: Predictions) -> str:
         f"Each of {counted(len(result.predictions), 'sample')} was called on its own by "
         f"{classifier}, on {counted(len(result.model.genes), 'gene')} chosen by "
         f"{methods.SELECTORS.get(used['method'], used['method'])}.",
-        f"The model was trained on {methods.class_sizes(used['classes'])}, where its held-out "
+        f"The model was trained on {methods.class_sizes(used['classes'])}, where its cross-validated "
         f"error was {error['error']:.1%} (95% interval {error['error_low']:.1%} to "
         f"{error['error_high']:.1%}). Preprocessing repeated that of training.",
         methods.preprocessing(used),

@@ -48,7 +48,7 @@ def _signature(model: Model) -> Chart:
         "heatmap",
         title,
         "The training samples, with each gene scaled to mean 0 and SD 1. The genes were chosen on "
-        "these samples: judge the model by its held-out error.",
+        "these samples: judge the model by its cross-validated error.",
         partial(
             genes_by_class,
             values=model.values.iloc[:, :MAX_GENES],

@@ -54,19 +54,19 @@ def charts(result: Validation) -> list[Chart]:
     """The four figures, which a model's report shows too."""
     [best] = result.summary.sort_values("error", kind="stable").head(1).to_dict("records")
     setting = f"{_name(best['classifier'])} on {counted(best['genes'], 'gene')}"
-    turns, classes = counted(result.parameters["turns"], "turn"), result.parameters["classes"]
+    splits, classes = counted(result.parameters["turns"], "split"), result.parameters["classes"]
     return [
         Chart(
             "error",
-            "Error on held-out samples",
-            f"The mean of {turns}, with 95% intervals. A useful method errs less than both "
-            "yardsticks: as many random genes, and always calling the largest class.",
+            "Cross-validated error",
+            f"The mean of {splits}, with 95% intervals. A useful method errs less than both "
+            "baselines: as many random genes, and always calling the largest class.",
             partial(_errors, result),
         ),
         Chart(
             "roc",
             "ROC curves",
-            f"{setting}, with the held-out calls of all turns pooled."
+            f"{setting}, with the held-out calls of all splits pooled."
             + f" The first {_MAX_CURVES} classes are shown." * (len(classes) > _MAX_CURVES),
             partial(_roc, result, best),
         ),
@@ -74,13 +74,13 @@ def charts(result: Validation) -> list[Chart]:
             "confusion",
             "Confusion matrix",
             f"{_name(best['method'])} with {setting}. Numbers are held-out calls over all "
-            "turns, so a sample may count more than once.",
+            "splits, so a sample may count more than once.",
             partial(_confusion, result, best),
         ),
         Chart(
             "stability",
             "Gene stability",
-            f"The genes most often among the top {best['genes']:,}, in {turns}.",
+            f"The genes most often among the top {best['genes']:,}, in {splits}.",
             partial(_stability, result, best),
         ),
     ]
@@ -90,7 +90,7 @@ def tables(result: Validation) -> list[Table]:
     """The tables worth reading on a page."""
     return [
         Table("summary", "Errors", result.summary),
-        Table("yardsticks", "Yardsticks", result.yardsticks),
+        Table("yardsticks", "Baselines", result.yardsticks),
         Table("stability", "Gene stability", result.stability),
     ]
 
@@ -133,7 +133,7 @@ def _errors(result: Validation, sheet: Sheet) -> None:
         name_axis(axes, "bottom", [f"{top:,}" for top in tops])
         axes.set_xlabel("Number of genes")
         if axes.get_position().x0 == 0:
-            axes.set_ylabel("Held-out error (%)")
+            axes.set_ylabel("Cross-validated error (%)")
     key(panels[0], entries, width=max(axes.get_position().x1 for axes in panels), above=0.28)
 
 
@@ -193,7 +193,7 @@ def _stability(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> Non
         paint = _look(result, str(method))["color"]
         axes.hlines(range(len(genes)), 0, 100 * genes["share"], paint, linewidth=6)
         axes.set(xlim=(0, 100), ylim=(depth - 0.4, -0.6), xticks=[0, 50, 100])
-        axes.set(title=_name(str(method)), xlabel="Turns chosen (%)")
+        axes.set(title=_name(str(method)), xlabel="Splits chosen (%)")
         name_axis(axes, "left", genes["gene"], widest=1.5)
 
 
@@ -219,12 +219,12 @@ def describe(
         f"The samples of each of {used['groups']:,} groups were kept on one side of every split."
         if "groups" in used
         else None,
-        "In every turn, preprocessing, gene selection and fitting used the training samples alone.",
+        "In every split, preprocessing, gene selection and fitting used the training samples alone.",
         f"The top {methods.series(tops)} genes were chosen by "
         f"{methods.series(methods.SELECTORS[name] for name in selectors)}, and samples were called "
         f"by {methods.series(methods.CLASSIFIERS.get(name, name) for name in classifiers)}.",
-        f"GPAS made {used['draws']:,} draws in each turn." if used.get("draws") else None,
-        f"The yardsticks were {used['random_sets']} sets of random genes in each turn, and always "
-        "calling the largest class. Intervals and tests allow for the samples that turns share "
+        f"GPAS made {used['draws']:,} draws in each split." if used.get("draws") else None,
+        f"The baselines were {used['random_sets']} sets of random genes in each split, and always "
+        "calling the largest class. Intervals and tests allow for the samples that splits share "
         f"({methods.NADEAU}).",
     )
