@@ -53,7 +53,7 @@ def test_with_more_classes_golubs_score_is_the_worst_contest():
 
 def test_cell_votes_match_the_oracle(simd_level):
     matrix, design, new = study((14, 11))
-    best = best_pairs(matrix, design.classes, top=25)
+    best = best_pairs(matrix, design, Compute(), top=25)
     scores = CellVote.fit(matrix, design, Compute()).scores(new)
     expected = [cell_vote(matrix.values, design.classes.codes, row, best) for row in new]
     np.testing.assert_allclose(scores[:, 0] - scores[:, 1], expected, atol=1e-12)

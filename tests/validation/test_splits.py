@@ -102,5 +102,5 @@ def test_too_few_samples_or_groups_are_explained():
 
 def test_more_turns_than_memory_can_hold_are_refused_at_once(monkeypatch):
     monkeypatch.setenv("GENESIFT_MEMORY_GB", "4")
-    with pytest.raises(gs.LimitError, match=r"20,000 turns .* folds=10"):
+    with pytest.raises(gs.LimitError, match=r"20,000 splits .* folds=10"):
         split(classes_of(10_000, 10_000), leave_one_out=True)

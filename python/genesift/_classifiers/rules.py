@@ -128,7 +128,7 @@ class CellVote:
     def fit(cls, matrix: Matrix, design: Design, compute: Compute) -> Self:
         classes = design.classes
         threads = compute.threads if len(matrix.genes) >= MIN_GENES_FOR_THREADS else 1
-        best = best_pairs(matrix, classes, top=VOTING_PAIRS, threads=threads)
+        best = best_pairs(matrix, design, Compute(compute.seed, threads), top=VOTING_PAIRS)
         lower = np.column_stack([cuts.lower for cuts in best.cuts])
         upper = np.column_stack([cuts.upper for cuts in best.cuts])
         paired = matrix.values[:, best.genes]

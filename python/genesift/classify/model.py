@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from genesift._classifiers.rules import CLASSIFIERS, CellVote, Dlda, Rule
-from genesift._options import Classifier, MergeRule
+from genesift._options import Classifier, MergeRule, Method
 from genesift._runtime.checks import one_of, real_number
 from genesift.classify.model_file import model_text, read_model
 from genesift.classify.prediction import Predictions, classify
@@ -160,8 +160,7 @@ def _restored(saved: Mapping[str, Any]) -> Model:
         raise ValueError("its gene ids must be distinct texts")
     if not are_class_names(classes):
         raise ValueError("it must name two or more distinct classes")
-    if "method" not in parameters:
-        raise KeyError("method")
+    one_of("method", parameters["method"], Method)
     one_of("merge_repeats", parameters.get("merge_repeats", DEFAULT_RULE), MergeRule)
     lengths = {"K": len(classes), "G": len(genes), "2": 2, "3": 3}
     kind = CLASSIFIERS[one_of("classifier", parameters["classifier"], Classifier)].rule

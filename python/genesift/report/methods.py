@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from genesift import selection
 from genesift.preprocess.filters import FILTERS
 
 ALEXANDRIDIS = "Alexandridis, Lin and Irwin 2004, Bioinformatics 20:2545"
@@ -17,7 +16,6 @@ NADEAU = "Nadeau and Bengio 2003, Mach Learn 52:239"
 SCHNEIDER = "Schneider and Stephens 1990, Nucleic Acids Res 18:6097"
 
 
-SELECTORS = {str(name): row.description for name, row in selection.SELECTORS.items()}
 CLASSIFIERS = {
     "dlda": f"diagonal linear discriminant analysis (DLDA; {DUDOIT})",
     "golub": f"weighted voting ({GOLUB})",

@@ -16,6 +16,7 @@ from genesift._classifiers.rules import CLASSIFIERS, Dlda, vote_strengths
 from genesift._runtime import seeds
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import memory_limit
+from genesift._stats.moments import varying
 from genesift.errors import DataError, counted, on_command_line
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess import fit_steps
@@ -119,11 +120,10 @@ def _split(plan: Plan, held_out: Mask, compute: Compute) -> SplitResult:
 def _random_genes(train: Matrix, count: int, seed: int) -> Iterator[Indices]:
     """Sets of `count` genes that vary, since a constant gene would make the baseline too easy."""
     for order in seeds.permutations(seed, "random genes", len(train.genes), range(RANDOM_SETS)):
-        varying = np.empty(0, np.intp)
+        drawn = np.empty(0, np.intp)
         for start in range(0, len(order), count):
             genes = order[start : start + count]
-            block = train.values[:, genes]
-            varying = np.append(varying, genes[np.fmax.reduce(block) > np.fmin.reduce(block)])
-            if len(varying) >= count:
+            drawn = np.append(drawn, genes[varying(train.values[:, genes])])
+            if len(drawn) >= count:
                 break
-        yield varying[:count]
+        yield drawn[:count]

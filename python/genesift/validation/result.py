@@ -68,7 +68,10 @@ class Validation(Result):
     def _best(self) -> list[str]:
         best = self.summary.sort_values("error", kind="stable").iloc[0]
         rows, splits = len(self.summary), counted(self.parameters["turns"], "split")
-        setting = f"That is for {_named(best)}, the best of {rows} settings, so it is somewhat optimistic."
+        setting = (
+            f"That is for {_named(best)}, the best of {rows} settings, so it is somewhat "
+            "optimistic."
+        )
         return [
             f"The cross-validated error is {best['error']:.1%} (95% interval "
             f"{best['error_low']:.1%} to {best['error_high']:.1%}; {splits}).",

@@ -208,8 +208,9 @@ def _check_splits(held_out: Mask, members: Indices, classes: Classes) -> None:
     for name, total, most in zip(classes.names, classes.sizes, tested, strict=True):
         if total - most < MIN_TRAINING:
             raise DataError(
-                f'A split would train on {total - most} of the {total:,} samples of class "{name}", '
-                f"and it needs {MIN_TRAINING}. Hold out fewer at a time, or use smaller groups."
+                f"A split would train on {total - most} of the {total:,} samples of class "
+                f'"{name}", and it needs {MIN_TRAINING}. Hold out fewer at a time, or use smaller '
+                "groups."
             )
         if not most or not held_out.any(axis=1).all():
             raise DataError(

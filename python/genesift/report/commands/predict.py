@@ -14,6 +14,7 @@ from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import MAX_GENES, Groups, Scale, genes_by_class
 from genesift.report.plotting.samples import pca, per_sample
+from genesift.selection import SELECTORS
 
 _MAX_PCA_GENES = 500
 
@@ -69,9 +70,9 @@ def _methods(result: Predictions) -> str:
     return methods.paragraph(
         f"Each of {counted(len(result.predictions), 'sample')} was called on its own by "
         f"{classifier}, on {counted(len(result.model.genes), 'gene')} chosen by "
-        f"{methods.SELECTORS.get(used['method'], used['method'])}.",
-        f"The model was trained on {methods.class_sizes(used['classes'])}, where its cross-validated "
-        f"error was {error['error']:.1%} (95% interval {error['error_low']:.1%} to "
+        f"{SELECTORS[used['method']].description}.",
+        f"The model was trained on {methods.class_sizes(used['classes'])}, where its "
+        f"cross-validated error was {error['error']:.1%} (95% interval {error['error_low']:.1%} to "
         f"{error['error_high']:.1%}). Preprocessing repeated that of training.",
         methods.preprocessing(used),
         "A sample was flagged as unlike any class if its distance to the nearest exceeded "

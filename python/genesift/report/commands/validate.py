@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genesift._options import Method
 from genesift.errors import counted
 from genesift.report import methods
 from genesift.report.commands import describe
@@ -17,6 +18,7 @@ from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.heatmap import Scale, colour_key
 from genesift.report.plotting.labels import LINE, key, label, name_axis, width_of
 from genesift.report.plotting.sheet import GREY, INK, PALE, SMALL, Sheet, colour, marker
+from genesift.selection import SELECTORS
 from genesift.validation import Validation
 
 _NAMES = {
@@ -198,7 +200,7 @@ def _stability(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> Non
 
 
 def describe(
-    used: Mapping[str, Any], selectors: list[str], classifiers: list[str], tops: list[int]
+    used: Mapping[str, Any], selectors: list[Method], classifiers: list[str], tops: list[int]
 ) -> str:
     """The methods paragraph of a validation."""
     if used["scheme"] == "k-fold":
@@ -219,10 +221,11 @@ def describe(
         f"The samples of each of {used['groups']:,} groups were kept on one side of every split."
         if "groups" in used
         else None,
-        "In every split, preprocessing, gene selection and fitting used the training samples alone.",
+        "In every split, preprocessing, gene selection and fitting used the training samples "
+        "alone.",
         f"The top {methods.series(tops)} genes were chosen by "
-        f"{methods.series(methods.SELECTORS[name] for name in selectors)}, and samples were called "
-        f"by {methods.series(methods.CLASSIFIERS.get(name, name) for name in classifiers)}.",
+        f"{methods.series(SELECTORS[name].description for name in selectors)}, and samples were "
+        f"called by {methods.series(methods.CLASSIFIERS.get(name, name) for name in classifiers)}.",
         f"GPAS made {used['draws']:,} draws in each split." if used.get("draws") else None,
         f"The baselines were {used['random_sets']} sets of random genes in each split, and always "
         "calling the largest class. Intervals and tests allow for the samples that splits share "
