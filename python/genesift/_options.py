@@ -63,6 +63,13 @@ DISCOVERY_GENES: Final = 200
 
 QtRule: TypeAlias = Literal["radius", "diameter"]
 Similarity: TypeAlias = Literal["pearson", "spearman", "jackknife"]
+ThresholdRule: TypeAlias = Literal["auto", "butte"]
+QT_RULE: Final = "radius"
+SIMILARITY: Final = "pearson"
+MIN_CLUSTER_SIZE: Final = 2
+NEIGHBOR_PERMUTATIONS: Final = 1000
+KMEANS_STARTS: Final = 10
+KMEANS_TOLERANCE: Final = 0.0
 
 # Motifs
 

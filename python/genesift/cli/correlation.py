@@ -41,7 +41,7 @@ def correlation_options(shuffled: str) -> Decorator:
         click.option(
             "--similarity",
             type=choice(_options.Similarity),
-            default="pearson",
+            default=_options.SIMILARITY,
             help="jackknife is the least r with any one value left out.",
         ),
         click.option("--absolute", is_flag=True, help="Count negative correlations too."),

@@ -10,14 +10,14 @@ from genesift.matrix import Floats, Indices, Matrix, Table
 
 def starting_centroids(centroids: Table, k: int | None, table: Matrix, rows: Rows) -> Floats:
     """The centroids as the kernel takes them; `table` is the one before any filter."""
-    is_frame = isinstance(centroids, pd.DataFrame)
-    source = centroids.attrs.get("source", "`centroids`") if is_frame else "`centroids`"
+    frame = centroids if isinstance(centroids, pd.DataFrame) else None
+    source = "`centroids`" if frame is None else frame.attrs.get("source", "`centroids`")
     values = _numbers(centroids, source)
     across = "sample" if rows.of == "genes" else "gene"
-    if is_frame and _is_transposed(centroids, rows.columns):
-        centroids, values = centroids.T, values.T
-    if is_frame and _are_names(centroids.columns, rows.columns):
-        places = _by_name(centroids.columns, rows, source, across)
+    if frame is not None and _is_transposed(frame, rows.columns):
+        frame, values = frame.T, values.T
+    if frame is not None and _are_names(frame.columns, rows.columns):
+        places = _by_name(frame.columns, rows, source, across)
     elif values.shape[1] == len(rows.columns):
         places = np.arange(len(rows.columns))
     elif across == "gene" and values.shape[1] == len(table.genes):

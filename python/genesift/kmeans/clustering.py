@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from genesift import notes
 from genesift._core import kmeans as core
-from genesift._options import Axis
+from genesift._options import KMEANS_STARTS, KMEANS_TOLERANCE, SEED, Axis
 from genesift._runtime import seeds
-from genesift._runtime.checks import one_of, real_number, seed_number, whole_number
+from genesift._runtime.checks import one_of, real_number, whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.kmeans.centroids import starting_centroids
 from genesift.kmeans.result import KMeansResult
@@ -31,10 +31,10 @@ def kmeans_clusters(
     *,
     of: Axis,
     centroids: Table | None = None,
-    starts: int = 10,
+    starts: int = KMEANS_STARTS,
     max_iter: int | None = None,
-    tol: float = 0.0,
-    seed: int = 0,
+    tol: float = KMEANS_TOLERANCE,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
     **preprocessing: Unpack[PreprocessOptions],
@@ -56,8 +56,14 @@ def kmeans_clusters(
         threads: The threads to use; by default, all that this job may use.
         progress: A function of (done, total), or True to show progress on stderr.
         **preprocessing: See `PreprocessOptions`. Here `transform` is "none" by default.
+
+    Examples:
+        >>> import genesift as gs
+        >>> points = [[0, 0], [0, 1], [9, 9], [9, 8]]
+        >>> gs.kmeans_clusters(points, of="samples", centroids=[[1, 1], [7, 7]]).labels.tolist()
+        [1, 1, 2, 2]
     """
-    one_of("of", of, ("genes", "samples"))
+    one_of("of", of, Axis)
     if k is None and centroids is None:
         raise OptionError(
             f"Give the number of clusters, {option_name('k')}, or {option_name('centroids')}."
@@ -66,8 +72,8 @@ def kmeans_clusters(
     starts = whole_number("starts", starts, 1, 10**6)
     limit = MAX_ITERATIONS if max_iter is None else whole_number("max_iter", max_iter)
     tol = real_number("tol", tol, least=0)
-    seed = seed_number(seed)
-    runner = make_runner(threads, progress)
+    compute = Compute(seed, threads, progress)
+    runner = compute.runner()
 
     with notes.collect() as messages:
         table = as_matrix(X)
@@ -82,9 +88,9 @@ def kmeans_clusters(
             k = _checked_count(len(start), rows)
             fit = core.from_centres(rows.values, start, limit, tol, runner)
         else:
-            k, key = _checked_count(k or 1, rows), seeds.key(seed, "k-means starts")
+            k, key = _checked_count(k or 1, rows), seeds.key(compute.seed, "k-means starts")
             fit = core.best_of_starts(rows.values, k, starts, key, limit, tol, runner)
-            parameters |= {"starts": starts, "seed": seed}
+            parameters |= {"starts": starts, "seed": compute.seed}
         _warn_of_empty_clusters(fit, rows, given=centroids is not None)
         if max_iter is None and not fit.converged:
             notes.warn(f"k-means had not settled after {limit:,} iterations.")
@@ -128,7 +134,7 @@ def _note_if_counts(table: Matrix) -> None:
         )
 
 
-def _check_memory(matrix: Matrix, of: str, k: int, at_once: int) -> None:
+def _check_memory(matrix: Matrix, of: Axis, k: int, at_once: int) -> None:
     """The table, a sorted copy and an f32 copy; then each running start's labels and sums."""
     count, width = matrix.values.T.shape if of == "genes" else matrix.values.shape
     require_memory(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from genesift._options import Axis
 from genesift.errors import counted, listed
 from genesift.matrix import Floats, Indices, Matrix, name_order
 from genesift.notes import note
@@ -19,7 +20,7 @@ class Rows:
         blank: The names of the rows that have no value.
     """
 
-    of: str
+    of: Axis
     source: str
     values: Floats
     names: pd.Index
@@ -46,7 +47,7 @@ class Rows:
         return pd.DataFrame(ordered, index=numbers, columns=self.columns, copy=False)
 
 
-def rows_of(matrix: Matrix, of: str, *, sort: bool) -> Rows:
+def rows_of(matrix: Matrix, of: Axis, *, sort: bool) -> Rows:
     """The genes or samples of `matrix`, in name order if `sort`; copied only if need be."""
     values, names, columns = matrix.values, matrix.samples, matrix.genes
     if of == "genes":

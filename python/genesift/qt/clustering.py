@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift._options import Axis
+from genesift._options import MIN_CLUSTER_SIZE, QT_RULE, SEED, SIMILARITY, Axis, QtRule, Similarity
 from genesift._runtime import seeds
-from genesift._runtime.checks import one_of, seed_number, whole_number
+from genesift._runtime.checks import one_of, whole_number
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import memory_limit, require_memory
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import Runner, make_runner
 from genesift.errors import counted, option_name
 from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
 from genesift.preprocess import PreprocessOptions
@@ -23,7 +23,6 @@ from genesift.qt.rows import Measure, Rows, measure_name
 from genesift.qt.threshold import Null, Request, Threshold
 from genesift.result import Result, left_out_table, with_descriptions
 
-RULES = ("radius", "diameter")
 SHUFFLES = 10
 ENOUGH_SHUFFLED_ROWS = 60_000
 """So many best correlations fix their 95th percentile to about 0.001; more only cost time."""
@@ -82,13 +81,13 @@ def qt_clusters(
     *,
     of: Axis,
     threshold: Threshold = "auto",
-    rule: str = "radius",
-    similarity: str = "pearson",
+    rule: QtRule = QT_RULE,
+    similarity: Similarity = SIMILARITY,
     absolute: bool = False,
     min_overlap: int | None = None,
-    min_size: int = 2,
+    min_size: int = MIN_CLUSTER_SIZE,
     permutations: int | None = None,
-    seed: int = 0,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
     **preprocessing: Unpack[PreprocessOptions],
@@ -117,25 +116,32 @@ def qt_clusters(
         **preprocessing: The transform and filters; see `PreprocessOptions`. Genes that are
             detected in only a few samples, and weakly, are left out unless `over` or `floor` is
             given or `transform="none"`.
+
+    Examples:
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> clusters = gs.qt_clusters(X, of="genes", threshold=0.8)
+        >>> bool(clusters.summary["mean_r"].min() >= 0.8)
+        True
     """
-    one_of("of", of, ("genes", "samples"))
-    one_of("rule", rule, RULES)
+    one_of("of", of, Axis)
+    one_of("rule", rule, QtRule)
     min_size = whole_number("min_size", min_size, 1)
     measure = Measure(similarity, absolute, min_overlap)
     request = Request.checked(threshold, permutations, of)
-    key, runner = seeds.key(seed, "qt shuffles"), make_runner(threads, progress)
+    compute = Compute(seed, threads, progress)
     own_filter = any(preprocessing.get(name) is not None for name in ("over", "floor"))
     drop_near_empty = of == "genes" and preprocessing.get("transform") != "none" and not own_filter
     with notes.collect() as messages:
         table = as_matrix(X)
-        rows = Rows(table, of, measure, preprocessing, runner, drop_near_empty=drop_near_empty)
+        rows = Rows(table, of, measure, preprocessing, compute, drop_near_empty=drop_near_empty)
         shuffles = _shuffles(request, len(rows.ids))
         spare_bytes = _require_memory(rows, shuffles)
         left_out = left_out_table(rows.left_out)
-        null = _null(rows, shuffles, key, runner)
-        level = request.settle(null)
+        null = _null(rows, shuffles, compute)
+        level = request.resolve(null)
         (members, r, _), sizes, lowest = rows.profiles.clusters(
-            rule == "diameter", level, min_size, spare_bytes, runner
+            rule == "diameter", level, min_size, spare_bytes, compute.runner()
         )
     labels, listing = _assignments(table.names(of), rows, members, r, sizes)
     return Clusters(
@@ -150,7 +156,7 @@ def qt_clusters(
             "rule": rule,
             "min_size": min_size,
             **request.parameters(level, null),
-            "seed": seed_number(seed),
+            "seed": compute.seed,
             **rows.parameters,
         },
         notes=tuple(messages),
@@ -177,10 +183,11 @@ def _require_memory(rows: Rows, shuffles: int) -> int:
     return memory_limit() - needed
 
 
-def _null(rows: Rows, shuffles: int, key: bytes, runner: Runner) -> Null | None:
+def _null(rows: Rows, shuffles: int, compute: Compute) -> Null | None:
     if not shuffles:
         return None
-    best = rows.profiles.best_of_rows(shuffles, key, runner).reshape(shuffles + 1, -1)
+    key = seeds.key(compute.seed, "qt shuffles")
+    best = rows.profiles.best_of_rows(shuffles, key, compute.runner()).reshape(shuffles + 1, -1)
     return Null(real=best[0], shuffled=best[1:])
 
 

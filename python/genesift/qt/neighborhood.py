@@ -4,28 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from genesift import notes
 from genesift._core.qt import Profiles
-from genesift._options import Axis
+from genesift._options import (
+    NEIGHBOR_PERMUTATIONS,
+    SEED,
+    SIMILARITY,
+    Axis,
+    Similarity,
+)
 from genesift._runtime import seeds
-from genesift._runtime.checks import one_of, seed_number, switch
+from genesift._runtime.checks import one_of, switch
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
-from genesift._runtime.threads import make_runner
 from genesift.errors import DataError, OptionError, counted, option_name
 from genesift.matrix import Floats, Labels, Matrix, Table, as_matrix
 from genesift.preprocess import PreprocessOptions
 from genesift.qt.rows import Measure, Rows, measure_name, other_axis
-from genesift.qt.target import aligned_vector, class_vector, find_id
+from genesift.qt.target import Vector, aligned_vector, class_vector, find_id
 from genesift.qt.threshold import Null, Request, Threshold
 from genesift.result import Result, left_out_table, with_descriptions
-
-SHUFFLES = 1000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -73,7 +77,26 @@ class Neighbors(Result):
         return f"{text}. Of {counted(len(self.null.shuffled), 'shuffle')}, {chance:.1%} gave any."
 
 
-def neighbors(X: Table, around: Any = None, *, of: Axis, **options: Any) -> pd.DataFrame:
+class NeighborOptions(PreprocessOptions, total=False):
+    """The keywords that `neighbors` passes on to `find_neighbors`."""
+
+    vector: Vector | None
+    labels: Labels | None
+    positive: object
+    threshold: Threshold
+    inverse: bool
+    similarity: Similarity
+    absolute: bool
+    min_overlap: int | None
+    permutations: int | None
+    seed: int
+    threads: int | None
+    progress: Progress
+
+
+def neighbors(
+    X: Table, around: Hashable | Vector = None, *, of: Axis, **options: Unpack[NeighborOptions]
+) -> pd.DataFrame:
     """The genes or samples that correlate with one of them, or with a class vector.
 
     Args:
@@ -85,6 +108,12 @@ def neighbors(X: Table, around: Any = None, *, of: Axis, **options: Any) -> pd.D
 
     Returns:
         `id`, `r` and `overlap`, the most similar first. `attrs["threshold"]` is the threshold.
+
+    Examples:
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> gs.neighbors(X, "M27891_at", of="genes", threshold=0.7)["id"].iloc[0]
+        'M27891_at'
     """
     found = find_neighbors(X, around, of=of, **options)
     found.neighbors.attrs["threshold"] = found.threshold
@@ -93,19 +122,19 @@ def neighbors(X: Table, around: Any = None, *, of: Axis, **options: Any) -> pd.D
 
 def find_neighbors(
     X: Table,
-    around: Any = None,
+    around: Hashable | Vector = None,
     *,
     of: Axis,
-    vector: Any = None,
-    labels: Labels = None,
+    vector: Vector | None = None,
+    labels: Labels | None = None,
     positive: object = None,
     threshold: Threshold = "auto",
     inverse: bool = False,
-    similarity: str = "pearson",
+    similarity: Similarity = SIMILARITY,
     absolute: bool = False,
     min_overlap: int | None = None,
     permutations: int | None = None,
-    seed: int = 0,
+    seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
     **preprocessing: Unpack[PreprocessOptions],
@@ -135,35 +164,42 @@ def find_neighbors(
         threads: The number of threads; by default, all that this process may use.
         progress: True to show progress, or a function of the steps done and the steps in all.
         **preprocessing: The transform and filters; see `PreprocessOptions`.
+
+    Examples:
+        >>> import genesift as gs
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> gs.find_neighbors(X, of="genes", labels=y).neighbors["id"].iloc[0]
+        'M27891_at'
     """
-    one_of("of", of, ("genes", "samples"))
+    one_of("of", of, Axis)
     _check_target(of, around, vector, labels, positive)
     if switch("inverse", inverse) and absolute:
         raise OptionError(
             f"{option_name('absolute')} already includes {option_name('inverse')}; use one."
         )
-    if pd.api.types.is_list_like(around):
-        around, vector = None, around
     measure = Measure(similarity, absolute, min_overlap)
     request = Request.checked(threshold, permutations, of)
-    shuffles = SHUFFLES if request.permutations is None else request.permutations
-    key, runner = seeds.key(seed, "neighbor shuffles"), make_runner(threads, progress)
+    shuffles = NEIGHBOR_PERMUTATIONS if request.permutations is None else request.permutations
+    compute = Compute(seed, threads, progress)
+    key, runner = seeds.key(compute.seed, "neighbor shuffles"), compute.runner()
     sign = -1.0 if inverse else 1.0
 
     with notes.collect() as messages:
         table = as_matrix(X)
-        if around is not None:
-            around = find_id(around, table, of)
-        elif labels is not None:
-            vector, positive = class_vector(table, labels, positive)
+        name, numbers = None, None
+        if labels is not None:
+            numbers, positive = class_vector(table, labels, positive)
+        elif vector is not None or pd.api.types.is_list_like(around):
+            numbers = aligned_vector(around if vector is None else vector, table, of)
         else:
-            vector = aligned_vector(vector, table, of)
-        columns = None if vector is None else vector.dropna().index
-        rows = Rows(table, of, measure, preprocessing, runner, columns)
+            name = find_id(around, table, of)
+        columns = None if numbers is None else numbers.dropna().index
+        rows = Rows(table, of, measure, preprocessing, compute, columns)
         remedy = f"Keep fewer genes, as with {option_name('most_variable')}."
         require_memory(rows.working_bytes, f"Searching {len(rows.ids):,} {of}", remedy)
         left_out = left_out_table(rows.left_out)
-        itself, values = _target_values(rows, around, vector)
+        itself, values = _target_values(rows, name, numbers)
         target = _fit_target(rows, sign * values)
         (found, r, overlap), scores = rows.profiles.against(target, runner)
         is_other = found != (-1 if itself is None else itself)
@@ -171,7 +207,7 @@ def find_neighbors(
         if shuffles:
             best = rows.profiles.best_with_target(target, itself, shuffles, key, runner)
             null = Null(real=scores[is_other], shuffled=best)
-        level = request.settle(null)
+        level = request.resolve(null)
 
     near = np.flatnonzero(scores >= round(level * 1e9) / 1e9)
     near = near[np.lexsort((-scores[near], is_other[near]))]
@@ -179,17 +215,17 @@ def find_neighbors(
     return Neighbors(
         neighbors=with_descriptions(pd.DataFrame(listing), "id", table.descriptions_of(of)),
         target=pd.Series(values, index=rows.matrix.names(other_axis(of))),
-        around=around,
+        around=name,
         threshold=level,
         null=null,
         of=of,
         matrix=rows.matrix,
         parameters={
-            "around": None if around is None else str(around),
+            "around": None if name is None else str(name),
             "positive": positive,
             "inverse": bool(inverse),
             **request.parameters(level, null),
-            "seed": seed_number(seed),
+            "seed": compute.seed,
             **rows.parameters,
         },
         notes=tuple(messages),
@@ -197,7 +233,9 @@ def find_neighbors(
     )
 
 
-def _check_target(of: Axis, around: Any, vector: Any, labels: Labels, positive: object) -> None:
+def _check_target(
+    of: Axis, around: object, vector: object, labels: object, positive: object
+) -> None:
     if sum(target is not None for target in (around, vector, labels)) != 1:
         choices = f"{option_name('around')}, {option_name('vector')} and {option_name('labels')}"
         raise OptionError(f"Give exactly one of {choices}.")
@@ -209,10 +247,12 @@ def _check_target(of: Axis, around: Any, vector: Any, labels: Labels, positive: 
         raise OptionError(f"Classes of samples find genes: use {option_name('of', 'genes')}.")
 
 
-def _target_values(rows: Rows, around: Any, vector: Any) -> tuple[int | None, Floats]:
+def _target_values(
+    rows: Rows, around: Hashable, vector: pd.Series[float] | None
+) -> tuple[int | None, Floats]:
     """The target's own row, if it has one, and its value in each column of the matrix."""
-    if around is None:
-        return None, vector.reindex(rows.matrix.names(other_axis(rows.of))).to_numpy()
+    if vector is not None:
+        return None, vector.reindex(rows.matrix.names(other_axis(rows.of))).to_numpy(np.float64)
     if around in rows.left_out:
         raise DataError(
             f'"{around}" is left out ({rows.left_out[around]}), so it has no neighbours.'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,16 +11,15 @@ import numpy as np
 import pandas as pd
 
 from genesift._core.qt import Profiles
-from genesift._options import Axis
+from genesift._options import Axis, Similarity
 from genesift._runtime.checks import one_of, switch, whole_number
-from genesift._runtime.threads import Runner
+from genesift._runtime.compute import Compute
 from genesift.errors import DataError, OptionError, counted, option_name
 from genesift.matrix import Floats, Indices, Matrix, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.qt.sparse import near_empty
 
-SIMILARITIES = ("pearson", "spearman", "jackknife")
 MIN_VALUES = 3
 
 
@@ -32,12 +32,12 @@ def other_axis(of: Axis) -> Axis:
 class Measure:
     """How two rows are compared. A `min_overlap` of None stands for half of the columns."""
 
-    similarity: str
+    similarity: Similarity
     absolute: bool
     min_overlap: int | None
 
     def __post_init__(self) -> None:
-        one_of("similarity", self.similarity, SIMILARITIES)
+        one_of("similarity", self.similarity, Similarity)
         switch("absolute", self.absolute)
         if self.min_overlap is not None:
             whole_number("min_overlap", self.min_overlap, MIN_VALUES)
@@ -59,7 +59,7 @@ class Rows:
         of: Axis,
         measure: Measure,
         preprocessing: PreprocessOptions,
-        runner: Runner,
+        compute: Compute,
         columns: pd.Index | None = None,
         *,
         drop_near_empty: bool = False,
@@ -67,7 +67,7 @@ class Rows:
         if of == "samples" and preprocessing.get("transform") != "none":
             # Differences in level between genes would make every two samples look alike.
             preprocessing = {"center_genes": True, **preprocessing}
-        self.of, self._measure, self._runner = of, measure, runner
+        self.of, self._measure, self._runner = of, measure, compute.runner()
         self._preprocessing, self.matrix = fit_steps(table, preprocessing)
         self._near_empty = table.genes[:0]
         if drop_near_empty:
@@ -165,7 +165,7 @@ class Rows:
         }
 
 
-def measure_name(parameters: Any) -> str:
+def measure_name(parameters: Mapping[str, Any]) -> str:
     """The similarity in words, from a result's `parameters`."""
     name = {"pearson": "", "spearman": "Spearman ", "jackknife": "jackknife "}
     return f"{'absolute ' * parameters['absolute']}{name[parameters['similarity']]}correlation"

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from genesift._options import Axis
 from genesift.errors import DataError, OptionError, counted, listed, option_name
-from genesift.matrix import Labels, Matrix, labelled
+from genesift.matrix import Design, Labels, Matrix
 from genesift.notes import note
 from genesift.qt.rows import other_axis
 
+Vector: TypeAlias = pd.Series | Mapping[Any, float] | Sequence[float | None] | NDArray[Any]
+"""A number for each sample or gene, joined by name if it has names."""
 
-def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
+
+def find_id(wanted: Any, table: Matrix, of: Axis) -> Hashable:
     """The gene or sample called `wanted`, in any letter case if that leaves no doubt."""
     names, text = table.names(of), str(wanted).strip().casefold()
     if wanted in names:
-        return wanted
+        return cast(Hashable, wanted)
     spellings: dict[str, list[Hashable]] = {}
     for name in names.tolist():
         spellings.setdefault(str(name).casefold(), []).append(name)
@@ -49,8 +53,7 @@ def find_id(wanted: Hashable, table: Matrix, of: Axis) -> Hashable:
 
 def class_vector(table: Matrix, labels: Labels, positive: object) -> tuple[pd.Series[float], str]:
     """+1 for the samples of one class and −1 for the other labelled ones; and that class."""
-    # The join needs only the names, so one gene spares it a copy of the table.
-    joined, design = labelled(table.take(genes=np.zeros(1, np.intp)), labels)
+    design = Design.of(table, labels)
     classes = design.classes
     names = [str(name) for name in classes.names]
     if positive is None and len(names) > 2:
@@ -63,7 +66,7 @@ def class_vector(table: Matrix, labels: Labels, positive: object) -> tuple[pd.Se
         raise OptionError(f'There is no class "{chosen}"; the classes are {listed(names, 12)}.')
     note(f'The class vector is +1 for "{chosen}" and −1 for the other samples.')
     signs = np.where(classes.codes == names.index(chosen), 1.0, -1.0)
-    return pd.Series(signs, index=joined.samples).reindex(table.samples), chosen
+    return pd.Series(signs, index=design.samples).reindex(table.samples), chosen
 
 
 def aligned_vector(vector: Any, table: Matrix, of: Axis) -> pd.Series[float]:

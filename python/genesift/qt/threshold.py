@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from genesift._options import Axis
+from genesift._options import Axis, ThresholdRule
 from genesift._runtime.checks import real_number, whole_number
 from genesift.errors import DataError, OptionError, option_name
 from genesift.matrix import Floats
 from genesift.notes import note, warn
 
-Threshold: TypeAlias = float | Literal["auto", "butte"] | None
+Threshold: TypeAlias = float | ThresholdRule | None
 QUANTILES = {"auto": 0.95, "butte": 1.0}
 MAX_PERMUTATIONS = 1_000_000
 NEARLY_PERFECT = 0.99
@@ -80,7 +80,7 @@ class Request:
             )
         return cls(rule, None, permutations)
 
-    def settle(self, null: Null | None) -> float:
+    def resolve(self, null: Null | None) -> float:
         """The given threshold, or the first step above the rule's quantile of the null."""
         if self.value is not None:
             return self.value

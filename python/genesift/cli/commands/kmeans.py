@@ -1,6 +1,6 @@
 """`genesift kmeans`."""
 
-from typing import Any, Literal
+from typing import Any
 
 import click
 
@@ -19,7 +19,7 @@ from genesift.cli.source import Source, table_options
 @click.option(
     "--starts",
     type=Count(),
-    default=10,
+    default=_options.KMEANS_STARTS,
     help="Without --centroids, take the best of this many k-means++ starts.",
 )
 @click.option(
@@ -32,7 +32,7 @@ from genesift.cli.source import Source, table_options
     "--tol",
     "--threshold",
     type=float,
-    default=0.0,
+    default=_options.KMEANS_TOLERANCE,
     help="Stop once an iteration lowers the distortion by no more than this.",
 )
 @click.option(
@@ -46,7 +46,7 @@ def command(
     source: Source,
     preprocessing: dict[str, Any],
     run: Run,
-    of: Literal["genes", "samples"],
+    of: _options.Axis,
     centroids: InputPath | None,
     plain: bool,
     **options: Any,

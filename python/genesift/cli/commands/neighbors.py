@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from genesift import _options
 from genesift.cli.correlation import correlation_options
 from genesift.cli.params import InputFile, InputPath
 from genesift.cli.preprocessing import preprocessing_options
@@ -37,7 +38,9 @@ class Numbers(click.types.StringParamType):
 @click.option("--positive", metavar="CLASS", help="The class in --labels to set against the rest.")
 @click.option("--continuous", is_flag=True, help="Use the numbers in --labels as the vector.")
 @click.option("--inverse", is_flag=True, help="Find those with the opposite pattern.")
-@correlation_options("Shuffled targets for an automatic threshold.  [default: 1000]")
+@correlation_options(
+    f"Shuffled targets for an automatic threshold.  [default: {_options.NEIGHBOR_PERMUTATIONS}]"
+)
 @preprocessing_options()
 @analysis_options("neighbors.tsv")
 def command(

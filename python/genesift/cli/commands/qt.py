@@ -17,12 +17,16 @@ from genesift.cli.source import Source, table_options
 @click.option(
     "--rule",
     type=choice(_options.QtRule),
-    default="radius",
+    default=_options.QT_RULE,
     help="Members reach the threshold with a centre (radius) or with each other (diameter).",
 )
 @correlation_options("Shuffled tables for an automatic threshold.  [default: up to 10]")
 @click.option(
-    "--min-size", type=Count(), default=2, metavar="N", help="The fewest members of a cluster."
+    "--min-size",
+    type=Count(),
+    default=_options.MIN_CLUSTER_SIZE,
+    metavar="N",
+    help="The fewest members of a cluster.",
 )
 @preprocessing_options()
 @analysis_options("clusters.tsv", "summary.tsv", "clusters.gmt", "clusters.cdt")

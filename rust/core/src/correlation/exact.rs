@@ -124,19 +124,19 @@ fn pearson<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> Option<Fit> {
     let [mut count, mut sum_a, mut sum_b, mut aa, mut bb, mut ab] = [zero; 6];
     for (x, y) in chunks(a, b) {
         let (x, y) = (f64x8::from_slice(simd, x), f64x8::from_slice(simd, y));
-        let gap = (x + y).is_nan();
-        count += gap.select(zero, one);
-        sum_a += gap.select(zero, x);
-        sum_b += gap.select(zero, y);
+        let missing = (x + y).is_nan();
+        count += missing.select(zero, one);
+        sum_a += missing.select(zero, x);
+        sum_b += missing.select(zero, y);
     }
     let count = total(count);
     let means = [total(sum_a) / count, total(sum_b) / count];
     for (x, y) in chunks(a, b) {
         let (x, y) = (f64x8::from_slice(simd, x), f64x8::from_slice(simd, y));
-        let gap = (x + y).is_nan();
+        let missing = (x + y).is_nan();
         let (x, y) = (
-            gap.select(zero, x - means[0]),
-            gap.select(zero, y - means[1]),
+            missing.select(zero, x - means[0]),
+            missing.select(zero, y - means[1]),
         );
         aa += x * x;
         bb += y * y;

@@ -7,7 +7,7 @@
 
 mod exact;
 pub mod extremes;
-mod gaps;
+mod missing;
 mod profiles;
 mod screen;
 mod tile;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
-use super::gaps::{Corrector, Gaps};
+use super::missing::{Corrector, Missing};
 use super::tile::{Line, Square, square, store};
 use super::{Kind, Measure, Profile, SIDE, Tile};
 use crate::{Job, Result, memory};
@@ -35,20 +35,20 @@ struct Panel {
     /// The largest squared distance of a stored row from the true one.
     loss: f64,
     /// Present in every panel if any row has a missing value.
-    gaps: Option<Gaps>,
+    missing: Option<Missing>,
 }
 
 impl Screen {
     /// Packs `rows`.
     pub fn new(measure: Measure, rows: &[Profile], job: &Job) -> Result<Self> {
-        let has_gaps = rows.iter().any(|row| row.moments.present < measure.width);
+        let has_missing = rows.iter().any(|row| row.moments.present < measure.width);
         let panels: Vec<Panel> = rows
             .par_chunks(SIDE)
             .map(|rows| {
                 job.check()?;
                 let mut panel = dispatch!(job.level(), _ => Panel::new(rows, measure.width))?;
-                panel.gaps = has_gaps
-                    .then(|| Gaps::new(rows, measure.width))
+                panel.missing = has_missing
+                    .then(|| Missing::new(rows, measure.width))
                     .transpose()?;
                 Ok(panel)
             })
@@ -97,8 +97,8 @@ impl Screen {
         } else {
             0.0
         };
-        let gaps = self.panels.iter().flat_map(|panel| &panel.gaps);
-        let most_missing = gaps.map(Gaps::most_missing).max();
+        let missing = self.panels.iter().flat_map(|panel| &panel.missing);
+        let most_missing = missing.map(Missing::most_missing).max();
         let stripes = (firsts.start / SIDE..firsts.end.div_ceil(SIDE)).into_par_iter();
         stripes.with_max_len(1).try_for_each(|down| {
             let mut corrector =
@@ -131,9 +131,11 @@ impl Screen {
 
     fn fill(&self, a: &Panel, b: &Panel, tile: &mut Tile, corrector: &mut Option<Corrector>) {
         let (level, high) = (tile.level, &mut *tile.high);
-        if let (Some(corrector), Some(gaps_a), Some(gaps_b)) = (corrector, &a.gaps, &b.gaps) {
+        if let (Some(corrector), Some(missing_a), Some(missing_b)) =
+            (corrector, &a.missing, &b.missing)
+        {
             dispatch!(level, simd => multiply(simd, a, b, false, 0.0, high));
-            dispatch!(level, simd => corrector.correct(simd, gaps_a, gaps_b, tile));
+            dispatch!(level, simd => corrector.correct(simd, missing_a, missing_b, tile));
         } else {
             let absolute = self.measure.absolute;
             dispatch!(level, simd => multiply(simd, a, b, absolute, self.error, high));
@@ -173,7 +175,7 @@ impl Panel {
         Ok(Self {
             lines,
             loss,
-            gaps: None,
+            missing: None,
         })
     }
 }

@@ -96,17 +96,18 @@ fn move_empty(points: &Points, clusters: &mut [Cluster], labels: &[u32], job: &J
     if clusters.iter().all(|cluster| cluster.size > 0) {
         return Ok(());
     }
-    let mut gaps = distances(points, |row| &clusters[labels[row] as usize].centre, job)?;
+    let mut squares = distances(points, |row| &clusters[labels[row] as usize].centre, job)?;
     for cluster in clusters.iter_mut().filter(|cluster| cluster.size == 0) {
-        let farthest = (0..gaps.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b]));
-        let Some(row) = farthest.filter(|&row| gaps[row] > 0.0) else {
+        let farthest = (0..squares.len()).max_by(|&a, &b| squares[a].total_cmp(&squares[b]));
+        let Some(row) = farthest.filter(|&row| squares[row] > 0.0) else {
             break;
         };
         cluster.jump_to(points.centre_on(row));
-        let new_gaps = distances(points, |_| &cluster.centre, job)?;
-        gaps.iter_mut()
-            .zip(new_gaps)
-            .for_each(|(gap, new)| *gap = gap.min(new));
+        let new_squares = distances(points, |_| &cluster.centre, job)?;
+        squares
+            .iter_mut()
+            .zip(new_squares)
+            .for_each(|(square, new)| *square = square.min(new));
     }
     Ok(())
 }

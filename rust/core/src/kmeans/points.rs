@@ -31,7 +31,7 @@ pub struct Points<'a> {
     pub means: Vec<Block>,
     /// The grids for sums of each column.
     pub grids: Vec<Grid<Block>>,
-    pub has_gaps: bool,
+    pub has_missing: bool,
     /// Brings the f32 copy, and every centre, within ±1.
     pub scale: f64,
     /// The rows from `first_in_tail` on, with room for their last blocks to overhang.
@@ -56,7 +56,7 @@ impl<'a> Points<'a> {
             padding: padding.collect(),
             means: Vec::new(),
             grids: Vec::new(),
-            has_gaps: false,
+            has_missing: false,
             scale: 1.0,
             tail: [&rows.values()[first_in_tail * width..], &[0.0; 8]].concat(),
             first_in_tail,
@@ -96,7 +96,7 @@ impl<'a> Points<'a> {
             self.means
                 .push(from_fn(|lane| sums[lane] / counts[lane].max(1.0)));
             let mut real_counts = counts.iter().take(self.rows.width() - 8 * block);
-            self.has_gaps |= real_counts.any(|&count| count < self.rows.len() as f64);
+            self.has_missing |= real_counts.any(|&count| count < self.rows.len() as f64);
             largest = peaks.into_iter().fold(largest, f64::max);
         }
         ensure!(

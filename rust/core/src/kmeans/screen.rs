@@ -24,9 +24,9 @@ pub type Lanes<S> = [<S as Simd>::f32s; 2];
 /// Centres in the screen's units, `TILE` side by side.
 pub struct Screen<'a> {
     points: &'a Points<'a>,
-    /// Per tile and column, −2c; with gaps, followed by (1 − g)c².
+    /// Per tile and column, −2c; with missing values, followed by (1 − g)c².
     weights: Vec<[f32; TILE]>,
-    /// (1 − g)C, or zero if there are gaps, when C differs by row.
+    /// (1 − g)C, or zero if there are missing values, when C differs by row.
     offsets: Vec<[f32; TILE]>,
     error: f32,
 }
@@ -36,7 +36,7 @@ impl<'a> Screen<'a> {
         points: &'a Points,
         centres: impl ExactSizeIterator<Item = &'c [Block]>,
     ) -> Self {
-        let (width, terms) = (points.width(), 1 + usize::from(points.has_gaps));
+        let (width, terms) = (points.width(), 1 + usize::from(points.has_missing));
         let roundings = 2 * width.min(SPAN) + width.div_ceil(SPAN) + 16;
         let error = roundings as f32 * f32::EPSILON;
         let shrink = 1.0 - f64::from(error);
@@ -87,7 +87,7 @@ pub struct Batch<S: Simd> {
     pub scores: Vec<Lanes<S>>,
     /// X.
     pub norms: Lanes<S>,
-    /// Per column of a span, the rows' values; with gaps, followed by their presence.
+    /// Per column of a span, the rows' values; with missing values, followed by their presence.
     panel: Vec<Lanes<S>>,
 }
 
@@ -101,7 +101,7 @@ impl<S: Simd> Batch<S> {
         Self {
             scores: vec![zeros; screen.offsets.len() * TILE],
             norms: zeros,
-            panel: vec![zeros; columns << usize::from(screen.points.has_gaps)],
+            panel: vec![zeros; columns << usize::from(screen.points.has_missing)],
         }
     }
 }
@@ -110,7 +110,7 @@ impl<S: Simd> Batch<S> {
 #[simd]
 pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<S>) {
     let points = screen.points;
-    let (width, terms) = (points.width(), 1 + usize::from(points.has_gaps));
+    let (width, terms) = (points.width(), 1 + usize::from(points.has_missing));
     // Spare lanes repeat the table's first row.
     let mut starts = [0; 2 * MAX_LANES];
     for (start, &row) in starts.iter_mut().zip(rows) {
@@ -127,8 +127,8 @@ pub fn score<S: Simd>(simd: S, screen: &Screen, rows: &[u32], batch: &mut Batch<
             &mut batch.panel,
         );
         let panel = &mut batch.panel[..columns * terms];
-        if points.has_gaps {
-            mark_gaps(simd, panel);
+        if points.has_missing {
+            mark_missing(simd, panel);
         }
         add_norms(simd, panel, terms, &mut batch.norms);
         let (tiles, _) = batch.scores.as_chunks_mut::<TILE>();
@@ -177,7 +177,7 @@ fn transpose<S: Simd>(
 
 /// Spreads the first half of `panel` into pairs: the value or zero, then its presence.
 #[inline(always)]
-fn mark_gaps<S: Simd>(simd: S, panel: &mut [Lanes<S>]) {
+fn mark_missing<S: Simd>(simd: S, panel: &mut [Lanes<S>]) {
     let (zero, one) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
     for column in (0..panel.len() / 2).rev() {
         for (half, values) in panel[column].into_iter().enumerate() {

@@ -25,15 +25,15 @@ const SLACK: f64 = 1e-3;
 /// Consecutive rows, with their squared distances to the nearest seed.
 struct Part {
     first: usize,
-    gaps: Vec<f64>,
+    squares: Vec<f64>,
     total: f64,
-    /// The gaps in the screen's units, rounded up, and padded to whole batches.
-    narrow_gaps: Vec<f32>,
+    /// The squared distances in the screen's units, rounded up, and padded to whole batches.
+    narrow_squares: Vec<f32>,
     /// Per batch and candidate, a bit for each row that it may be nearer to.
     possible: Vec<[u64; TRIALS]>,
-    /// Per candidate, in the screen's units: the least and the most that it takes off the gaps.
+    /// Per candidate, in the screen's units: the least and the most that it takes off the squared distances.
     bounds: [[f64; 2]; TRIALS],
-    /// Per candidate, the places that it is nearer to, with their new gaps.
+    /// Per candidate, the places that it is nearer to, with their new squared distances.
     nearer: [Vec<(usize, f64)>; TRIALS],
     gains: [f64; TRIALS],
 }
@@ -43,7 +43,7 @@ pub fn plus_plus(points: &Points, k: usize, stream: &mut Stream, job: &Job) -> R
     let first = points.centre_on(seeds[0]);
     let size = rows_per_task(TRIALS * points.width());
     let mut parts: Vec<Part> = (distances(points, |_| &first, job)?.chunks(size).enumerate())
-        .map(|(part, gaps)| Part::new(part * size, gaps, points.scale))
+        .map(|(part, squares)| Part::new(part * size, squares, points.scale))
         .collect();
     while seeds.len() < k {
         let rows: [usize; TRIALS] = from_fn(|_| draw(&parts, stream));
@@ -74,14 +74,17 @@ pub fn plus_plus(points: &Points, k: usize, stream: &mut Stream, job: &Job) -> R
 }
 
 impl Part {
-    fn new(first: usize, gaps: &[f64], scale: f64) -> Self {
-        let mut narrow_gaps: Vec<f32> = gaps.iter().map(|&gap| narrowed(gap, scale)).collect();
-        narrow_gaps.resize(gaps.len().next_multiple_of(32), f32::NEG_INFINITY);
+    fn new(first: usize, squares: &[f64], scale: f64) -> Self {
+        let mut narrow_squares: Vec<f32> = squares
+            .iter()
+            .map(|&square| narrowed(square, scale))
+            .collect();
+        narrow_squares.resize(squares.len().next_multiple_of(32), f32::NEG_INFINITY);
         Self {
             first,
-            gaps: gaps.to_vec(),
-            total: gaps.iter().sum(),
-            narrow_gaps,
+            squares: squares.to_vec(),
+            total: squares.iter().sum(),
+            narrow_squares,
             possible: Vec::new(),
             bounds: [[0.0; 2]; TRIALS],
             nearer: Default::default(),
@@ -90,29 +93,29 @@ impl Part {
     }
 
     fn accept(&mut self, trial: usize, scale: f64) {
-        for &(place, gap) in &self.nearer[trial] {
-            (self.gaps[place], self.narrow_gaps[place]) = (gap, narrowed(gap, scale));
+        for &(place, square) in &self.nearer[trial] {
+            (self.squares[place], self.narrow_squares[place]) = (square, narrowed(square, scale));
         }
-        self.total = self.gaps.iter().sum();
+        self.total = self.squares.iter().sum();
     }
 }
 
-fn narrowed(gap: f64, scale: f64) -> f32 {
-    ((gap * scale * scale) as f32).next_up()
+fn narrowed(square: f64, scale: f64) -> f32 {
+    ((square * scale * scale) as f32).next_up()
 }
 
-/// A row, in proportion to its gap; the first if all are zero.
+/// A row, in proportion to its squared distance; the first if all are zero.
 fn draw(parts: &[Part], stream: &mut Stream) -> usize {
     let mut target = stream.unit() * parts.iter().map(|part| part.total).sum::<f64>();
     let part = &parts[holder(parts.iter().map(|part| part.total), &mut target)];
-    part.first + holder(part.gaps.iter().copied(), &mut target)
+    part.first + holder(part.squares.iter().copied(), &mut target)
 }
 
 /// Bounds what each candidate would gain on `part`, and marks the rows that it may gain on.
 #[simd]
 fn screen_trials<S: Simd>(simd: S, part: &mut Part, screen: &Screen, job: &Job) -> Result<()> {
     part.possible.clear();
-    let rows: Vec<u32> = (part.first as u32..).take(part.gaps.len()).collect();
+    let rows: Vec<u32> = (part.first as u32..).take(part.squares.len()).collect();
     let (mut batch, lanes) = (Batch::new(simd, screen), S::f32s::LEN);
     let mut bounds = [[S::f32s::splat(simd, 0.0); 2]; TRIALS];
     for rows in rows.chunks(Batch::<S>::ROWS) {
@@ -120,17 +123,17 @@ fn screen_trials<S: Simd>(simd: S, part: &mut Part, screen: &Screen, job: &Job) 
         score(simd, screen, rows, &mut batch);
         let (start, mut possible) = (rows[0] as usize - part.first, [0; TRIALS]);
         for half in 0..2 {
-            let gaps = &part.narrow_gaps[start + half * lanes..][..lanes];
-            let gaps = S::f32s::from_slice(simd, gaps);
+            let squares = &part.narrow_squares[start + half * lanes..][..lanes];
+            let squares = S::f32s::from_slice(simd, squares);
             for (trial, [least, most]) in bounds.iter_mut().enumerate() {
                 let (score, norm) = (batch.scores[trial][half], batch.norms[half]);
                 let (lower, upper) = (
                     screen.lower::<S>(score, norm),
                     screen.upper::<S>(score, norm),
                 );
-                possible[trial] |= lower.simd_le(gaps).to_bitmask() << (half * lanes);
-                *least += (gaps * (1.0 - 4.0 * f32::EPSILON) - upper).max(0.0);
-                *most += (gaps - lower).max(0.0);
+                possible[trial] |= lower.simd_le(squares).to_bitmask() << (half * lanes);
+                *least += (squares * (1.0 - 4.0 * f32::EPSILON) - upper).max(0.0);
+                *most += (squares - lower).max(0.0);
             }
         }
         part.possible.push(possible);
@@ -167,10 +170,10 @@ fn try_out<S: Simd>(
         job.check()?;
         for &trial in contenders {
             for place in ones(possible[trial]).map(|lane| batch * Batch::<S>::ROWS + lane) {
-                let gap = points.squared_distance(simd, part.first + place, &centres[trial]);
-                if gap < part.gaps[place] {
-                    part.gains[trial] += part.gaps[place] - gap;
-                    part.nearer[trial].push((place, gap));
+                let square = points.squared_distance(simd, part.first + place, &centres[trial]);
+                if square < part.squares[place] {
+                    part.gains[trial] += part.squares[place] - square;
+                    part.nearer[trial].push((place, square));
                 }
             }
         }

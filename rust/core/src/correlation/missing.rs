@@ -40,7 +40,7 @@ const ROOT_TWELFTH: f32 = 0.2887;
 
 /// What a panel of 64 rows needs besides its 16-bit values.
 #[derive(Debug)]
-pub(super) struct Gaps {
+pub(super) struct Missing {
     /// The unit rows, a line per column.
     columns: Vec<Line<f32>>,
     /// The columns that each row lacks.
@@ -49,47 +49,47 @@ pub(super) struct Gaps {
     scales: Line<f32>,
 }
 
-impl Gaps {
+impl Missing {
     pub fn new(rows: &[Profile], width: usize) -> Result<Self> {
-        let mut gaps = Self {
+        let mut panel = Self {
             columns: memory::filled(width, Line([0.0; SIDE]), "the packed rows")?,
             missing: vec![Vec::new(); SIDE],
             present: Line([0.0; SIDE]),
             scales: Line([0.0; SIDE]),
         };
         for (lane, Profile { values, moments }) in rows.iter().enumerate() {
-            gaps.present.0[lane] = moments.present as f32;
-            gaps.scales.0[lane] = moments.scale as f32;
-            gaps.missing[lane].reserve_exact(width - moments.present);
-            for ((line, value), column) in gaps.columns.iter_mut().zip(*values).zip(0..) {
+            panel.present.0[lane] = moments.present as f32;
+            panel.scales.0[lane] = moments.scale as f32;
+            panel.missing[lane].reserve_exact(width - moments.present);
+            for ((line, value), column) in panel.columns.iter_mut().zip(*values).zip(0..) {
                 line.0[lane] = ((value - moments.mean) * moments.scale) as f32 + 0.0;
                 if value.is_nan() {
                     line.0[lane] = MISSING;
-                    gaps.missing[lane].push(column);
+                    panel.missing[lane].push(column);
                 }
             }
         }
-        Ok(gaps)
+        Ok(panel)
     }
 
     pub fn most_missing(&self) -> usize {
         self.missing.iter().map(Vec::len).max().unwrap_or(0)
     }
 
-    /// For each row, its sum, its sum of squares and its number of gaps in `columns`.
+    /// For each row, its sum, its sum of squares and its number of missing values in `columns`.
     #[inline(always)]
     fn within<S: Simd>(&self, simd: S, columns: &[u32], left: usize) -> [[S::f32s; 3]; GROUP] {
         let mut totals = [[S::f32s::splat(simd, 0.0); 3]; GROUP];
         for &column in columns {
             let line = &self.columns[column as usize].0;
-            for (vector, [sum, squares, gaps]) in totals.iter_mut().enumerate() {
+            for (vector, [sum, squares, absent]) in totals.iter_mut().enumerate() {
                 let value = load(simd, line, left + vector * S::f32s::LEN);
                 *sum += value;
                 *squares = value.mul_add(value, *squares);
-                *gaps = value
+                *absent = value
                     .to_bits()
                     .simd_eq(MISSING.to_bits())
-                    .select(*gaps + 1.0, *gaps);
+                    .select(*absent + 1.0, *absent);
             }
         }
         totals
@@ -125,7 +125,7 @@ impl Corrector {
 
     /// Replaces the products in `tile` with bounds.
     #[inline(always)]
-    pub fn correct<S: Simd>(&mut self, simd: S, a: &Gaps, b: &Gaps, tile: &mut Tile) {
+    pub fn correct<S: Simd>(&mut self, simd: S, a: &Missing, b: &Missing, tile: &mut Tile) {
         let lanes = S::f32s::LEN;
         for (partner, missing) in b.missing.iter().enumerate().take(SIDE) {
             for left in (0..SIDE).step_by(GROUP * lanes) {
@@ -152,7 +152,7 @@ impl Corrector {
     fn bracket<S: Simd>(
         &self,
         simd: S,
-        [a, b]: [&Gaps; 2],
+        [a, b]: [&Missing; 2],
         [row, at]: [usize; 2],
         [sum_b, squares_b, both_lack]: [S::f32s; 3],
         tile: &mut Tile,
