@@ -91,7 +91,9 @@ def test_shuffled_labels_seldom_give_a_call():
 def test_skewed_genes_take_only_their_share_of_the_top_once_scaled():
     rng, X, y = noise(1, 1000, 60)
     X.iloc[:, :100] = rng.lognormal(0, 2, (60, 100))
-    study = Study.of(*labelled(X, y), Compute(), permutations=20, states="kmeans")
+    study = Study.of(
+        *labelled(X.to_numpy(), y.to_numpy()), Compute(), permutations=20, states="kmeans"
+    )
     search = Search.begin(study, 30_000)
     search.complete(Compute(), second_round=False)
     rates = return_rates(search.tallies, search.tallies[0].held)

@@ -175,7 +175,7 @@ def _join(paths: list[Path]) -> Saved:
         seen[number] = path
         whole.add(saved.search)
     if missing := [f"{n}/{shards}" for n in range(1, shards + 1) if n not in seen]:
-        raise DataError(f"The shards are incomplete: {listed(missing)} missing. Give all {shards}.")
+        raise DataError(f"The shards have a gap: {listed(missing)} missing. Give all {shards}.")
     return Saved(first.summary, whole)
 
 
