@@ -116,11 +116,12 @@ def test_a_command_has_the_defaults_of_its_call(words, call):
         command = command.get_command(None, word)
     given = command.make_context(words, [], resilient_parsing=True).params
     keywords = inspect.signature(pkgutil.resolve_name(f"genesift.{call}")).parameters
-    # A command passes on no option that is unset, which leaves the default to the call.
+    # An unset option leaves the default to the call, and None there leaves it to the method.
     shared = [
         name
         for name in given.keys() & keywords.keys()
-        if keywords[name].default is not inspect.Parameter.empty and given[name] not in (None, ())
+        if keywords[name].default not in (inspect.Parameter.empty, None)
+        and given[name] not in (None, ())
     ]
     assert shared
     for name in shared:
