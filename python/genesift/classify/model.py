@@ -145,10 +145,14 @@ def load_classifier(path: FilePath) -> Model:
         DataError: If the file is damaged, or needs a later release.
 
     Examples:
+        >>> import tempfile
         >>> import genesift as gs
-        >>> model = gs.load_classifier("tests/data/models/v1_dlda.json")
-        >>> len(model.genes)
-        6
+        >>> X = gs.read_expression("examples/golub3051.tsv.gz")
+        >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     gs.train_classifier(X, y, top=20).save(f"{folder}/model.json")
+        ...     gs.load_classifier(folder).classes
+        ('ALL', 'AML')
     """
     return read_model(path, _restored)
 

@@ -58,11 +58,11 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             y: Each row's class.
         """
         y = in_order_of(X, y)
-        values, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
+        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        check_classification_targets(labels)
         top = values.shape[1] if self.top is None else whole_number("top", self.top, 1)
         prior = switch("prior", self.prior)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
         self.best_ = best_markers(values, codes, np.arange(values.shape[1]), top)
         self.weights_, self.means_, self.sds_ = class_parameters(
             values[:, self.best_], codes, len(self.classes_), prior=prior
