@@ -96,7 +96,7 @@ def test_merge_refuses_gaps_overlaps_mismatches_and_unfinished_shards(golub, tmp
     with pytest.raises(KeyboardInterrupt):
         shard("cut", (2, 2), progress=interrupt)
     for others, message in [
-        ([], 'gap: "2/2"'),
+        ([], 'incomplete: "2/2"'),
         ([first], "overlap"),
         ([shard("seed", (2, 2), seed=1)], "seed was 1"),
         ([shard("thirds", (2, 3))], "shard was 2/3"),
