@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod convert;
 mod gpas;
 mod kmeans;
+mod linear;
 mod mixture;
 mod motif;
 mod numbers;
@@ -18,10 +19,11 @@ mod univariate;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
-const SUBMODULES: [(&str, Register); 11] = [
+const SUBMODULES: &[(&str, Register)] = &[
     ("univariate", univariate::register),
     ("gpas", gpas::register),
     ("kmeans", kmeans::register),
+    ("linear", linear::register),
     ("mixture", mixture::register),
     ("motif", motif::register),
     ("numbers", numbers::register),
@@ -38,7 +40,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     runner::register(module)?;
     let imported = py.import("sys")?.getattr("modules")?;
-    for (name, register) in SUBMODULES {
+    for &(name, register) in SUBMODULES {
         let path = format!("genesift._core.{name}");
         let submodule = PyModule::new(py, &path)?;
         register(&submodule)?;

@@ -7,6 +7,7 @@
 pub mod correlation;
 pub mod gpas;
 pub mod kmeans;
+pub mod linear;
 pub mod mixture;
 pub mod motif;
 pub mod numbers;
