@@ -24,6 +24,8 @@ StateScheme: TypeAlias = Literal["auto", "kmeans", "median", "tertiles", "given"
 Method: TypeAlias = Literal["gpas", "pairs", "s2n", "t", "correlation", "sam"]
 METHOD: Final = "gpas"
 UNIVARIATE_PERMUTATIONS: Final = 400
+Q_LEVEL: Final = 0.1
+"""The greatest q-value that a result calls significant."""
 
 # GPAS
 

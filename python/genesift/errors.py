@@ -46,6 +46,12 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def and_list(parts: Iterable[object]) -> str:
+    """Parts of a sentence: `a, b and c`."""
+    *others, last = map(str, parts)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun: `1 gene`, `3,051 genes`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

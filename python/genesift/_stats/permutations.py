@@ -37,16 +37,19 @@ class Permutations:
         seed: The run's seed.
         purpose: Names the random stream. Renaming it changes results.
         observed_first: Whether labelling 0 is the real one.
+        total: How many permutations the test makes in all, from `Design.permutation_count`. If
+            that is every distinct labelling, they are enumerated; with None they never are.
     """
 
     design: Design
     seed: int
     purpose: str
     observed_first: bool = False
+    total: int | None = None
 
     def labellings(self, which: range) -> Labellings:
         """The labellings with these numbers."""
-        orders = self.design.permutations(self.seed, self.purpose, which)
+        orders = self.design.permutations(self.seed, self.purpose, which, self.total)
         if self.observed_first and which.start == 0:
             orders[0] = np.arange(orders.shape[1])
         return self.design.classes.codes[orders]

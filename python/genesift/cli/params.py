@@ -21,6 +21,7 @@ NO_EFFECT = ("output", "overwrite", "threads", "quiet", "scheduler", "checkpoint
 
 HEADINGS = {
     "source": "Input options",
+    "design": "Design options",
     "preprocessing": "Transform and filter options",
     "run": "Output and run options",
 }

@@ -86,7 +86,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             # Names fix the order of the work, which makes the choice that of `select_genes`.
             samples = X.index if X.index.is_unique else whole.samples
             whole = replace(whole, samples=samples, genes=X.columns, has_names=True)
-        matrix, design = labelled(whole, y)
+        matrix, design = labelled(whole, y, no_group=True, no_adjust=True)
         _, matrix = fit_steps(matrix, self.preprocessing or {})
         compute, top = Compute(self.seed, self.threads), min(top, len(matrix.genes))
         best = rank_genes(matrix, design, compute, method, top=top, **options)

@@ -2,6 +2,8 @@
 
 from genesift.matrix.design import Design, labelled
 from genesift.matrix.labels import Classes, Labels
+from genesift.matrix.outcomes import Continuous, Survival
+from genesift.matrix.sheet import Column, Columns, sheet_of, with_sheet
 from genesift.matrix.table import (
     Descriptions,
     Floats,
@@ -18,12 +20,16 @@ from genesift.matrix.table import (
 
 __all__ = [
     "Classes",
+    "Column",
+    "Columns",
+    "Continuous",
     "Descriptions",
     "Design",
     "Floats",
     "Indices",
     "Labels",
     "Matrix",
+    "Survival",
     "Table",
     "as_matrix",
     "extremes",
@@ -32,4 +38,6 @@ __all__ = [
     "labelled",
     "name_order",
     "numbers_of",
+    "sheet_of",
+    "with_sheet",
 ]

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from genesift import notes
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.matrix.sample_names import count_matches, match
-from genesift.matrix.table import Indices, Matrix
+from genesift.matrix.table import Floats, Indices, Matrix
 
 Labels: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, object] | ArrayLike
 """A Series or mapping, joined by sample name; a plain sequence, joined by position; or the name
@@ -62,7 +62,9 @@ class Classes:
 def labels_of(matrix: Matrix, y: Labels) -> list[Any]:
     """The label of each sample of `matrix`, or None where it has none."""
     y = _one_dimensional(matrix, y)
-    if isinstance(y, pd.Series) and _both_have_names(matrix, y.index):
+    if isinstance(y, pd.Series) and y.index.equals(matrix.samples):
+        values = y.tolist()
+    elif isinstance(y, pd.Series) and _both_have_names(matrix, y.index):
         values = _by_name(matrix, y)
     else:
         values = y.tolist()
@@ -73,7 +75,18 @@ def labels_of(matrix: Matrix, y: Labels) -> list[Any]:
                 f"{counted(len(matrix.samples), 'sample')} of {matrix.source}. "
                 + (_TRANSPOSE if turned else "Give one label for each sample.")
             )
+    return plain_labels(values)
+
+
+def plain_labels(values: Sequence[Any]) -> list[Any]:
+    """Python's own types, with one spelling for each label, and None where there is none."""
     return with_one_spelling(_plain_values(values))
+
+
+def as_numbers(labels: Sequence[Any]) -> Floats:
+    """Each label as a finite number, or else NaN. Files give numbers as text."""
+    numbers = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").to_numpy(float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 _TRANSPOSE = "The labels fit its columns, but rows must be samples: pass the transpose."
@@ -213,7 +226,8 @@ def _class_names(labels: list[Any]) -> list[Any]:
         raise DataError(f"The labels must hold at least two classes, but {found}. Check them.")
     if _is_measure(names, labels):
         raise DataError(
-            f"The labels are continuous ({listed(names, 3)}), not classes. Cut them into groups."
+            f"The labels are continuous ({listed(names, 3)}), not classes. Cut them into groups, "
+            f"or to select genes or pairs, use {option_name('continuous', True)}."
         )
     if len(names) > MAX_CLASSES or len(names) == len(labels) > 2:
         raise DataError(

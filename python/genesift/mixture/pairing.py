@@ -30,7 +30,7 @@ def training_set(train: Table | None, labels: Labels | None) -> tuple[Matrix, Cl
     if len(set(given)) == 1 and given[0] is not None:
         # One known class, such as healthy controls, is enough to set new classes against.
         return matrix.in_name_order(), Classes((given[0],), np.zeros(len(given), dtype=np.uint8))
-    matrix, design = labelled(matrix, given)
+    matrix, design = labelled(matrix, given, no_group=True, no_adjust=True)
     return matrix, design.classes
 
 

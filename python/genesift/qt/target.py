@@ -53,7 +53,7 @@ def find_id(wanted: Any, table: Matrix, of: Axis) -> Hashable:
 
 def class_vector(table: Matrix, labels: Labels, positive: object) -> tuple[pd.Series[float], str]:
     """+1 for the samples of one class and −1 for the other labelled ones; and that class."""
-    design = Design.of(table, labels)
+    design = Design.of(table, labels, no_group=True, no_adjust=True)
     classes = design.classes
     names = [str(name) for name in classes.names]
     if positive is None and len(names) > 2:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from genesift._options import Method
+from genesift._options import Q_LEVEL, Method
 from genesift._stats.significance import P_LEVEL
 from genesift.errors import counted, option_name
 from genesift.matrix import Floats, Indices
@@ -18,7 +18,6 @@ from genesift.selection.methods import SELECTORS
 from genesift.selection.ranking import Ranking
 from genesift.selection.summary import TableSummary
 
-Q_LEVEL = 0.1
 TOP_GENES_KEPT = 50
 MANY_GENES = 10
 
