@@ -3,31 +3,38 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 
 import pytest
 
 import genesift as gs
+from genesift import notes
 from support import CASES, LABELLED_GOLUB
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 SMALL = (CASES / "09_train.tsv", "--labels", CASES / "09_train_labels.tsv")
 
 
-@pytest.fixture(scope="module")
-def client():
-    cluster = distributed.LocalCluster(
+def local_cluster(workers, processes=True):
+    return distributed.LocalCluster(
         host="127.0.0.1",
         protocol="tcp://",
         scheduler_port=0,
         dashboard_address=None,
         worker_dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        processes=True,
-        n_workers=2,
+        processes=processes,
+        n_workers=workers,
         threads_per_worker=1,
     )
-    with cluster, distributed.Client(cluster, set_as_default=False) as client:
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
         yield client
 
 
@@ -74,15 +81,42 @@ def test_a_worker_killed_midway_changes_nothing(client, golub):
         assert result.tables()[name].to_csv() == table.to_csv()
 
 
-def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
-    from genesift._runtime import executors
-
-    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as silent:
+def test_an_absent_scheduler_is_a_clear_error(cli):
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "0.3s"})
+    with socket.socket() as silent, impatient:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(gs.DataError, match="Cannot reach"), executors.dask_executor(address):
-            pass
+        assert "Cannot reach" in cli("pairs", *SMALL, "--scheduler", address, status=1).stderr
+
+
+def test_a_wait_for_workers_is_announced_and_ends_when_one_comes(golub):
+    with local_cluster(0, processes=False) as cluster, distributed.Client(cluster) as own:
+        heard = []
+        with notes.sent_to(lambda note: note.is_warning and cluster.scale(1), heard.append):
+            gs.select_genes(*golub, method="gpas", draws=1000, executor=own.get_executor())
+    assert sum("has no workers" in note.text for note in heard) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        ("import sys; sys.modules['genesift'] = None", "cannot import genesift"),
+        ("import genesift._core as core; core.__version__ = '9.9'", "has genesift 9.9"),
+    ],
+)
+def test_a_worker_without_this_genesift_is_refused(cli, start, message):
+    with local_cluster(0) as cluster:
+        address = cluster.scheduler_address
+        script = f"{start}; from distributed.cli.dask_worker import main; main()"
+        options = ["--no-nanny", "--no-dashboard", "--host", "127.0.0.1", "--nthreads", "1"]
+        options += ["--dashboard-address", "127.0.0.1:0"]
+        with subprocess.Popen([sys.executable, "-c", script, address, *options]) as worker:
+            try:
+                failed = cli("pairs", *SMALL, "--scheduler", address, status=1)
+            finally:
+                worker.kill()
+    assert message in failed.stderr
+    assert f"Install genesift {gs.__version__}" in failed.stderr
 
 
 def test_the_executors_choice_of_workers_is_kept(client, golub):

@@ -1,4 +1,4 @@
-"""Independent tasks, run here, on the user's executor or on a Dask cluster."""
+"""Independent tasks, run on the user's executor or on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from genesift import __version__, notes
 from genesift.errors import DataError, OptionError
 
 if TYPE_CHECKING:
@@ -21,36 +22,45 @@ Outcome = TypeVar("Outcome")
 
 MAX_PENDING = 1024
 CONNECT_SECONDS = 15
+PATIENCE_SECONDS = 2
+_INSTALL = "Install genesift {} on every worker."
 
 
 def run_tasks(
     function: Callable[[Shared, Task], Outcome],
     shared: Shared,
     tasks: Iterable[Task],
-    executor: Executor | None = None,
+    executor: Executor,
 ) -> Generator[Outcome, None, None]:
-    """Yield `function(shared, task)` for each task, in order.
-
-    With an executor, the function, its arguments and its outcome must pickle.
-    """
+    """Yield `function(shared, task)` for each task, in order. All of them must pickle."""
+    checked = partial(_in_version, __version__, function)
     client: Any = getattr(executor, "_client", executor)
-    if executor is None:
-        yield from (function(shared, task) for task in tasks)
-    elif hasattr(client, "scheduler_info"):
-        yield from _on_dask(function, shared, tasks, client, getattr(executor, "_kwargs", {}))
-    else:
-        yield from _in_order(executor.submit(function, shared, task) for task in tasks)
+    if hasattr(client, "scheduler_info"):
+        return _on_dask(checked, shared, tasks, client, getattr(executor, "_kwargs", {}))
+    return _in_order(executor.submit(checked, shared, task) for task in tasks)
 
 
-def _in_order(submissions: Iterable[Future[Outcome]]) -> Generator[Outcome, None, None]:
+def _in_version(
+    version: str, function: Callable[[Shared, Task], Outcome], shared: Shared, task: Task
+) -> Outcome:
+    """Each task checks its worker, since workers may join at any time."""
+    if version != __version__:
+        raise DataError(f"A worker has genesift {__version__}. {_INSTALL.format(version)}")
+    return function(shared, task)
+
+
+def _in_order(
+    submissions: Iterable[Future[Outcome]],
+    outcome: Callable[[Future[Outcome]], Outcome] = lambda future: future.result(),
+) -> Generator[Outcome, None, None]:
     pending: deque[Future[Outcome]] = deque()
     try:
         for future in submissions:
             pending.append(future)
             if len(pending) >= MAX_PENDING:
-                yield pending.popleft().result()
+                yield outcome(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield outcome(pending.popleft())
     finally:
         with suppress(RuntimeError, OSError):  # a closed Dask client has nothing left to cancel
             for future in pending:
@@ -72,18 +82,31 @@ def _on_dask(
 
     from distributed import KilledWorker
 
+    # A local function travels whole, so a scheduler or worker without genesift can still load it.
+    def genesift_task(common: bytes, task: bytes) -> bytes:
+        try:
+            function, shared = pickle.loads(common)
+        except AttributeError as error:
+            raise ImportError(error) from None
+        return pickle.dumps(function(shared, pickle.loads(task)))
+
     submit = partial(client.submit, **options | {"pure": False})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         # As a task's outcome, unlike scattered data, it is remade if its worker dies.
         common = submit(bytes, pickle.dumps((function, shared)))
-    outcomes = _in_order(submit(genesift_task, common, pickle.dumps(task)) for task in tasks)
+    futures = (submit(genesift_task, common, pickle.dumps(task)) for task in tasks)
+    outcomes = _in_order(futures, partial(_wait_for, client))
     try:
         yield from map(pickle.loads, outcomes)
+    except ImportError as error:
+        raise DataError(
+            f"A worker cannot import genesift ({error}). {_INSTALL.format(__version__)}"
+        ) from None
     except KilledWorker:
         raise DataError(
             "Dask workers died again and again on one task. See their logs; they may need more "
-            "memory, or this version of genesift."
+            "memory."
         ) from None
     except Exception as error:  # older releases of Dask raise no narrower kind once closed
         if client.status == "running" and not isinstance(error, CancelledError):
@@ -96,21 +119,31 @@ def _on_dask(
         outcomes.close()
 
 
-def genesift_task(common: bytes, task: bytes) -> bytes:
-    """One task on a Dask worker, whose dashboard shows this name."""
-    function, shared = pickle.loads(common)
-    return pickle.dumps(function(shared, pickle.loads(task)))
+def _wait_for(client: Any, future: Any) -> Any:
+    """A task's outcome. Workers may be queued for hours, so their absence is only a warning."""
+    while not future.done():
+        with suppress(TimeoutError):
+            return future.result(PATIENCE_SECONDS)
+        if not client.nthreads():
+            notes.warn(
+                f"The Dask scheduler has no workers, so this run is waiting. Start some with: "
+                f"dask worker {client.scheduler.address}"
+            )
+            break
+    return future.result()
 
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     """An executor that runs on the workers of the scheduler at `address`."""
     try:
+        from dask.config import update_defaults
         from distributed import Client
     except ImportError:
         raise OptionError("Running on a cluster needs Dask: pip install distributed") from None
+    update_defaults({"distributed": {"comm": {"timeouts": {"connect": f"{CONNECT_SECONDS}s"}}}})
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise DataError(
             f"Cannot reach a Dask scheduler at {address} ({error}). "
