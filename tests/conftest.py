@@ -97,7 +97,7 @@ def cli_process(tmp_path):
         command = [sys.executable, "-m", "genesift", *map(str, arguments)]
         keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | keywords
         done = subprocess.run(command, text=text, cwd=tmp_path, **keywords)
-        stderr = done.stderr if text else done.stderr.decode()
+        stderr = os.fsdecode(done.stderr or "")
         assert "Traceback" not in stderr, stderr
         assert done.returncode == status, stderr
         return done

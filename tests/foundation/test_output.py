@@ -16,7 +16,8 @@ from genesift.io.tsv import as_text, original_text, write_tsv
 from support import CASES, LABELLED_GOLUB
 
 SELECT = ("select", CASES / "04_expr.tsv", "--labels", CASES / "04_labels_shuffled.tsv")
-QUICK = (*SELECT, "--draws", 100, "--no-report")
+QUICK = (*SELECT, "--method", "gpas", "--draws", 100, "--no-report")
+BY_T = (*SELECT, "--method", "t")
 
 
 def test_a_failing_writer_leaves_the_old_file_and_no_litter(tmp_path):
@@ -59,8 +60,8 @@ def test_a_different_run_needs_overwrite_and_then_leaves_nothing_stale(cli, tmp_
     cli(*QUICK, "-o", "out")
     cli(*QUICK, "-o", "out", "--threads", 1)
     (tmp_path / "out/notes.txt").write_text("mine")
-    assert "--method was gpas" in cli(*QUICK, "--method", "t", "-o", "out", status=1).stderr
-    cli(*QUICK, "--method", "t", "-o", "out", "--overwrite")
+    assert "--method was gpas" in cli(*BY_T, "-o", "out", status=1).stderr
+    cli(*BY_T, "-o", "out", "--overwrite")
     left = {path.name for path in (tmp_path / "out").iterdir()}
     assert {"genes.tsv", "notes.txt"} <= left
     assert not {"sets.tsv", "checkpoint.npz"} & left

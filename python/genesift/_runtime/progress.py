@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, TypeAlias
 
@@ -27,10 +28,9 @@ def as_callback(progress: Progress) -> Callback | None:
 
 def log(text: str) -> None:
     """Write one line to stderr, with the time unless that is a terminal."""
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{text}", file=sys.stderr, flush=True)
-    else:
-        print(time.strftime("%Y-%m-%d %H:%M:%S"), text, file=sys.stderr, flush=True)
+    start = "\r\x1b[K" if sys.stderr.isatty() else time.strftime("%Y-%m-%d %H:%M:%S ")
+    with suppress(OSError):  # A closed pipe or a full log must not cost the results.
+        print(start + text, file=sys.stderr, flush=True)
 
 
 class Display:

@@ -1,12 +1,13 @@
 """The `genesift` command: arguments in, one clear message out when something is wrong."""
 
+import gc
 import os
 import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -21,6 +22,13 @@ COMMANDS = {
     "Analyse sequences": ("motif", "pbs"),
 }
 """The modules of `genesift.cli.commands`, under their headings in `--help`."""
+
+_STOPPING = [
+    getattr(signal, name)
+    for name in ("SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU")
+    if hasattr(signal, name)
+]
+"""What a job gets when its connection drops, or its scheduler is about to kill it."""
 
 
 class _Sectioned(click.Command):
@@ -96,8 +104,8 @@ class _Commands(click.Group):
             _fail(str(error), 2 if isinstance(error, OptionError) else 1)
         except (click.Abort, KeyboardInterrupt):
             _fail("interrupted.", 130)
-        except _Terminated:
-            _fail("terminated.", 143)
+        except _Stopped as stopped:
+            _fail(f"terminated by {signal.Signals(stopped.args[0]).name}.", 128 + stopped.args[0])
         except MemoryError:
             _fail("there is not enough memory for this job. Use less data or a larger machine.", 1)
         except OSError as error:
@@ -121,29 +129,46 @@ def genesift() -> None:
     """Find the genes that matter, classify samples, cluster genes and find their motifs."""
 
 
-class _Terminated(BaseException):
-    """SIGTERM, raised so that a run can save its work on the way out."""
+class _Stopped(BaseException):
+    """A signal, raised so that a run can save its work on the way out."""
 
 
-def _terminate(_signal: int, _frame: FrameType | None) -> NoReturn:
-    raise _Terminated
+def _stop(number: int, _frame: FrameType | None) -> NoReturn:
+    # A hang-up comes from both the terminal and the shell, and the second would cut the saving.
+    for other in _STOPPING:
+        signal.signal(other, lambda *_: None)
+    raise _Stopped(number)
 
 
 def main() -> None:
     """Set up the process, and run the command line."""
-    signal.signal(signal.SIGTERM, _terminate)
+    for number in _STOPPING:
+        if signal.getsignal(number) is signal.SIG_DFL:  # `nohup` has SIGHUP ignored
+            signal.signal(number, _stop)
     # The kernels bring their own threads; BLAS's would spin beside them and ignore --threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage. Looking for it took a fifth of a short run.
+    gc.set_threshold(200_000)
     # Buffered even under PYTHONUNBUFFERED, whose raw stream takes a short write for a whole one.
     sys.stdout = open(1, "w", encoding="utf-8", newline="", closefd=False)  # noqa: SIM115
     try:
         genesift(prog_name="genesift")
     finally:
-        # Closing drops what could not be written, which Python would try again as it exits.
+        gc.freeze()
+        _drop_unwritten(sys.stdout)
+        _drop_unwritten(sys.stderr)
+
+
+def _drop_unwritten(stream: TextIO) -> None:
+    """Python would try again as it exits, and then exit with 120."""
+    try:
+        stream.flush()
+    except OSError:
         with suppress(OSError):
-            sys.stdout.close()
+            stream.close()
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {message}", err=True)
+    with suppress(OSError):
+        click.echo(f"Error: {message}", err=True)
     sys.exit(status)

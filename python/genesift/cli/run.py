@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Collection, Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -96,30 +96,36 @@ class Run:
 
     def __enter__(self) -> Self:
         with ExitStack() as resources:
-            resources.enter_context(notes.sent_to(functools.partial(show, quiet=self.quiet)))
+            resources.enter_context(self._unrecorded())
+            if self.output is not None:
+                self.folder = resources.enter_context(self._claimed(self.output))
             self._notes = resources.enter_context(notes.collect())
             if self.progress:
                 resources.callback(self.progress.close)
-            if self.output is not None:
-                from genesift.cli.record import describe_run
-                from genesift.io.folder import Folder, locked
-
-                resources.enter_context(locked(self.output))
-                self.folder = Folder(self.output, describe_run(self._context))
-                self.folder.check_inputs_are_safe(self._writes)
-                if not self.overwrite:
-                    self._check_free(self.folder)
             self._resources = resources.pop_all()
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._resources.__exit__(*failure)
 
-    def _check_free(self, folder: Folder) -> None:
-        if self.resumes:
-            folder.check_free(self._writes, may_differ={"draws"})
-        else:
-            folder.check_free((*self._writes, CHECKPOINT))
+    def _unrecorded(self) -> AbstractContextManager[None]:
+        """Notes on the folder are shown, but are no part of the result."""
+        return notes.sent_to(functools.partial(show, quiet=self.quiet))
+
+    @contextmanager
+    def _claimed(self, output: Path) -> Iterator[Folder]:
+        from genesift.cli.record import describe_run
+        from genesift.io.folder import Folder
+        from genesift.io.lock import locked
+
+        with locked(output):
+            folder = Folder(output, describe_run(self._context))
+            if self.resumes:
+                folder.claim(self._writes, overwrite=self.overwrite, may_differ={"draws"})
+            else:
+                # Beside other results, the checkpoint of an unfinished run would mislead.
+                folder.claim((*self._writes, CHECKPOINT), overwrite=self.overwrite)
+            yield folder
 
     def executor(self, scheduler: str | None) -> Executor | None:
         """The executor for `--scheduler`, connected until the run ends."""
@@ -136,35 +142,42 @@ class Run:
         *,
         stdout: str | None = None,
     ) -> None:
-        """Print the main table (or `stdout`), or fill the folder with all tables and `files`."""
+        """Fill the folder with all tables and `files`, or else print the main table.
+
+        `stdout` is printed in either case. It comes last, as its reader may have gone.
+        """
         from genesift.io.tsv import write_tsv
 
         if self.progress:
             self.progress.close()
         tables = {f"{name}.tsv": table for name, table in result.tables().items()}
-        if self.folder is None or stdout is not None:
-            if stdout is None:
-                write_tsv(next(iter(tables.values())), sys.stdout)
-            else:
-                sys.stdout.write(stdout)
-            sys.stdout.flush()
-        if self.folder is not None:
+        if self.folder:
             if len(result.left_out):
                 tables[LEFT_OUT] = result.left_out
             writers = {name: functools.partial(write_tsv, table) for name, table in tables.items()}
-            self.folder.write({**writers, **(files or {})}, kept=[CHECKPOINT] * self.resumes)
-            self._complete(self.folder, result)
+            self._fill(self.folder, result, {**writers, **(files or {})})
+        if stdout is not None:
+            sys.stdout.write(stdout)
+        elif not self.folder:
+            write_tsv(next(iter(tables.values())), sys.stdout)
+        sys.stdout.flush()
         if not self.quiet and (self.folder or stdout is None):
             log(result.finding())
             if self.folder:
                 log(f"Results are in {self.output}")
 
-    def _complete(self, folder: Folder, result: Result) -> None:
-        """Add the report, and then the record, whatever becomes of the report."""
+    def _fill(self, folder: Folder, result: Result, files: Mapping[str, Content]) -> None:
+        """Write the tables, the report, and then the record, whatever becomes of the report."""
+        with self._unrecorded():
+            folder.write(files, kept=[CHECKPOINT] * self.resumes)
         try:
             if self._report:
                 add_report(folder, result, self._notes)
         finally:
-            messages = [note._asdict() for note in self._notes]
-            seed = result.parameters.get("seed", self.seed)
-            folder.finish({"seed": seed, "parameters": dict(result.parameters), "notes": messages})
+            details = {
+                "seed": result.parameters.get("seed", self.seed),
+                "parameters": dict(result.parameters),
+                "notes": [note._asdict() for note in self._notes],
+            }
+            with self._unrecorded():
+                folder.finish(details)

@@ -1,145 +1,161 @@
 """An output folder: claimed before the work starts, and never left with mixed or cut results."""
 
+import filecmp
+import hashlib
+import itertools
 import json
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
+from genesift import notes
 from genesift.errors import OutputError, listed, option_name
-from genesift.io.atomic import (
-    STAGED_SUFFIX,
-    Content,
-    check_writable,
-    stage,
-    write_atomically,
-    writing,
-)
+from genesift.io import CHECKPOINT, MODEL
+from genesift.io.atomic import Content, stage, write_atomically, writing
 
 RECORD = "run.json"
 # The record waits under this name while results go in, so a killed run still owns its files.
 PENDING = ".run.json"
-LOCK = ".genesift-lock"
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Create the folder if need be and keep other runs out. A killed run leaves no stale lock."""
-    if path.is_file():
-        raise OutputError(f"{path} is a file, but results need a folder. Choose another name.")
-    created = not path.exists()
-    lock = FileLock(path / LOCK)
-    with writing(path):
-        path.mkdir(parents=True, exist_ok=True)
-        check_writable(path / RECORD)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise OutputError(
-                f"Another genesift run is using {path}. Wait for it, or choose another folder."
-            ) from None
-    try:
-        for leftover in path.glob(f".*{STAGED_SUFFIX}"):
-            leftover.unlink()
-        yield
-    finally:
-        with suppress(OSError):
-            (path / LOCK).unlink()
-        lock.release()
-        if created:
-            with suppress(OSError):
-                path.rmdir()
 
 
 class Folder:
-    """The files of one run. `record` holds its `command`, `options` and `inputs`."""
+    """The files of one run. `record` holds its `command`, `options` and `inputs`.
+
+    A file is replaced or removed only if it was claimed, and has not changed since.
+    """
 
     def __init__(self, path: Path, record: Mapping[str, Any]) -> None:
         self.path = path
         self.record = dict(record)
-        self.earlier = _read_record(path / PENDING) or _read_record(path / RECORD)
+        self._earlier = _read_record(path / PENDING) or _read_record(path / RECORD)
+        self._claimed: dict[str, tuple[int, int] | None] = {}
+        self._stale: set[str] = set()
         self._written: list[str] = []
-        self._inputs = {Path(entry["path"]).resolve() for entry in record["inputs"].values()}
+        self._hashes: dict[str, str] = {}
 
-    def check_free(self, names: Collection[str], may_differ: Collection[str] = ()) -> None:
-        """Refuse a folder with a different run, or with other files under our names."""
-        remedy = f"Choose another folder, or pass {option_name('overwrite')}."
-        if self.earlier and (changes := _differences(self.earlier, self.record, may_differ)):
-            raise OutputError(f"{self.path} holds a different run ({'; '.join(changes)}). {remedy}")
-        ours = [*self.earlier["files"], RECORD] if self.earlier else []
-        foreign = [n for n in (*names, RECORD) if n not in ours and (self.path / n).exists()]
-        if foreign:
+    def claim(
+        self, names: Collection[str], *, overwrite: bool, may_differ: Collection[str] = ()
+    ) -> None:
+        """Take the files that this run may write, or refuse the folder before any work is done."""
+        present = [name for name in (*names, RECORD) if (self.path / name).exists()]
+        for name in filter(self._is_input, present):
             raise OutputError(
-                f"{self.path} already holds {listed(foreign)}, from no finished run. {remedy}"
+                f"{self.path / name} is an input of this run, and a result has the same name. "
+                "Choose another folder."
             )
-
-    def check_inputs_are_safe(self, names: Collection[str]) -> None:
-        """Refuse to write over an input, unless it is itself a result of the earlier run."""
-        for name in sorted(set(names) - set(self._earlier_files())):
-            if (self.path / name).resolve() in self._inputs:
-                raise OutputError(
-                    f"{self.path / name} is an input of this run, and a result has the same name. "
-                    "Choose another folder."
-                )
+        earlier = [name for name in self._earlier.get("files", ()) if self._holds(name)]
+        intact = [name for name in earlier if self._is_intact(name)]
+        # Other commands take a model as their input, so only another model replaces it.
+        self._stale = {name for name in intact if name != MODEL and not self._is_input(name)}
+        if not overwrite and (obstacle := self._obstacle(present, earlier, intact, may_differ)):
+            lost = sorted({*present, *self._stale})
+            raise OutputError(
+                f"{obstacle}. Choose another folder, or pass {option_name('overwrite')} to give up "
+                f"{listed(lost, len(lost))}."
+            )
+        claimed = [*intact, *present] if overwrite else intact
+        self._claimed = {name: _stamp(self.path / name) for name in claimed}
 
     def write(self, files: Mapping[str, Content], kept: Collection[str] = ()) -> None:
-        """Put files in place once all are safely on disk. `kept` names others that the run made.
-
-        What is left of an earlier run goes, so that no old figure stands beside new tables.
-        """
-        staged: dict[Path, Path] = {}
+        """Put files in place once all are safely on disk. `kept` names others that the run made."""
+        staged: dict[str, Path] = {}
         try:
             for name, content in files.items():
-                staged[self.path / name] = stage(self.path / name, content)
+                staged[name] = stage(self.path / name, content)
+                self._hashes[name] = sha256(staged[name])
             self._written += [*files, *kept]
-            self._write_pending(sorted({*self._written, *self._earlier_files()}))
+            self._write_pending(files=sorted({*self._written, *self._stale}))
             with writing(self.path):
                 (self.path / RECORD).unlink(missing_ok=True)
-            for target, source in staged.items():
-                with writing(target):
-                    source.replace(target)
-            self._remove_earlier()
+            for name, source in staged.items():
+                with writing(self.path / name):
+                    self._make_room(name, source)
+                    source.replace(self.path / name)
         finally:
             for source in staged.values():
                 source.unlink(missing_ok=True)
 
     def finish(self, details: Mapping[str, Any]) -> None:
-        """Mark the run complete."""
+        """Remove what is left of an earlier run, and mark this one complete."""
+        removed = sorted(filter(self._is_claimed, self._stale - set(self._written)))
+        with writing(self.path):
+            for name in removed:
+                (self.path / name).unlink(missing_ok=True)
+        if removed:
+            notes.note(f"Removed the earlier run's {listed(removed, len(removed))}.")
         self.record.update(details)
-        self._write_pending([name for name in self._written if (self.path / name).exists()])
+        self._write_pending(files=list(filter(self._holds, self._written)), sha256=self._hashes)
         with writing(self.path):
             (self.path / PENDING).replace(self.path / RECORD)
 
-    def _remove_earlier(self) -> None:
-        with writing(self.path):
-            for name in set(self._earlier_files()) - set(self._written):
-                if (self.path / name).resolve() not in self._inputs:
-                    (self.path / name).unlink(missing_ok=True)
+    def _obstacle(
+        self, present: list[str], earlier: list[str], intact: list[str], may_differ: Collection[str]
+    ) -> str | None:
+        if self._earlier and (changes := _differences(self._earlier, self.record, may_differ)):
+            return f"{self.path} holds a different run ({'; '.join(changes)})"
+        ours = [*earlier, RECORD] if self._earlier else []
+        if foreign := [name for name in present if name not in ours]:
+            return f"{self.path} already holds {listed(foreign)}, from no finished run"
+        hashed = self._earlier.get("sha256", {})
+        if edited := [name for name in present if name in hashed and name not in intact]:
+            return f"{self.path} holds {listed(edited)}, changed since the run that wrote it"
+        return None
 
-    def _earlier_files(self) -> list[str]:
-        names = self.earlier["files"] if self.earlier else []
-        return [name for name in names if Path(name).name == name]
+    def _holds(self, name: str) -> bool:
+        return Path(name).name == name and (self.path / name).is_file()
 
-    def _write_pending(self, files: list[str]) -> None:
-        text = json.dumps({**self.record, "files": files}, indent=2, default=str)
+    def _is_input(self, name: str) -> bool:
+        inputs = (Path(entry["path"]) for entry in self.record["inputs"].values())
+        return any(path.exists() and path.samefile(self.path / name) for path in inputs)
+
+    def _is_intact(self, name: str) -> bool:
+        """Whether a file is as the earlier run left it. Without its hash, its time must tell."""
+        path = self.path / name
+        if expected := self._earlier.get("sha256", {}).get(name):
+            return bool(sha256(path) == expected)
+        # An interrupted run moves its checkpoint on, and writes no record.
+        return name == CHECKPOINT or path.stat().st_mtime_ns <= self._earlier["time"]
+
+    def _is_claimed(self, name: str) -> bool:
+        return _stamp(self.path / name) == self._claimed.get(name)
+
+    def _make_room(self, name: str, new: Path) -> None:
+        """Keep, under another name, a file that someone saved while the run was working."""
+        path = self.path / name
+        if path.exists() and not self._is_claimed(name) and not filecmp.cmp(path, new, False):
+            names = (path.with_stem(f"{path.stem}.kept{number}") for number in itertools.count(1))
+            aside = path.rename(next(name for name in names if not name.exists()))
+            notes.warn(f"{path} had been changed, so that version is now {aside}.")
+
+    def _write_pending(self, **entries: object) -> None:
+        text = json.dumps({**self.record, **entries}, indent=2, default=str)
         write_atomically(self.path / PENDING, text + "\n")
 
 
-def _read_record(path: Path) -> dict[str, Any] | None:
-    """The record of an earlier run, or None if the file is absent or not one of ours."""
+def sha256(path: Path) -> str:
+    """A file's hash, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    """The record of an earlier run and its `time`; empty if the file is absent or not ours."""
     try:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError):
-        return None
+        return {}
     match record:
         case {"command": str(), "options": dict(), "inputs": dict(inputs), "files": list(files)}:
-            whole = all(isinstance(name, str) for name in files) and all(
-                isinstance(entry, dict) for entry in inputs.values()
-            )
-            return dict(record) if whole else None
-    return None
+            mappings = [*inputs.values(), record.get("sha256", {})]
+            if all(isinstance(name, str) for name in files) and all(
+                isinstance(entry, dict) for entry in mappings
+            ):
+                return {**record, "time": path.stat().st_mtime_ns}
+    return {}
 
 
 def _differences(

@@ -71,6 +71,7 @@ def train(
 
     STATS has a count and a probability vector on each line, as from `prequel --suff-stats`.
     """
+    from genesift.io.atomic import writing
     from genesift.pbs import read_stats, train_pbs_code, untrained_pbs_code
     from genesift.pbs.files import log_text
 
@@ -91,13 +92,13 @@ def train(
             threads=threads,
             progress=not quiet,
         )
-    click.echo(code.to_text(), nl=False)
-    if log:
-        from genesift.io.atomic import writing
-
-        # Not replaced atomically, because the log may be a device such as /dev/stderr.
-        with writing(log):
-            log.write_text(log_text(code.steps))
+    try:
+        click.echo(code.to_text(), nl=False)
+    finally:
+        if log:
+            # Not replaced atomically, because the log may be a device such as /dev/stderr.
+            with writing(log):
+                log.write_text(log_text(code.steps))
 
 
 @command.command()

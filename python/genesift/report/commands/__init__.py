@@ -1,15 +1,10 @@
 """What each kind of result shows. Each module here registers one function with `describe`."""
 
-from __future__ import annotations
-
 from functools import singledispatch
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from genesift.errors import OptionError
-
-if TYPE_CHECKING:
-    from genesift.report.content import Report
+from genesift.report.content import Report
 
 _HOMES = {
     "inspect": "genesift.inspection",
