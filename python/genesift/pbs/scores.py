@@ -9,7 +9,7 @@ from genesift._runtime.checks import real_number
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, OptionError
 from genesift.pbs.code import PbsCode
-from genesift.pbs.tree_model import TreeModel
+from genesift.pbs.tree_model import EQUAL_INPUT, TreeModel
 
 if TYPE_CHECKING:
     import numpy as np
@@ -53,7 +53,6 @@ def score_rows(
 ) -> Iterator[NDArray[np.float64]]:
     """The rows of `score_matrix`, one at a time. The arguments are the same."""
     import numpy as np
-    from scipy.linalg import expm
 
     length = real_number("branch_length", branch_length, 0, MAX_BRANCH_LENGTH)
     states = len(model.background)
@@ -64,7 +63,7 @@ def score_rows(
             f"The model has {states} states, but the code has {code.dimension} dimensions. "
             "Use a model and a code of the same alphabet."
         )
-    odds = expm(np.array(model.rates) * length).clip(min=0) / model.background
+    odds = _transitions(model, length) / model.background
     left = odds if code is None else code.letters @ odds
     right = None if code is None or half else code.letters
 
@@ -73,3 +72,18 @@ def score_rows(
         return np.log2(row if right is None else right @ row)
 
     return map(scores, left)
+
+
+def _transitions(model: TreeModel, length: float) -> NDArray[np.float64]:
+    """The probability of each state (column) at this distance from each state (row)."""
+    import numpy as np
+
+    rates = np.array(model.rates)
+    if model.name in EQUAL_INPUT:
+        # PHAST's closed form. The exponential differs in the sixth decimal, since the frequencies
+        # in a file do not quite sum to 1.
+        scale = rates[1, 0] - rates[0, 0]
+        return np.asarray(np.eye(len(rates)) - np.expm1(-scale * length) * rates / scale)
+    from scipy.linalg import expm
+
+    return np.asarray(expm(rates * length).clip(min=0))

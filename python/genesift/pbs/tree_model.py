@@ -8,6 +8,8 @@ from genesift.errors import DataError
 from genesift.io.text import FilePath, open_text
 
 MAX_FILE_SIZE = 1 << 24
+EQUAL_INPUT = ("JC69", "F81")
+"""The models in which a change's rate depends only on its target. PHAST ignores their RATE_MAT."""
 
 
 class TreeModel(NamedTuple):
@@ -20,6 +22,8 @@ class TreeModel(NamedTuple):
     """The rate of change from each state (row) to each state (column)."""
     branch_lengths: tuple[float, ...]
     """Of every branch below the root, in preorder. Empty unless the tree gives them all."""
+    name: str = ""
+    """The kind of model, such as "REV" or "F81", in capitals."""
 
 
 class _Entry(NamedTuple):
@@ -56,18 +60,26 @@ def read_tree_model(path: FilePath) -> TreeModel:
         (0.3, 0.2, 0.2, 0.3)
     """
     entries = _entries(path)
-    for key in ("ALPHABET", "BACKGROUND", "RATE_MAT"):
+    name = entries["SUBST_MOD"].text.strip().upper() if "SUBST_MOD" in entries else ""
+    for key in ("ALPHABET", "BACKGROUND", *["RATE_MAT"] * (name not in EQUAL_INPUT)):
         if key not in entries:
             raise DataError(f"{path} has no {key}: line. Give a .mod file, as phyloFit writes.")
+    if "ALT_MODEL" in entries:
+        raise entries["ALT_MODEL"].fault("gives some branches their own model, but scores need one")
     background = entries["BACKGROUND"].numbers()
-    if min(background, default=0) <= 0 or abs(sum(background) - 1) > 0.01:
+    states = len(background)
+    if (
+        states < 2
+        or not 0 < min(background) <= max(background) < 1
+        or abs(sum(background) - 1) > 0.01
+    ):
         raise entries["BACKGROUND"].fault("must hold frequencies above 0 that sum to 1")
-    return TreeModel(
-        tuple(entries["ALPHABET"].text.split()),
-        background,
-        _rates(entries["RATE_MAT"], len(background)),
-        _branch_lengths(entries["TREE"]) if "TREE" in entries else (),
-    )
+    if name in EQUAL_INPUT:
+        rates = _equal_input_rates(background if name == "F81" else (1 / states,) * states)
+    else:
+        rates = _rates(entries["RATE_MAT"], states)
+    lengths = _branch_lengths(entries["TREE"]) if "TREE" in entries else ()
+    return TreeModel(tuple(entries["ALPHABET"].text.split()), background, rates, lengths, name)
 
 
 def _entries(path: FilePath) -> dict[str, _Entry]:
@@ -80,10 +92,18 @@ def _entries(path: FilePath) -> dict[str, _Entry]:
     entries: dict[str, _Entry] = {}
     line = 1 + before.count("\n")
     for key, value in zip(parts[::2], parts[1::2], strict=True):
-        # Models for single branches follow the main one, and repeat its keys.
         entries.setdefault(key.upper(), _Entry(f"{path} line {line}: {key}", value))
         line += value.count("\n")
     return entries
+
+
+def _equal_input_rates(targets: tuple[float, ...]) -> tuple[tuple[float, ...], ...]:
+    """Scaled to one substitution per unit of branch length."""
+    scale = 1 / (1 - sum(share**2 for share in targets))
+    return tuple(
+        tuple(scale * (share - (start == end)) for end, share in enumerate(targets))
+        for start in range(len(targets))
+    )
 
 
 def _rates(entry: _Entry, states: int) -> tuple[tuple[float, ...], ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -188,9 +189,11 @@ def score_matrix(
     code = None if no_pbs or code_file is None else load_pbs_code(code_file)
     if not (lengths := lengths or model.branch_lengths):
         raise DataError(f"{model_file} has no tree with branch lengths. Give --branch-length.")
-    matrices = [(length, score_rows(model, length, code, half=half_pbs)) for length in lengths]
+    rows_at = partial(score_rows, model, code=code, half=half_pbs)
+    for length in lengths:
+        rows_at(length)  # checks its arguments before anything is printed
     code_name = None if no_pbs else str(code_file)
-    for line in score_lines(matrices, str(model_file), model.alphabet, code_name, half_pbs):
+    for line in score_lines(lengths, rows_at, str(model_file), model.alphabet, code_name, half_pbs):
         sys.stdout.buffer.write(line.encode(errors="surrogateescape"))
 
 
