@@ -7,13 +7,28 @@ use crate::{Error, Result};
 
 const CACHE_LINE: usize = 64;
 
+/// Bytes as people say them.
+///
+/// ```
+/// use genesift_core::memory::size_text;
+///
+/// assert_eq!([4.2e9, 3.5e7, 2048.0].map(size_text), ["4.2 GB", "35.0 MB", "2.0 kB"]);
+/// ```
+pub fn size_text(bytes: f64) -> String {
+    match bytes {
+        1e9.. => format!("{:.1} GB", bytes / 1e9),
+        1e6.. => format!("{:.1} MB", bytes / 1e6),
+        _ => format!("{:.1} kB", bytes / 1e3),
+    }
+}
+
 /// An empty vector with room for `capacity` items; `what` names them in the error.
 pub fn with_capacity<T>(capacity: usize, what: &str) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items.try_reserve_exact(capacity).map_err(|_| {
-        let gigabytes = capacity as f64 * size_of::<T>() as f64 / 1e9;
+        let size = size_text(capacity as f64 * size_of::<T>() as f64);
         Error::TooLarge(format!(
-            "there is not enough memory for {what} ({gigabytes:.1} GB); use less data or a larger machine"
+            "there is not enough memory for {what} ({size}); use less data or a larger machine"
         ))
     })?;
     Ok(items)

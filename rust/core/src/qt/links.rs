@@ -69,10 +69,10 @@ impl<'a> Links<'a> {
             bytes += rows[known..].iter().map(Linked::bytes).sum::<usize>();
             if bytes > budget {
                 return Err(Error::TooLarge(format!(
-                    "The diameter rule needs more than the {:.1} GB that is free for the pairs \
+                    "The diameter rule needs more than the {} that is free for the pairs \
                      that reach this threshold. Raise the threshold, filter the table or use the \
                      radius rule.",
-                    budget as f64 / 1e9
+                    crate::memory::size_text(budget as f64)
                 )));
             }
         }
