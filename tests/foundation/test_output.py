@@ -1,7 +1,9 @@
+import csv
 import hashlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -10,10 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import genesift as gs
 from genesift import OutputError
 from genesift.io.atomic import write_atomically
 from genesift.io.tsv import as_text, original_text, write_tsv
-from support import CASES, LABELLED_GOLUB
+from support import CASES, LABELLED_GOLUB, noise
 
 SELECT = ("select", CASES / "04_expr.tsv", "--labels", CASES / "04_labels_shuffled.tsv")
 QUICK = (*SELECT, "--method", "gpas", "--draws", 100, "--no-report")
@@ -42,10 +45,54 @@ def test_the_formula_escape_is_reversible(cell):
     assert original_text(as_text(cell)) == cell
 
 
-def test_formulas_stay_text_and_numbers_stay_numbers():
+def written(table):
     file = io.StringIO()
-    write_tsv(pd.DataFrame({"=id": ["=1+1", "@A1", "-2+3", "-1"], "x": [-1.5, 0, 1, None]}), file)
-    assert file.getvalue() == "'=id\tx\n'=1+1\t-1.5\n'@A1\t0.0\n'-2+3\t1.0\n-1\t\n"
+    write_tsv(table, file)
+    return file.getvalue()
+
+
+def test_formulas_stay_text_and_numbers_and_genotypes_stay_as_they_are():
+    table = pd.DataFrame({"=id": ["=1+1", "@A1", "-2+3", "-1", "+/-"], "x": [-1.5, 0, 1, 2, None]})
+    assert list(csv.reader(io.StringIO(written(table)), delimiter="\t")) == [
+        ["'=id", "x"],
+        ["'=1+1", "-1.5"],
+        ["'@A1", "0.0"],
+        ["'-2+3", "1.0"],
+        ["-1", "2.0"],
+        ["+/-", ""],
+    ]
+    assert original_text("'+/-") == "+/-"
+
+
+@given(st.lists(st.floats(), min_size=1))
+def test_numbers_are_written_as_pandas_writes_them(values):
+    table = pd.DataFrame({"x": values, "n": pd.array([None, *range(len(values) - 1)], "Int64")})
+    table["is"] = table["x"] > 0
+    assert written(table) == table.to_csv(sep="\t", index=False, lineterminator="\n")
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_r_reads_every_row(tmp_path):
+    names = ["+/+", "-/-", "5'-nucleotidase", "clone #4", "+ve", "last"]
+    (tmp_path / "a.tsv").write_text(written(pd.DataFrame({"id": names, "x": 1.5})))
+    script = r"writeLines(read.table('a.tsv', header = TRUE, sep = '\t')$id)"
+    read = subprocess.check_output(["Rscript", "-e", script], cwd=tmp_path, text=True)
+    assert list(map(original_text, read.splitlines())) == names
+
+
+def test_a_cdt_file_quotes_its_quotes(cli, saved, tmp_path):
+    saved('id\tdescription\ta\tb\ng1\t"5"" end"\t1.5\t2\ng2\tplain\t3.5\t1\ng3\tplain\t0.5\t-1\n')
+    cli("kmeans", "input", "-k", 1, "-o", "out")
+    assert 'g1\t"cluster_1 | 5"" end"\t1\t' in (tmp_path / "out/clusters.cdt").read_text()
+
+
+def test_a_cls_file_has_plain_names_and_only_labelled_samples():
+    X = pd.DataFrame(noise([6], 8)[0], list("abcdef"))
+    y = pd.Series(["+/+", None, "+ve", "+/+", "+ve", "+ve"], X.index)
+    files = gs.inspect_table(X, y).files("gct")
+    assert files["labels.cls"] == "5 2 1\n# +/+ +ve\n0 1 0 1 1\n"
+    files["expression.gct"](gct := io.StringIO())
+    assert gct.getvalue().splitlines()[2].split("\t")[2:] == list("acdef")
 
 
 def test_the_record_describes_the_run(cli, tmp_path):

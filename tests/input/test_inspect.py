@@ -49,7 +49,7 @@ def test_text_stays_text_in_a_spreadsheet_and_reads_back(tmp_path, format):
     values[0, 0] = values[-1, -1] = np.nan
     X = pd.DataFrame(values, TEXTS, TEXTS)
     X.attrs["descriptions"] = dict(zip(TEXTS, TEXTS[::-1], strict=True))
-    y = pd.Series(["=a", "-b", None] * 4, TEXTS)
+    y = pd.Series(["=a", "-b", None if format == "tsv" else "c"] * 4, TEXTS)
     gs.inspect_table(X, y).write(tmp_path, format)
     for path in tmp_path.iterdir():
         with path.open(newline="", encoding="utf-8") as file:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from genesift import notes
 from genesift._options import TableFormat
 from genesift._runtime.checks import one_of
 from genesift.errors import OutputError, counted, listed, option_name
@@ -116,15 +118,19 @@ class Inspection(Result):
 
     def files(self, format: TableFormat = "tsv") -> dict[str, Content]:
         """The clean table and its labels, by file name. `format` is "tsv" or "gct"."""
-        write = write_gct if one_of("format", format, TableFormat) == "gct" else write_table
-        files: dict[str, Content] = {
-            f"expression.{format}": functools.partial(write, as_matrix(self.table))
-        }
-        if self.labels is not None:
-            sheet = pd.DataFrame({"sample": self.labels.index, "class": self.labels.to_numpy()})
+        is_gct = one_of("format", format, TableFormat) == "gct"
+        matrix, labels = as_matrix(self.table), self.labels
+        if is_gct and labels is not None and labels.hasnans:
+            unlabelled = listed(labels.index[labels.isna()])
+            notes.note(f"CLS needs a class for each sample, so the files leave out {unlabelled}.")
+            matrix, labels = matrix.take(np.flatnonzero(labels.notna())), labels.dropna()
+        write = write_gct if is_gct else write_table
+        files: dict[str, Content] = {f"expression.{format}": functools.partial(write, matrix)}
+        if labels is not None:
+            sheet = pd.DataFrame({"sample": labels.index, "class": labels.to_numpy()})
             files["labels.tsv"] = functools.partial(write_tsv, sheet)
-            if format == "gct":
-                files["labels.cls"] = cls_text(self.labels.tolist())
+            if is_gct:
+                files["labels.cls"] = cls_text(labels.tolist())
         return files
 
     def write(

@@ -8,7 +8,6 @@ from genesift import notes
 from genesift.errors import DataError, counted, listed, option_name
 from genesift.io.lines import Line, Lines, clean, held
 from genesift.io.numbers import BadCellError, NumberParser, as_code
-from genesift.io.tsv import as_text
 from genesift.matrix import Floats
 
 _SIZE_LINE = re.compile(r"\s*([0-9]{1,9})\s+([0-9]{1,9})(\s+1)?\s*")
@@ -158,7 +157,7 @@ def cls_text(labels: Sequence[object]) -> str:
     codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
     names: list[str] = []
     for label in codes:
-        name = "NA" if label is None else as_text(re.sub(r'[\s",;]+', "_", str(label)))
+        name = re.sub(r'[\s",;]+', "_", str(label))
         while name in names:
             name += "_"
         names.append(name)

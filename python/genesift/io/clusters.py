@@ -13,7 +13,7 @@ import pandas as pd
 from genesift._core.numbers import format_cells
 from genesift._options import Axis
 from genesift.io.atomic import Content
-from genesift.io.tsv import as_text
+from genesift.io.tsv import as_text, quoted
 from genesift.matrix import Matrix
 
 _BREAKS = re.compile(r"[\t\r\n]+")
@@ -49,7 +49,7 @@ def write_cdt(labels: pd.Series, matrix: Matrix, of: Axis, file: TextIO) -> None
     order = names.get_indexer(labels.index)
     clusters = [f"cluster_{number}" if number else "none" for number in labels.tolist()]
     columns = order if of == "samples" else slice(None)
-    samples = [_cell(name) for name in matrix.samples[columns]]
+    samples = [_cdt_cell(name) for name in matrix.samples[columns]]
 
     print("UNIQID", "NAME", "GWEIGHT", *samples, sep="\t", file=file)
     if of == "samples":
@@ -62,9 +62,15 @@ def write_cdt(labels: pd.Series, matrix: Matrix, of: Axis, file: TextIO) -> None
         if of == "genes":
             name = f"{clusters[row]} | {name}"
         cells = format_cells(matrix.values[columns, position], brief=True)
-        file.write(f"{_cell(gene)}\t{_cell(name)}\t1{cells}\n")
+        file.write(f"{_cdt_cell(gene)}\t{_cdt_cell(name)}\t1{cells}\n")
 
 
 def _cell(text: object) -> str:
-    """Neither format has quoting, so a tab or a line break becomes a space."""
+    """Both formats are read line by line, so a tab or a line break becomes a space."""
     return as_text(_BREAKS.sub(" ", str(text)))
+
+
+def _cdt_cell(text: object) -> str:
+    """Java TreeView parses double quotes."""
+    cell = _cell(text)
+    return quoted(cell) if '"' in cell else cell

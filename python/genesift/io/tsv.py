@@ -1,13 +1,21 @@
-"""Tab-separated output that a spreadsheet opens without running any of it."""
+"""Tab-separated output that R reads whole, and a spreadsheet opens without running any of it."""
 
 import re
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
+
+from genesift._core.tsv import float_cells
 
 # Apostrophes that are already there count too, which makes the escape reversible.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
+_HARMLESS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[-+/]+")
+"""Numbers, and genotypes such as +/-."""
+_NEEDS_QUOTES = re.compile("[\t\n\r\"'#]")
+"""To R's `read.table`, a bare apostrophe opens a quotation and a bare # ends the line."""
+_MAY_CHANGE = re.compile(r"[\t\n\r\"'#=+\-@]")
+_BLOCK_CELLS = 200_000
 
 
 def as_text(cell: str) -> str:
@@ -17,18 +25,33 @@ def as_text(cell: str) -> str:
 
 def original_text(cell: str) -> str:
     """Undo `as_text`."""
-    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def quoted(cell: str) -> str:
+    """A cell in double quotes, with its own doubled."""
+    return '"' + cell.replace('"', '""') + '"'
+
+
+def tsv_cell(text: str) -> str:
+    """Text as a cell of a tab-separated file."""
+    cell = as_text(text)
+    return quoted(cell) if _NEEDS_QUOTES.search(cell) else cell
 
 
 def write_tsv(table: pd.DataFrame, file: TextIO) -> None:
     """Write a table without its index; a missing value is an empty cell."""
-    safe = table.copy(deep=False)
-    for position, dtype in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            cells = [
-                as_text(cell) if isinstance(cell, str) else cell
-                for cell in table.iloc[:, position].tolist()
-            ]
-            safe.isetitem(position, pd.array(cells, dtype=object))
-    header = [as_text(str(name)) for name in table.columns]
-    safe.to_csv(file, sep="\t", index=False, header=header, lineterminator="\n")
+    file.write("\t".join(tsv_cell(str(name)) for name in table.columns) + "\n")
+    step = max(_BLOCK_CELLS // max(table.shape[1], 1), 1000)
+    for start in range(0, len(table), step):
+        columns = [_cells(column) for _, column in table.iloc[start : start + step].items()]
+        file.write("\n".join(map("\t".join, zip(*columns, strict=True))) + "\n")
+
+
+def _cells(column: pd.Series) -> list[str]:
+    if column.dtype == np.float64:
+        return float_cells(column.to_numpy())
+    cells = list(map(str, column.tolist()))
+    for position in np.flatnonzero(column.isna()):
+        cells[position] = ""
+    return list(map(tsv_cell, cells)) if _MAY_CHANGE.search("".join(cells)) else cells

@@ -15,6 +15,7 @@ mod qt;
 mod random;
 mod runner;
 mod states;
+mod tsv;
 mod univariate;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
@@ -32,6 +33,7 @@ const SUBMODULES: &[(&str, Register)] = &[
     ("qt", qt::register),
     ("random", random::register),
     ("states", states::register),
+    ("tsv", tsv::register),
 ];
 
 #[pymodule]

@@ -15,6 +15,7 @@ pub mod pairs;
 pub mod pbs;
 pub mod qt;
 pub mod states;
+pub mod tsv;
 pub mod univariate;
 
 mod best;
