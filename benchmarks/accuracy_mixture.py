@@ -1,6 +1,6 @@
 """Print the accuracy tables of docs/mixture.md: `python benchmarks/accuracy_mixture.py`.
 
-It needs the public tables in ../shared/data/expression, scikit-learn, and R with mclust.
+It needs the public tables in $GENESIFT_DATA/expression, scikit-learn, and R with mclust.
 Each peer gets the preprocessed genes that genesift chose, with gaps filled by the gene's mean.
 """
 

@@ -1,6 +1,6 @@
 """Print the recovery tables of docs/motif.md: `python benchmarks/accuracy_motif.py [TABLE...]`.
 
-The tables are `real`, `fly`, `planted` and `shuffled`. All but `planted` need ../shared/data.
+The tables are `real`, `fly`, `planted` and `shuffled`. All but `planted` need GENESIFT_DATA.
 """
 
 import sys

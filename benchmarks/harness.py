@@ -4,6 +4,7 @@ Each `bench_*.py` has a `run()` that yields `Row`s; `run.py` prints them all.
 """
 
 import multiprocessing
+import os
 import resource
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from typing import Any
 import genesift as gs
 
 ROOT = Path(__file__).parents[1]
-SHARED = ROOT.parent / "shared" / "data"
+SHARED = Path(os.environ.get("GENESIFT_DATA") or ROOT.parent / "shared" / "data").resolve()
+"""The public data sets that benchmarks/README.md lists."""
 
 
 @dataclass(frozen=True)

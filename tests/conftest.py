@@ -34,9 +34,9 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real data beside the project; the test skips without it."""
+    """The folder of public data sets; the test skips without it."""
     if not SHARED.is_dir():
-        pytest.skip("needs ../shared/data")
+        pytest.skip("needs the public data sets: set GENESIFT_DATA")
     return SHARED
 
 

@@ -14,7 +14,8 @@ EXAMPLES = ROOT / "examples"
 GOLUB, GOLUB_LABELS = EXAMPLES / "golub3051.tsv.gz", EXAMPLES / "golub3051.labels.tsv"
 LABELLED_GOLUB = (GOLUB, "--labels", GOLUB_LABELS)
 CASES = ROOT / "tests" / "data" / "cases"
-SHARED = ROOT.parent / "shared" / "data"
+SHARED = Path(os.environ.get("GENESIFT_DATA") or ROOT.parent / "shared" / "data").resolve()
+"""The public data sets that benchmarks/README.md lists."""
 
 
 def noise(sizes, genes, seed=0, missing=0.0):
