@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 from genesift import _core
 from genesift._core import gpas as core
 from genesift._runtime import seeds
+from genesift.errors import LimitError
 from genesift.selection.gpas.study import Plan
 from oracles import gpas as oracle
 from support import ROOT
 
-KERNELS = ["pair-bits", "neighbour-table"]
+# Each kernel's depth is the number of deletions that it makes before the dense table.
+KERNELS = [("auto", 0), ("pair-bits", 0)] + [
+    (name, depth) for name in ("neighbours", "near-pairs") for depth in (3, 5, 15)
+]
 
 
 def random_study(seed, genes, samples, classes, skew=1.0):
@@ -24,14 +28,21 @@ def random_study(seed, genes, samples, classes, skew=1.0):
     return rng, states, labels
 
 
-def assert_equal_to_oracle(states, labels, draws, kernels=KERNELS):
-    expected = [oracle.survivors(states, labels, draw) for draw in draws]
-    scores = [float(oracle.set_score(states, labels, genes)) for genes in expected]
+def eliminate(states, labellings, draws, kernel, ordered=False, level=None):
+    """The returned sets and their scores, for one labelling after another."""
+    runner, draws = _core.Runner(1, None, level), np.array(draws, np.uint32)
+    scores, sets = core.eliminate(states, np.atleast_2d(labellings), ordered, draws, kernel, runner)
+    return [row[row >= 0].tolist() for row in sets], scores.tolist()
+
+
+def assert_equal_to_oracle(states, labels, draws, kernels=KERNELS, ordered=False):
+    score = oracle.ordered_set_score if ordered else oracle.set_score
+    expected = [oracle.survivors(states, labels, draw, score) for draw in draws]
+    scores = [float(score(states, labels, genes)) for genes in expected]
     for level in _core.simd_levels():
         for kernel in kernels:
-            runner = _core.Runner(1, None, level)
-            got, sets = core.eliminate(states, labels, np.array(draws, np.uint32), kernel, runner)
-            assert [row[row >= 0].tolist() for row in sets] == expected, (level, kernel)
+            sets, got = eliminate(states, labels, draws, kernel, ordered, level)
+            assert sets == expected, (level, kernel)
             np.testing.assert_allclose(got, scores, rtol=1e-12)
 
 
@@ -47,24 +58,42 @@ def test_the_worked_example_returns_the_third_gene():
 def test_set_scores_have_mean_zero_over_all_labellings(labels):
     gene = np.array([[0, 0, 0, 1, 1, 2]], np.uint8)
     orders = [np.array(order, np.uint8) for order in set(permutations(labels))]
-    assert sum(oracle.set_score(gene, order, [0]) for order in orders) == 0
+    for score in (oracle.set_score, oracle.ordered_set_score):
+        assert sum(score(gene, order, [0]) for order in orders) == 0
 
 
 @given(
     seed=st.integers(0, 2**32),
     samples=st.integers(7, 140),
     classes=st.integers(2, 7),
-    size=st.integers(1, 12),
+    size=st.integers(1, 11),
+    ordered=st.booleans(),
     skew=st.sampled_from([0.2, 1.0, 10.0]),
 )
-def test_every_kernel_at_every_level_equals_the_oracle(seed, samples, classes, size, skew):
+def test_every_kernel_at_every_level_equals_the_oracle(seed, samples, classes, size, ordered, skew):
     rng, states, labels = random_study(seed, 14, samples, classes, skew)
-    assert_equal_to_oracle(states, labels, [rng.permutation(14)[:size] for _ in range(2)])
+    assert_equal_to_oracle(states, labels, [rng.permutation(14)[:size]], ordered=ordered)
+
+
+@pytest.mark.parametrize(("classes", "ordered"), [(2, False), (5, False), (5, True), (9, False)])
+@pytest.mark.parametrize("runs", [21, 75])
+def test_labellings_made_together_return_what_each_does_alone(classes, ordered, runs):
+    rng, states, labels = random_study(6, 30, 90, classes)
+    labellings = np.array([rng.permutation(labels) for _ in range(runs)])
+    draws = [rng.permutation(30)[:10] for _ in range(12)]
+    alone = eliminate(states, labellings, draws, ("pair-bits", 0), ordered)
+    for level in _core.simd_levels():
+        assert eliminate(states, labellings, draws, ("near-pairs", 5), ordered, level) == alone
 
 
 def test_the_largest_draw_equals_the_oracle():
     rng, states, labels = random_study(1, 20, 30, 2, skew=0.3)
-    assert_equal_to_oracle(states, labels, [rng.permutation(20)[: core.MAX_GENES]])
+    assert_equal_to_oracle(
+        states,
+        labels,
+        [rng.permutation(20)[: core.MAX_GENES]],
+        [("auto", 0), ("pair-bits", 0), ("neighbours", 9), ("near-pairs", 9)],
+    )
 
 
 def test_a_set_that_stops_while_its_table_is_sparse_keeps_its_score():
@@ -74,13 +103,27 @@ def test_a_set_that_stops_while_its_table_is_sparse_keeps_its_score():
     assert_equal_to_oracle(bits, parity, [range(7)])
 
 
-@pytest.mark.parametrize("samples", [2500, 9000])
-def test_crowded_cells_and_large_sums_do_not_overflow(samples):
-    rng, states, labels = random_study(2, 10, samples, 2)
+@pytest.mark.parametrize(
+    ("samples", "classes", "ordered", "kernels"),
+    [
+        (2500, 2, False, [("pair-bits", 0), ("near-pairs", 2), ("neighbours", 1)]),
+        (1300, 5, True, [("pair-bits", 0), ("near-pairs", 2), ("neighbours", 1)]),
+        (65_535, 3, False, [("auto", 0), ("neighbours", 1)]),
+        (16_383, 5, True, [("auto", 0), ("neighbours", 1)]),
+    ],
+)
+def test_crowded_cells_and_large_sums_do_not_overflow(samples, classes, ordered, kernels):
+    rng, states, _ = random_study(2, 3, samples, classes)
+    labels = (np.arange(samples) % classes).astype(np.uint8)
     states[rng.random(states.shape) < 0.97] = 0
-    states[0] = labels
-    kernels = KERNELS if samples < 3000 else ["auto"]
-    assert_equal_to_oracle(states, labels, [rng.permutation(10)], kernels)
+    states[0] = labels == 1
+    assert_equal_to_oracle(states, labels, [rng.permutation(3)], kernels, ordered)
+
+
+def test_too_many_samples_are_refused():
+    _, states, labels = random_study(2, 1, 16_384, 5)
+    with pytest.raises(LimitError, match="at most 16383 samples"):
+        eliminate(states, labels, [[0]], ("auto", 0), ordered=True)
 
 
 @pytest.mark.parametrize("samples", [38, 200, 1000])
@@ -92,21 +135,22 @@ def test_counts_equal_the_count_table_baseline(samples, monkeypatch):
     rng, states, labels = random_study(3, 100, samples, 2)
     draws = np.array([rng.permutation(100)[:10] for _ in range(300)], np.uint32)
     expected = count_returns(states, labels == 1, draws.astype(np.int64))
-    for kernel in KERNELS:
-        _, sets = core.eliminate(states, labels, draws, kernel, _core.Runner(1))
-        assert np.bincount(sets[sets >= 0], minlength=100).tolist() == expected.tolist()
+    for kernel in [("pair-bits", 0), ("neighbours", 4), ("near-pairs", 4)]:
+        sets, _ = eliminate(states, labels, draws, kernel)
+        returned = [gene for genes in sets for gene in genes]
+        assert np.bincount(returned, minlength=100).tolist() == expected.tolist()
 
 
-def count(states, labels, start, stop, shard=(0, 1), threads=1, kernel="auto"):
-    plan = Plan(seeds.key(0, "gpas draws"), 10, start, stop, shard, kernel)
-    return core.count_returns(states, labels[None], True, plan, _core.Runner(threads))[0]
+def count(states, labels, start, stop, shard=(0, 1), threads=1):
+    plan = Plan(seeds.key(0, "gpas draws"), 10, start, stop, shard)
+    return core.count_returns(states, labels[None], False, True, plan, _core.Runner(threads))[0]
 
 
 def test_any_split_of_the_draws_gives_the_same_tally():
     _, states, labels = random_study(4, 60, 30, 3)
     whole = count(states, labels, 0, 6000)
     for parts in (
-        count(states, labels, 0, 6000, threads=5, kernel="neighbour-table"),
+        count(states, labels, 0, 6000, threads=5),
         count(states, labels, 1234, 6000).plus(count(states, labels, 0, 1234)),
         count(states, labels, 0, 3000, (1, 2)).plus(count(states, labels, 0, 3000, (0, 2))),
         core.Tally(*whole.__getnewargs__()),

@@ -35,7 +35,7 @@ def test_golubs_known_markers_lead_with_defaults(golub):
     assert genes.loc["M27891_at", "q_value"] <= 0.1
     assert genes.loc["M27891_at", "higher_in"] == "AML"
     assert (genes["score"] == genes["returns"] / genes["draws"]).all()
-    assert genes["draws"].sum() == 5_000_000
+    assert genes["draws"].sum() == 10 * 100 * 3051
     assert "q ≤ 0.1" in result.finding()
 
 

@@ -45,11 +45,23 @@ def _change(states, labels, before, after):
     return change / 2 + merged * unlike / (n * n * (n - 1))
 
 
-def survivors(states, labels, draw):
+def ordered_set_score(states, labels, genes):
+    """A(S) for ordered classes: over the pairs that share a cell, zᵢzⱼ + Σz²/(n(n − 1))."""
+    n = len(labels)
+    z = [label - Fraction(int(labels.sum()), n) for label in labels.tolist()]
+    cells = {}
+    for profile, value in zip(map(tuple, states[list(genes)].T.tolist()), z, strict=True):
+        cells.setdefault(profile, []).append(value)
+    squares = sum(value**2 for value in z)
+    products = (sum(sum(cell) ** 2 for cell in cells.values()) - squares) / 2
+    return products + pairs_sharing_a_cell(states, genes) * squares / (n * (n - 1))
+
+
+def survivors(states, labels, draw, score=set_score):
     genes = list(draw)
     while genes:
-        scores = [gpas(states, labels, genes, gene) for gene in genes]
-        if max(scores) < 0:
+        scores = [score(states, labels, [g for g in genes if g != gene]) for gene in genes]
+        if max(scores) < score(states, labels, genes):
             break
         del genes[scores.index(max(scores))]
     return sorted(genes)

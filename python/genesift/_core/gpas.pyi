@@ -8,10 +8,10 @@ from . import Runner
 __all__ = [
     "MAX_GENES",
     "Tally",
+    "cost",
     "count_co_returns",
     "count_returns",
     "eliminate",
-    "seconds_per_draw",
 ]
 
 MAX_GENES: int
@@ -30,8 +30,6 @@ class _Plan(Protocol):
     def stop(self) -> int: ...
     @property
     def shard(self) -> tuple[int, int]: ...
-    @property
-    def kernel(self) -> str: ...
 
 @final
 class Tally:
@@ -59,6 +57,7 @@ class Tally:
 def count_returns(
     states: NDArray[np.uint8],
     labellings: NDArray[np.uint8],
+    ordered: bool,
     first_is_real: bool,
     plan: _Plan,
     runner: Runner,
@@ -66,17 +65,23 @@ def count_returns(
 def count_co_returns(
     states: NDArray[np.uint8],
     labellings: NDArray[np.uint8],
+    ordered: bool,
     genes: NDArray[np.uint32],
     plan: _Plan,
     runner: Runner,
 ) -> list[tuple[_Counts, _Counts]]: ...
 def eliminate(
     states: NDArray[np.uint8],
-    labels: NDArray[np.uint8],
+    labellings: NDArray[np.uint8],
+    ordered: bool,
     draws: NDArray[np.uint32],
-    kernel: str,
+    kernel: tuple[str, int],
     runner: Runner,
 ) -> _Sets: ...
-def seconds_per_draw(
-    states: NDArray[np.uint8], labels: NDArray[np.uint8], draw_size: int
-) -> float: ...
+def cost(
+    states: NDArray[np.uint8],
+    labellings: NDArray[np.uint8],
+    ordered: bool,
+    runs: int,
+    draw_size: int,
+) -> tuple[int, float]: ...

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from genesift._options import DRAWS, RANDOM_SPLITS
+from genesift._options import DRAWS_RULE, RANDOM_SPLITS
 from genesift.cli.params import Count, Decorator, InputFile, InputPath, bundle
 
 if TYPE_CHECKING:
@@ -23,7 +23,10 @@ turns_option = click.option(
     "--turns", type=Count(), metavar="N", help=f"Random splits.  [default: {RANDOM_SPLITS}]"
 )
 draws_option = click.option(
-    "--draws", type=Count(), metavar="N", help=f"GPAS's draws in each split.  [default: {DRAWS:,}]"
+    "--draws",
+    type=Count(),
+    metavar="N",
+    help=f"GPAS's draws in each split.  [default: {DRAWS_RULE}]",
 )
 
 

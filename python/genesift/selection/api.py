@@ -43,7 +43,8 @@ def select_genes(
         X: Samples × genes: a DataFrame, an array or an AnnData.
         y: The classes. A Series is joined by sample name, a plain sequence by position.
         method: "gpas", "pairs", "s2n", "t", "correlation" or "sam".
-        draws: For GPAS, the random sets of genes in each run; 500,000 by default.
+        draws: For GPAS, the random sets of genes in each run: by default 100 for each gene,
+            from 2,000 to 500,000.
         permutations: Runs on shuffled labels, for the q-values; 0 skips them. GPAS makes 20.
         draw_size: For GPAS, the genes in each set: 10 by default, and at most 15.
         states: For GPAS and pairs, the states: "kmeans", "median", "tertiles", "given"

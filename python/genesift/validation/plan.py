@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from genesift._classifiers.rules import CLASSIFIERS
-from genesift._options import DRAWS, Classifier, Method
+from genesift._options import Classifier, Method
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
@@ -114,10 +114,10 @@ def make_plan(
 
 
 def method_options(methods: Iterable[Method], draws: int | None) -> dict[str, int]:
-    """The options that `methods` use, with their defaults. One that none uses is refused."""
+    """The options that `methods` use. One that none uses is refused."""
     users = [name for name, selector in SELECTORS.items() if "draws" in selector.options]
     if not set(users).isdisjoint(methods):
-        return {"draws": whole_number("draws", DRAWS if draws is None else draws, 1)}
+        return {} if draws is None else {"draws": whole_number("draws", draws, 1)}
     if draws is not None:
         raise OptionError(
             f"{option_name('draws')} applies only to "

@@ -1,6 +1,6 @@
 //! Bindings of GPAS. Sets of genes cross as a score each and rows padded with -1.
 
-use genesift_core::gpas::{self, CoReturns, GeneSet, Kernel, MAX_GENES, Recorder, Study};
+use genesift_core::gpas::{self, Choice, CoReturns, GeneSet, Kernel, MAX_GENES, Recorder, Study};
 use genesift_core::random::Key;
 use genesift_core::{Job, Rows, ensure};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
@@ -126,8 +126,6 @@ struct Plan {
     start: u64,
     stop: u64,
     shard: (u64, u64),
-    #[pyo3(from_py_with = kernel_named)]
-    kernel: Option<Kernel>,
 }
 
 impl Plan {
@@ -139,16 +137,16 @@ impl Plan {
             draw_size: self.draw_size,
             draws: self.start..self.stop,
             shard: self.shard,
-            kernel: self.kernel,
         }
     }
 }
 
-fn kernel_named(name: &Bound<'_, PyAny>) -> PyResult<Option<Kernel>> {
-    match name.extract::<&str>()? {
-        "auto" => Ok(None),
-        "pair-bits" => Ok(Some(Kernel::PairBits)),
-        "neighbour-table" => Ok(Some(Kernel::NeighbourTable)),
+fn kernel_named(name_and_depth: &Bound<'_, PyAny>) -> PyResult<Option<Kernel>> {
+    match name_and_depth.extract::<(String, usize)>()? {
+        (name, _) if name == "auto" => Ok(None),
+        (name, _) if name == "pair-bits" => Ok(Some(Kernel::PairBits)),
+        (name, depth) if name == "neighbours" => Ok(Some(Kernel::Neighbours(depth))),
+        (name, depth) if name == "near-pairs" => Ok(Some(Kernel::NearPairs(depth))),
         _ => Err(PyValueError::new_err("unknown kernel")),
     }
 }
@@ -159,6 +157,7 @@ fn count_returns(
     py: Python<'_>,
     states: PyReadonlyArray2<u8>,
     labellings: PyReadonlyArray2<u8>,
+    ordered: bool,
     first_is_real: bool,
     plan: Plan,
     runner: &Runner,
@@ -166,11 +165,9 @@ fn count_returns(
     let (states, labellings) = (rows(&states)?, rows(&labellings)?);
     runner.run(py, |job| {
         let plan = plan.begin(labellings.len(), job);
-        let count = |(run, labels)| {
-            let new = || gpas::Tally::new(states.len(), first_is_real && run == 0);
-            gpas::search(&Study::new(states, labels)?, &plan, job, new).map(Tally)
-        };
-        labellings.iter().enumerate().map(count).collect()
+        let new = |run| gpas::Tally::new(states.len(), first_is_real && run == 0);
+        let tallies = gpas::search(&Study::new(states, labellings, ordered)?, &plan, job, new)?;
+        Ok(tallies.into_iter().map(Tally).collect())
     })
 }
 
@@ -180,12 +177,13 @@ fn count_co_returns<'py>(
     py: Python<'py>,
     states: PyReadonlyArray2<u8>,
     labellings: PyReadonlyArray2<u8>,
+    ordered: bool,
     genes: PyReadonlyArray2<u32>,
     plan: Plan,
     runner: &Runner,
 ) -> PyResult<Vec<(Vector<'py, u64>, Vector<'py, u64>)>> {
     let (states, labellings, genes) = (rows(&states)?, rows(&labellings)?, rows(&genes)?);
-    let counts: Vec<CoReturns> = runner.run(py, |job| {
+    let counts: Vec<Vec<CoReturns>> = runner.run(py, |job| {
         ensure!(
             genes
                 .values()
@@ -200,8 +198,9 @@ fn count_co_returns<'py>(
                 .flat_map(|&gene| states.row(gene as usize))
                 .copied()
                 .collect();
-            let study = Study::new(Rows::new(&chosen, states.width())?, labels)?;
-            gpas::search(&study, &plan, job, || CoReturns::new(genes.len()))
+            let [chosen, labels] = [&chosen, labels].map(|rows| Rows::new(rows, states.width()));
+            let study = Study::new(chosen?, labels?, ordered)?;
+            gpas::search(&study, &plan, job, |_| CoReturns::new(genes.len()))
         };
         labellings
             .par_iter()
@@ -211,39 +210,41 @@ fn count_co_returns<'py>(
     })?;
     Ok(counts
         .into_iter()
+        .flatten()
         .map(|run| (run.held.into_pyarray(py), run.returns.into_pyarray(py)))
         .collect())
 }
 
-/// The set that each row of `draws` returns.
+/// For one labelling after another, the set that each row of `draws` returns.
 #[pyfunction]
 fn eliminate<'py>(
     py: Python<'py>,
     states: PyReadonlyArray2<u8>,
-    labels: PyReadonlyArray1<u8>,
+    labellings: PyReadonlyArray2<u8>,
+    ordered: bool,
     draws: PyReadonlyArray2<u32>,
     #[pyo3(from_py_with = kernel_named)] kernel: Option<Kernel>,
     runner: &Runner,
 ) -> PyResult<Sets<'py>> {
-    let study = Study::new(rows(&states)?, labels.as_slice()?).map_err(exception)?;
+    let study = Study::new(rows(&states)?, rows(&labellings)?, ordered).map_err(exception)?;
     let draws = rows(&draws)?;
-    let thinned = runner.run(py, |job| gpas::eliminate_given(&study, draws, kernel, job))?;
-    let sets: Vec<GeneSet> = thinned
-        .iter()
-        .map(|draw| GeneSet::new(draw.genes(), draw.score))
-        .collect();
+    let sets = runner.run(py, |job| gpas::eliminate_given(&study, draws, kernel, job))?;
     sets_to_arrays(py, &sets)
 }
 
-/// Roughly how long one draw takes on one thread.
+/// For `runs` labellings like these: how many share a pass over the draws, and roughly how many
+/// seconds a draw takes for each of them on one thread.
 #[pyfunction]
-fn seconds_per_draw(
+fn cost(
     states: PyReadonlyArray2<u8>,
-    labels: PyReadonlyArray1<u8>,
+    labellings: PyReadonlyArray2<u8>,
+    ordered: bool,
+    runs: usize,
     draw_size: usize,
-) -> PyResult<f64> {
-    let study = Study::new(rows(&states)?, labels.as_slice()?).map_err(exception)?;
-    Ok(Kernel::fastest(&study, draw_size, Job::default().level()).1 / 1e9)
+) -> PyResult<(usize, f64)> {
+    let study = Study::new(rows(&states)?, rows(&labellings)?, ordered).map_err(exception)?;
+    let choice = Choice::new(&study, runs.max(1), draw_size, None, Job::default().level());
+    Ok((choice.runs_at_once, choice.nanoseconds / 1e9))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -252,5 +253,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(count_returns, module)?)?;
     module.add_function(wrap_pyfunction!(count_co_returns, module)?)?;
     module.add_function(wrap_pyfunction!(eliminate, module)?)?;
-    module.add_function(wrap_pyfunction!(seconds_per_draw, module)?)
+    module.add_function(wrap_pyfunction!(cost, module)?)
 }

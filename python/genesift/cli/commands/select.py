@@ -40,7 +40,9 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
     f"[default: {_options.GPAS_PERMUTATIONS} for GPAS]",
 )
 @click.option(
-    "--draws", type=Count(), default=_options.DRAWS, help="GPAS: random sets of genes per run."
+    "--draws",
+    type=Count(),
+    help=f"GPAS: random sets of genes per run.  [default: {_options.DRAWS_RULE}]",
 )
 @click.option(
     "--draw-size", type=int, default=_options.DRAW_SIZE, help="GPAS: genes in each set, up to 15."

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from genesift._options import DRAW_SIZE, DRAWS, GPAS_PERMUTATIONS, StateScheme
+import numpy as np
+
+from genesift import notes
+from genesift._options import DRAW_SIZE, GPAS_PERMUTATIONS, StateScheme
 from genesift._runtime.compute import Compute
-from genesift.matrix import Design, Indices, Matrix
+from genesift.errors import LimitError
+from genesift.matrix import Design, Floats, Indices, Matrix
+from genesift.preprocess.states import States
+from genesift.selection.gpas.rates import return_rates
 from genesift.selection.gpas.resume import SavedRun
 from genesift.selection.gpas.search import Search
 from genesift.selection.gpas.study import Study
@@ -17,7 +23,7 @@ def rank(
     design: Design,
     compute: Compute,
     *,
-    draws: int = DRAWS,
+    draws: int | None = None,
     permutations: int = GPAS_PERMUTATIONS,
     draw_size: int = DRAW_SIZE,
     states: StateScheme = "auto",
@@ -35,8 +41,24 @@ def rank(
     return ranking_of(search, matrix.genes, compute)
 
 
-def order(matrix: Matrix, design: Design, compute: Compute, *, draws: int = DRAWS) -> Indices:
+def order(matrix: Matrix, design: Design, compute: Compute, *, draws: int | None = None) -> Indices:
     """The order of `rank`, from the first round on the real labels alone."""
     search = Search.begin(Study.of(matrix, design, compute, permutations=0), draws)
     search.complete(compute, second_round=False)
     return order_by_rate(search)
+
+
+def real_return_rates(states: States, design: Design, compute: Compute) -> Floats:
+    """Each gene's return rate under the real labels, as `rank` scores it by default.
+
+    It is NaN for a gene with one state only, and for all genes if GPAS cannot take the study.
+    """
+    rates = np.full(len(states), np.nan)
+    try:
+        search = Search.begin(Study.of_states(states, "given", design, compute.seed), None)
+        search.complete(compute, second_round=False)
+    except LimitError as error:
+        notes.note(f"There are no return rates. {error}")
+    else:
+        rates[search.study.varying] = return_rates(search.tallies, search.tallies[0].held)[0]
+    return rates

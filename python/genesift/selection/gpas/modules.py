@@ -70,7 +70,9 @@ def leading_genes(tally: Tally, held: NDArray[np.uint64]) -> list[int]:
 def co_returned(round_: Round, study: Study, labellings: Labellings, runner: Runner) -> list[Pairs]:
     """Make the round's draws, and measure each run's pairs."""
     plan = Plan(seeds.key(study.seed, "gpas modules"), study.draw_size, 0, round_.draws)
-    counts = core.count_co_returns(study.states, labellings, round_.genes, plan, runner)
+    counts = core.count_co_returns(
+        study.states, labellings, study.design.is_ordered, round_.genes, plan, runner
+    )
     return [
         _measure(study, codes, genes, held, returns)
         for codes, genes, (held, returns) in zip(labellings, round_.genes, counts, strict=True)

@@ -11,9 +11,11 @@ import numpy as np
 
 from genesift._core import gpas as core
 from genesift._core.gpas import Tally
+from genesift._options import DRAWS_PER_GENE, MAX_DEFAULT_DRAWS, MIN_DEFAULT_DRAWS
 from genesift._runtime import seeds
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
+from genesift._runtime.duration import announce_if_long
 from genesift._runtime.threads import Runner
 from genesift._stats.permutations import Batch, Labellings, Outcome
 from genesift.matrix import Floats
@@ -40,12 +42,16 @@ class Search:
     """Each permutation's best pair score in the second round; NaN until that is made."""
 
     @classmethod
-    def begin(cls, study: Study, draws: int, shard: tuple[int, int] = (1, 1)) -> Search:
+    def begin(cls, study: Study, draws: int | None, shard: tuple[int, int] = (1, 1)) -> Search:
         """A search with nothing counted."""
         zeros = np.zeros(len(study.states), np.uint64)
         no_sets = (np.empty(0), np.empty((0, 1), np.int32))
         tallies = [Tally(0, zeros, zeros, *no_sets)]
         tallies += [Tally(0, zeros, zeros[:0], *no_sets)] * study.permutations
+        if draws is None:
+            draws = min(
+                max(DRAWS_PER_GENE * len(study.states), MIN_DEFAULT_DRAWS), MAX_DEFAULT_DRAWS
+            )
         draws = whole_number("draws", draws, 1, MAX_DRAWS)
         return cls(study, draws, shard, tallies, np.full(study.permutations, np.nan))
 
@@ -85,16 +91,24 @@ class Search:
         total = (self.share + second) * len(self.tallies)
         first_left = sum(self.share - tally.draws for tally in self.tallies)
         second_left = second * (len(pending) + 1)
-        most = _draws_per_task(study, compute, first_left + second_left, task_seconds)
         run, done = study.labellings.run, total - first_left - second_left
+        together, alone = study.cost(len(self.tallies)), study.cost(1)
+        seconds = first_left * together.seconds + second_left * alone.seconds
+        announce_if_long("GPAS", seconds, compute)
+        task_seconds = _task_seconds(compute, seconds, task_seconds)
 
-        for batch, tallies in run(study, self._first_round(most), compute, total=total, done=done):
-            for number, tally in zip(batch.which, tallies, strict=True):
-                self.tallies[number] = self.tallies[number].plus(tally)
+        # Each task's draws must dwarf the cost of preparing a kernel.
+        most = max(int(task_seconds / together.seconds), 10 * len(study.states))
+        batches = self._first_round(most, together.runs_at_once)
+        for batch, tallies in run(study, batches, compute, total=total, done=done):
+            runs = slice(batch.which.start, batch.which.stop)
+            self.tallies[runs] = [
+                a.plus(b) for a, b in zip(self.tallies[runs], tallies, strict=True)
+            ]
             on_step()
         if second_round:
-            ranges = _unbroken(pending, most // second)
-            rounds = (self._second_round(modules.best_scores, runs) for runs in ranges)
+            ranges = _unbroken(pending, int(task_seconds / (second * alone.seconds)))
+            rounds = (self._second_round(modules.best_scores, which) for which in ranges)
             done += first_left
             for (_, which, _), scores in run(study, rounds, compute, total=total, done=done):
                 self.best_pairs[which.start - 1 : which.stop - 1] = scores
@@ -109,14 +123,16 @@ class Search:
         )
         return pairs
 
-    def _first_round(self, most: int) -> Iterator[Batch[Study, list[Tally]]]:
+    def _first_round(self, most: int, runs_at_once: int) -> Iterator[Batch[Study, list[Tally]]]:
+        """Tasks of about `most` draws in all their runs."""
         key = seeds.key(self.study.seed, "gpas draws")
         shard = (self.shard[0] - 1, self.shard[1])
         made = [tally.draws for tally in self.tallies]
         for done, alike in groupby(self.study.runs, key=made.__getitem__):
-            for runs in _unbroken(alike, most // max(self.share - done, 1)):
-                for start in range(done, self.share, most):
-                    stop = min(start + most, self.share)
+            for runs in _unbroken(alike, max(most // max(self.share - done, 1), runs_at_once)):
+                step = max(most // len(runs), 1)
+                for start in range(done, self.share, step):
+                    stop = min(start + step, self.share)
                     plan = Plan(key, self.study.draw_size, start, stop, shard)
                     count = partial(_count, plan, runs.start == 0)
                     yield Batch(count, runs, len(runs) * (stop - start))
@@ -134,18 +150,16 @@ class Search:
 def _count(
     plan: Plan, has_real_run: bool, study: Study, labellings: Labellings, runner: Runner
 ) -> list[Tally]:
-    return core.count_returns(study.states, labellings, has_real_run, plan, runner)
+    ordered = study.design.is_ordered
+    return core.count_returns(study.states, labellings, ordered, has_real_run, plan, runner)
 
 
-def _draws_per_task(study: Study, compute: Compute, draws_left: int, seconds: float) -> int:
-    """Enough to fill a task's time, and to dwarf the cost of preparing a kernel."""
-    cost = study.seconds_per_draw()
+def _task_seconds(compute: Compute, seconds_left: float, wanted: float) -> float:
+    """The time of a task on one thread, for it to last as long as `wanted`."""
     if compute.executor is None:
-        seconds *= compute.runner().threads
-    else:
-        # The workers are uncounted: spread a short job, and keep a long one to few tasks.
-        seconds = min(max(draws_left * cost / 200, 0.05), 10.0)
-    return max(int(seconds / cost), 10 * len(study.states))
+        return wanted * compute.runner().threads
+    # The workers are uncounted: spread a short job, and keep a long one to few tasks.
+    return min(max(seconds_left / 200, 0.05), 10.0)
 
 
 def _unbroken(runs: Iterable[int], most: int) -> Iterator[range]:

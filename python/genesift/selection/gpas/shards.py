@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift._options import DRAW_SIZE, DRAWS, GPAS_PERMUTATIONS, SEED, StateScheme
+from genesift._options import DRAW_SIZE, GPAS_PERMUTATIONS, SEED, StateScheme
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
@@ -58,7 +58,7 @@ def count_shard(
     *,
     shard: tuple[int, int],
     checkpoint: Checkpoint | str | PathLike[str],
-    draws: int = DRAWS,
+    draws: int | None = None,
     permutations: int | None = None,
     draw_size: int = DRAW_SIZE,
     states: StateScheme = "auto",
@@ -175,7 +175,7 @@ def _join(paths: list[Path]) -> Saved:
         seen[number] = path
         whole.add(saved.search)
     if missing := [f"{n}/{shards}" for n in range(1, shards + 1) if n not in seen]:
-        raise DataError(f"The shards have a gap: {listed(missing)} missing. Give all {shards}.")
+        raise DataError(f"The shards are incomplete: {listed(missing)} missing. Give all {shards}.")
     return Saved(first.summary, whole)
 
 

@@ -30,14 +30,21 @@ class Plan(NamedTuple):
     start: int
     stop: int
     shard: tuple[int, int] = (0, 1)
-    kernel: str = "auto"
+
+
+class Cost(NamedTuple):
+    """How many runs share a pass over the draws, and the rough seconds of a draw in each run."""
+
+    runs_at_once: int
+    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     """Run 0 has the real labels, and runs 1 to `permutations` shuffled ones.
 
-    Every run makes the same draws, so they differ in their labels alone.
+    Every run makes the same draws, so they differ in their labels alone. If the design allows no
+    more labellings than there are runs, each has one run.
     """
 
     states: States
@@ -62,11 +69,25 @@ class Study:
         draw_size: int = DRAW_SIZE,
         states: StateScheme = "auto",
     ) -> Study:
-        """The study of a table's genes, less those with one state only."""
-        draw_size = whole_number("draw_size", draw_size, 1, core.MAX_GENES)
-        permutations = whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)
+        """The study of a table, whose values become states."""
         scheme = resolve_scheme(matrix, states)
         _, every = fit_states(matrix, scheme, compute.silent().runner())
+        return cls.of_states(every, scheme, design, compute.seed, permutations, draw_size)
+
+    @classmethod
+    def of_states(
+        cls,
+        every: States,
+        scheme: StateScheme,
+        design: Design,
+        seed: int,
+        permutations: int = 0,
+        draw_size: int = DRAW_SIZE,
+    ) -> Study:
+        """The study of these genes, less those with one state only."""
+        draw_size = whole_number("draw_size", draw_size, 1, core.MAX_GENES)
+        permutations = whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)
+        permutations = design.permutation_count(permutations + 1) - 1
         varying = np.flatnonzero(moments.varying(every.T))
         if not len(varying):
             raise DataError("Every gene is constant, so none can tell the classes apart.")
@@ -77,7 +98,7 @@ class Study:
         )
         drawn = every if len(varying) == len(every) else every[varying]
         draw_size = min(draw_size, len(varying))
-        return cls(drawn, varying, scheme, design, draw_size, permutations, compute.seed)
+        return cls(drawn, varying, scheme, design, draw_size, permutations, seed)
 
     @property
     def runs(self) -> range:
@@ -92,8 +113,10 @@ class Study:
     @property
     def labellings(self) -> Permutations:
         """The labels of the runs."""
-        return Permutations(self.design, self.seed, "gpas labels", observed_first=True)
+        total = len(self.runs)
+        return Permutations(self.design, self.seed, "gpas labels", observed_first=True, total=total)
 
-    def seconds_per_draw(self) -> float:
-        """A rough time on one thread, for cutting the work into tasks."""
-        return core.seconds_per_draw(self.states, self.codes, self.draw_size)
+    def cost(self, runs: int) -> Cost:
+        """The cost on one thread, when this many runs are made together."""
+        ordered = self.design.is_ordered
+        return Cost(*core.cost(self.states, self.codes[None], ordered, runs, self.draw_size))

@@ -1,6 +1,5 @@
 //! What the second round keeps: how often each pair of genes is drawn and returned together.
 
-use super::elimination::Draw;
 use super::search::Recorder;
 use super::tally::add;
 
@@ -27,11 +26,8 @@ impl CoReturns {
 }
 
 impl Recorder for CoReturns {
-    fn record(&mut self, drawn: &[u32], returned: &Draw) {
-        for (table, genes) in [
-            (&mut self.held, drawn),
-            (&mut self.returns, returned.genes()),
-        ] {
+    fn record(&mut self, drawn: &[u32], returned: &[u32], _score: f64) {
+        for (table, genes) in [(&mut self.held, drawn), (&mut self.returns, returned)] {
             for (position, &first) in genes.iter().enumerate() {
                 let row = &mut table[first as usize * self.genes..];
                 genes[position..]

@@ -1,85 +1,91 @@
-//! The choice between the two kernels.
+//! The kernels behind one interface.
 
-use fearless_simd::Level;
+use std::ops::Range;
 
-use super::elimination::Draw;
-use super::neighbour_table::{GroupedStates, NeighbourTable};
-use super::pair_bits::{self, PairBits};
-use super::study::Study;
+use fearless_simd::{Level, dispatch};
+
+use super::dense::Dense;
+use super::draw::Draw;
+use super::near_pairs::{NearPairs, Terms};
+use super::neighbours::Neighbours;
+use super::pair_bits::PairBits;
+use super::study::{SortedStudy, Study};
 use crate::{Job, Result};
 
-const MAX_PAIR_BYTES: usize = 256 << 20;
-
-/// A way to compute GPAS.
+/// A way to compute GPAS. Those with a depth make that many deletions, and leave the rest to a
+/// dense table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kernel {
-    /// One bit per sample pair: quadratic in the samples, and the faster for a few hundred.
+    /// One labelling, with a bit per sample pair: quadratic in the samples.
     PairBits,
-    /// A table of class counts per profile: linear in the samples.
-    NeighbourTable,
+    /// One labelling, with a sparse table of profiles: linear in the samples.
+    Neighbours(usize),
+    /// Many labellings at once, with a list of the sample pairs that differ in few genes.
+    NearPairs(usize),
 }
 
-impl Kernel {
-    /// The faster kernel for this study, and a rough time for one draw in nanoseconds.
-    pub fn fastest(study: &Study, draw_size: usize, level: Level) -> (Self, f64) {
-        let per_gene = PairBits::bytes_per_gene(study);
-        let in_all = per_gene.saturating_mul(study.states.len());
-        // Both models were fitted on an AMD EPYC. Only speed depends on them.
-        let per_byte: f64 = match level {
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Level::Avx512(_) => 0.5,
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Level::Avx2(_) => 2.2,
-            _ => 5.0,
-        };
-        let past_cache = if in_all > 16 << 20 { 0.4 } else { 0.0 };
-        let bits = 250.0 + (per_byte + past_cache) * per_gene as f64;
-        let planes = study.classes.len().div_ceil(2) as f64;
-        let table = planes * (2000.0 + 11.0 * study.order.len() as f64);
-        let steps = (draw_size as f64 / 10.0).powi(2);
-        if bits < table && in_all <= MAX_PAIR_BYTES && study.order.len() <= pair_bits::MAX_SAMPLES {
-            (Self::PairBits, bits * steps)
-        } else {
-            (Self::NeighbourTable, table * steps)
-        }
-    }
-}
-
-/// What a kernel computes once per study, and every thread reads.
+/// What a kernel computes once for its labellings, and every thread reads.
 pub(super) enum Prepared<'a> {
-    PairBits(PairBits<'a>),
-    NeighbourTable(GroupedStates<'a>),
+    PairBits(PairBits),
+    Neighbours(usize, SortedStudy<'a>),
+    NearPairs(usize, SortedStudy<'a>, Vec<Terms>),
 }
 
 /// One thread's share of a kernel.
 pub(super) enum Worker<'a> {
-    PairBits(&'a PairBits<'a>),
-    NeighbourTable(Box<NeighbourTable<'a>>),
+    PairBits(&'a PairBits),
+    Neighbours(Neighbours<'a>, Box<Dense<'a>>),
+    NearPairs(NearPairs<'a>, Box<Dense<'a>>),
 }
 
 impl<'a> Prepared<'a> {
-    pub fn new(study: &'a Study, kernel: Kernel, job: &Job) -> Result<Self> {
+    /// `runs` is one labelling, unless the kernel serves many.
+    pub fn new(study: &'a Study, runs: Range<usize>, kernel: Kernel, job: &Job) -> Result<Self> {
         Ok(match kernel {
-            Kernel::PairBits => Self::PairBits(PairBits::new(study, job)?),
-            Kernel::NeighbourTable => Self::NeighbourTable(GroupedStates::new(study, job)?),
+            Kernel::PairBits => Self::PairBits(PairBits::new(study, runs.start, job)?),
+            Kernel::Neighbours(depth) => {
+                Self::Neighbours(depth, SortedStudy::new(study, runs, job)?)
+            }
+            Kernel::NearPairs(depth) => {
+                let sorted = SortedStudy::new(study, runs, job)?;
+                let terms = Terms::of(&sorted)?;
+                Self::NearPairs(depth, sorted, terms)
+            }
         })
     }
 
     pub fn worker(&self, draw_size: usize) -> Result<Worker<'_>> {
+        let dense = |study, depth| Dense::new(study, draw_size.saturating_sub(depth)).map(Box::new);
         Ok(match self {
             Self::PairBits(bits) => Worker::PairBits(bits),
-            Self::NeighbourTable(states) => {
-                Worker::NeighbourTable(Box::new(NeighbourTable::new(states, draw_size)?))
+            Self::Neighbours(depth, study) => {
+                Worker::Neighbours(Neighbours::new(study, draw_size)?, dense(study, *depth)?)
             }
+            Self::NearPairs(depth, study, terms) => Worker::NearPairs(
+                NearPairs::new(study, terms, draw_size, draw_size.min(*depth))?,
+                dense(study, *depth)?,
+            ),
         })
     }
 }
 
 impl Worker<'_> {
-    pub fn eliminate_all(&mut self, level: Level, draws: &mut [Draw]) {
+    /// `draws` holds each draw once for each of the `runs` labellings.
+    pub fn eliminate_all(&mut self, level: Level, draws: &mut [Draw], runs: usize) {
         match self {
             Self::PairBits(bits) => bits.eliminate_all(level, draws),
-            Self::NeighbourTable(table) => table.eliminate_all(level, draws),
+            Self::Neighbours(neighbours, dense) => dispatch!(level, simd => {
+                for draw in draws.iter_mut() {
+                    neighbours.thin(simd, draw, dense.genes);
+                }
+                dense.finish(simd, draws);
+            }),
+            Self::NearPairs(pairs, dense) => dispatch!(level, simd => {
+                for copies in draws.chunks_mut(runs) {
+                    pairs.thin(simd, copies);
+                }
+                dense.finish(simd, draws);
+            }),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The kernel for few samples: per gene, one bit per sample pair, set where their states differ.
+//! The kernel for one labelling of few samples: per gene, one bit per sample pair, set where their states differ.
 
 use std::ops::Range;
 
@@ -6,13 +6,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::elimination::{Draw, MAX_GENES, Scorer, eliminate};
+use super::draw::{Draw, LeastUseful, MAX_NARROW_SUM};
 use super::study::Study;
+use super::weights::Weights;
 use crate::{Job, Result, ensure, memory};
 
-/// Sums of weights, shifted to hold a position, stay inside i64 up to here.
-pub const MAX_SAMPLES: usize = 3000;
-const POSITION_BITS: u32 = 4;
 const WORDS: usize = 8;
 /// A group of draws has about this many lines per position, and so fits the first-level cache.
 const GROUP_LINES: usize = 48;
@@ -23,46 +21,50 @@ const GROUP_LINES: usize = 48;
 struct Line([i64; WORDS]);
 
 /// The bits of every gene. Each word holds pairs of one weight only.
-pub struct PairBits<'a> {
-    study: &'a Study<'a>,
+pub struct PairBits {
     bits: Vec<Line>,
     /// The weight of each word of a gene.
     weights: Vec<Line>,
 }
 
-impl<'a> PairBits<'a> {
-    pub fn new(study: &'a Study, job: &Job) -> Result<Self> {
+impl PairBits {
+    /// Whether no sum can overflow.
+    pub fn can_weigh(weights: &Weights) -> bool {
+        weights.largest_sum(|first, second| weights.pair(first, second)) <= MAX_NARROW_SUM
+    }
+
+    pub fn new(study: &Study, run: usize, job: &Job) -> Result<Self> {
         ensure!(
-            study.order.len() <= MAX_SAMPLES,
+            Self::can_weigh(&study.weights),
             "too many samples for pair bitsets"
         );
-        let by_word: Vec<i64> = pair_types(&study.classes)
-            .flat_map(|(first, second, words)| {
-                std::iter::repeat_n(study.weights.pair(first, second) as i64, words)
+        let by_word: Vec<i64> = (study.weights.pair_types())
+            .flat_map(|(first, second, pairs)| {
+                std::iter::repeat_n(study.weights.pair(first, second) as i64, pairs.div_ceil(64))
             })
             .collect();
         let mut weights = vec![Line::default(); by_word.len().div_ceil(WORDS)];
         store(&by_word, &mut weights);
 
+        let order = Study::by_class(study.labellings.row(run));
+        let classes = study.class_ranges();
         let lines = study.states.len().saturating_mul(weights.len());
         let mut bits = memory::filled(lines, Line::default(), "the pair bitsets")?;
         bits.par_chunks_exact_mut(weights.len())
             .enumerate()
             .with_min_len(64)
             .try_for_each_init(Mismatches::default, |mismatches, (gene, lines)| {
-                store(mismatches.of(study, gene), lines);
+                let states = study.states_in(gene, &order);
+                store(mismatches.of(states, &classes, &study.weights), lines);
                 job.check()
             })?;
-        Ok(Self {
-            study,
-            bits,
-            weights,
-        })
+        Ok(Self { bits, weights })
     }
 
     /// The bytes that one gene takes.
-    pub fn bytes_per_gene(study: &Study) -> usize {
-        let words: usize = pair_types(&study.classes).map(|(_, _, words)| words).sum();
+    pub fn bytes_per_gene(weights: &Weights) -> usize {
+        let types = weights.pair_types();
+        let words: usize = types.map(|(_, _, pairs)| pairs.div_ceil(64)).sum();
         words.div_ceil(WORDS) * size_of::<Line>()
     }
 
@@ -70,7 +72,7 @@ impl<'a> PairBits<'a> {
         let group = (GROUP_LINES / self.weights.len()).max(1);
         dispatch!(level, simd => {
             for group in draws.chunks_mut(group) {
-                eliminate(group, &mut Vectorised { simd, table: self });
+                Vectorised { simd, table: self }.eliminate(group);
             }
         });
     }
@@ -79,21 +81,6 @@ impl<'a> PairBits<'a> {
     fn gene(&self, gene: u32) -> &[Line] {
         &self.bits[gene as usize * self.weights.len()..][..self.weights.len()]
     }
-}
-
-/// Each pair of classes, with the words that its sample pairs fill.
-fn pair_types(classes: &[Range<usize>]) -> impl Iterator<Item = (usize, usize, usize)> {
-    (0..classes.len()).flat_map(move |first| {
-        (first..classes.len()).map(move |second| {
-            let (a, b) = (classes[first].len(), classes[second].len());
-            let pairs = if first == second {
-                a * (a - 1) / 2
-            } else {
-                a * b
-            };
-            (first, second, pairs.div_ceil(64))
-        })
-    })
 }
 
 fn store(words: &[i64], lines: &mut [Line]) {
@@ -112,16 +99,21 @@ struct Mismatches {
 }
 
 impl Mismatches {
-    fn of(&mut self, study: &Study, gene: usize) -> &[i64] {
+    fn of(
+        &mut self,
+        states: impl Iterator<Item = u8>,
+        classes: &[Range<usize>],
+        weights: &Weights,
+    ) -> &[i64] {
         self.states.clear();
-        self.states.extend(study.grouped(gene));
+        self.states.extend(states);
         self.words.clear();
-        for (first, second, _) in pair_types(&study.classes) {
-            let columns = &self.states[study.classes[second].clone()];
+        for (first, second, _) in weights.pair_types() {
+            let columns = &self.states[classes[second].clone()];
             self.others.clear();
             self.others.extend(columns.chunks(64).map(other_states));
             let (mut pending, mut used) = (0u128, 0);
-            for (row, &state) in self.states[study.classes[first].clone()].iter().enumerate() {
+            for (row, &state) in self.states[classes[first].clone()].iter().enumerate() {
                 let partners = if first == second { row } else { columns.len() };
                 for (others, start) in self.others.iter().zip((0..partners).step_by(64)) {
                     let count = (partners - start).min(64);
@@ -153,10 +145,26 @@ fn other_states(states: &[u8]) -> [u64; 3] {
 
 struct Vectorised<'a, S> {
     simd: S,
-    table: &'a PairBits<'a>,
+    table: &'a PairBits,
 }
 
 impl<S: Simd> Vectorised<'_, S> {
+    /// The draws are of one size and take their steps in turn. Each step waits on the one before,
+    /// so this gives the processor other work in the meantime.
+    #[inline(always)]
+    fn eliminate(&self, draws: &mut [Draw]) {
+        for live in (1..=draws[0].genes().len()).rev() {
+            for draw in draws.iter_mut().filter(|draw| draw.genes().len() == live) {
+                if let Some(position) = self.least_useful(draw.genes()) {
+                    draw.remove(position);
+                }
+            }
+        }
+        for draw in draws {
+            draw.score = self.score(draw.genes()).into();
+        }
+    }
+
     #[inline(always)]
     fn load(&self, line: &Line, lane: usize) -> S::i64s {
         S::i64s::from_slice(self.simd, &line.0[lane..lane + S::i64s::LEN])
@@ -187,18 +195,15 @@ impl<S: Simd> Vectorised<'_, S> {
                 }
             }
         }
-        // The low bits break ties towards the first position, and keep a score of 0 non-negative.
-        let mut best = -1;
+        let mut least_useful = LeastUseful::NONE;
         for (position, sum) in sums.iter().enumerate() {
-            best = best.max(sum.reduce_sum() << POSITION_BITS | (MAX_GENES - position) as i64);
+            least_useful.offer(position, sum.reduce_sum());
         }
-        (best >= 0).then_some(MAX_GENES - (best & ((1 << POSITION_BITS) - 1)) as usize)
+        least_useful.position()
     }
-}
 
-impl<S: Simd> Scorer for Vectorised<'_, S> {
     #[inline(always)]
-    fn least_useful(&mut self, genes: &[u32]) -> Option<usize> {
+    fn least_useful(&self, genes: &[u32]) -> Option<usize> {
         macro_rules! by_live_genes {
             ($($live:literal)+) => {
                 match genes.len() {
@@ -212,7 +217,7 @@ impl<S: Simd> Scorer for Vectorised<'_, S> {
 
     /// All pairs together weigh 0, so those that share a cell weigh minus those that do not.
     #[inline(always)]
-    fn finish(&mut self, genes: &[u32]) -> f64 {
+    fn score(&self, genes: &[u32]) -> i64 {
         let mut apart = S::i64s::splat(self.simd, 0);
         for (line, weight) in self.table.weights.iter().enumerate() {
             for lane in (0..WORDS).step_by(S::i64s::LEN) {
@@ -223,6 +228,6 @@ impl<S: Simd> Scorer for Vectorised<'_, S> {
                 apart += mismatch.count_ones() * self.load(weight, lane);
             }
         }
-        self.table.study.weights.scaled(-apart.reduce_sum() as f64)
+        -apart.reduce_sum()
     }
 }

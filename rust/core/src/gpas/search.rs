@@ -1,13 +1,17 @@
 //! Many draws, in parallel.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::elimination::{Draw, MAX_GENES};
+use super::cost::Choice;
+use super::dense::LANES;
+use super::draw::{Draw, MAX_GENES};
 use super::kernel::{Kernel, Prepared};
 use super::study::Study;
+use super::tally::GeneSet;
 use crate::random::Key;
 use crate::{Job, Result, Rows, ensure};
 
@@ -25,57 +29,70 @@ pub struct Plan {
     pub draws: Range<u64>,
     /// Shard `i` of `n`, from 0, makes draws `i`, `i + n`, `i + 2n` and so on.
     pub shard: (u64, u64),
-    /// The kernel, or `None` for the faster one.
-    pub kernel: Option<Kernel>,
 }
 
 /// What is kept of the draws. The order of recording and merging must not matter.
 pub trait Recorder: Send {
-    /// Takes in one draw, before and after elimination.
-    fn record(&mut self, drawn: &[u32], returned: &Draw);
+    /// Takes in one draw, the genes that it returned, and their score A(S).
+    fn record(&mut self, drawn: &[u32], returned: &[u32], score: f64);
     /// Takes in everything that another recorder has seen.
     fn merge(&mut self, other: &Self);
 }
 
-/// Makes the planned draws, advancing `job` by one for each.
+/// Makes the planned draws under every labelling, which each get a `new_recorder(run)`. `job`
+/// advances by one for each draw and labelling.
 pub fn search<R: Recorder>(
     study: &Study,
     plan: &Plan,
     job: &Job,
-    new_recorder: impl Fn() -> R + Sync,
-) -> Result<R> {
+    new_recorder: impl Fn(usize) -> R + Sync,
+) -> Result<Vec<R>> {
+    let choice = choose(study, plan.draw_size, None, job)?;
+    let mut recorders = Vec::new();
+    for runs in groups(study, &choice) {
+        recorders.extend(search_runs(study, runs, &choice, plan, job, &new_recorder)?);
+    }
+    Ok(recorders)
+}
+
+fn search_runs<R: Recorder>(
+    study: &Study,
+    runs: Range<usize>,
+    choice: &Choice,
+    plan: &Plan,
+    job: &Job,
+    new_recorder: &(impl Fn(usize) -> R + Sync),
+) -> Result<Vec<R>> {
     let (genes, size) = (study.states.len(), plan.draw_size);
-    check_size(size, genes)?;
-    let (fastest, nanoseconds) = Kernel::fastest(study, size, job.level());
-    let prepared = Prepared::new(study, plan.kernel.unwrap_or(fastest), job)?;
-    let batch = (BATCH_NANOSECONDS / nanoseconds).clamp(1.0, 1024.0) as u64;
-    let batches = plan
-        .draws
-        .end
-        .saturating_sub(plan.draws.start)
-        .div_ceil(batch);
+    let prepared = Prepared::new(study, runs.clone(), choice.kernel, job)?;
+    let new_recorders = || runs.clone().map(new_recorder).collect::<Vec<R>>();
+    let batch = (BATCH_NANOSECONDS / choice.nanoseconds).clamp(1.0, 1024.0) as usize;
+    let batch = batch.div_ceil(runs.len()).next_multiple_of(LANES);
+    let batches = (plan.draws.end.saturating_sub(plan.draws.start)).div_ceil(batch as u64);
     let next = AtomicU64::new(plan.draws.start);
 
-    let work = |_thread| -> Result<R> {
+    let work = |_thread| -> Result<Vec<R>> {
         let mut worker = prepared.worker(size)?;
-        let mut recorder = new_recorder();
-        let mut picks = vec![0; batch as usize * size];
+        let mut recorders = new_recorders();
+        let mut picks = vec![0; batch * size];
         let mut draws = Vec::new();
         loop {
-            let start = next.fetch_add(batch, Relaxed);
+            let start = next.fetch_add(batch as u64, Relaxed);
             if start >= plan.draws.end {
-                return Ok(recorder);
+                return Ok(recorders);
             }
             draws.clear();
             for (index, picks) in (start..plan.draws.end).zip(picks.chunks_exact_mut(size)) {
                 plan.key
                     .stream(plan.shard.0 + index * plan.shard.1)
                     .distinct(genes, picks);
-                draws.push(Draw::new(picks));
+                draws.extend(repeat_n(Draw::new(picks), runs.len()));
             }
-            worker.eliminate_all(job.level(), &mut draws);
-            for (drawn, returned) in picks.chunks_exact(size).zip(&draws) {
-                recorder.record(drawn, returned);
+            worker.eliminate_all(job.level(), &mut draws, runs.len());
+            for (drawn, copies) in picks.chunks_exact(size).zip(draws.chunks(runs.len())) {
+                for (recorder, draw) in recorders.iter_mut().zip(copies) {
+                    recorder.record(drawn, draw.genes(), study.weights.scaled(draw.score));
+                }
             }
             job.advance(draws.len() as u64)?;
         }
@@ -85,37 +102,56 @@ pub fn search<R: Recorder>(
         .with_max_len(1)
         .map(work)
         .try_reduce_with(|mut all, part| {
-            all.merge(&part);
+            all.iter_mut()
+                .zip(&part)
+                .for_each(|(all, part)| all.merge(part));
             Ok(all)
         })
-        .unwrap_or_else(|| Ok(new_recorder()))
+        .unwrap_or_else(|| Ok(new_recorders()))
 }
 
-/// Eliminates from each row of `draws`, which holds distinct genes.
+/// Labellings × draws: the set that each row of `draws`, which holds distinct genes, returns.
 pub fn eliminate_given(
     study: &Study,
     draws: Rows<u32>,
     kernel: Option<Kernel>,
     job: &Job,
-) -> Result<Vec<Draw>> {
-    let genes = study.states.len();
-    check_size(draws.width(), genes)?;
+) -> Result<Vec<GeneSet>> {
+    let choice = choose(study, draws.width(), kernel, job)?;
     ensure!(
-        draws.values().iter().all(|&gene| (gene as usize) < genes),
+        (draws.values().iter()).all(|&gene| (gene as usize) < study.states.len()),
         "a draw holds an unknown gene"
     );
-    let kernel = kernel.unwrap_or_else(|| Kernel::fastest(study, draws.width(), job.level()).0);
-    let mut thinned: Vec<Draw> = draws.iter().map(Draw::new).collect();
-    Prepared::new(study, kernel, job)?
-        .worker(draws.width())?
-        .eliminate_all(job.level(), &mut thinned);
-    Ok(thinned)
+    let mut sets = Vec::new();
+    for runs in groups(study, &choice) {
+        let copies = |genes| repeat_n(Draw::new(genes), runs.len());
+        let mut thinned: Vec<Draw> = draws.iter().flat_map(copies).collect();
+        Prepared::new(study, runs.clone(), choice.kernel, job)?
+            .worker(draws.width())?
+            .eliminate_all(job.level(), &mut thinned, runs.len());
+        for run in 0..runs.len() {
+            let returned = thinned.iter().skip(run).step_by(runs.len());
+            sets.extend(
+                returned.map(|draw| GeneSet::new(draw.genes(), study.weights.scaled(draw.score))),
+            );
+        }
+    }
+    Ok(sets)
 }
 
-fn check_size(size: usize, genes: usize) -> Result<()> {
+fn choose(study: &Study, size: usize, kernel: Option<Kernel>, job: &Job) -> Result<Choice> {
+    let (genes, runs) = (study.states.len(), study.labellings.len());
     ensure!(
         (1..=MAX_GENES.min(genes)).contains(&size),
         "cannot draw {size} of {genes} genes"
     );
-    Ok(())
+    Ok(Choice::new(study, runs, size, kernel, job.level()))
+}
+
+/// The labellings that share each pass over the draws.
+fn groups(study: &Study, choice: &Choice) -> impl Iterator<Item = Range<usize>> {
+    let (runs, step) = (study.labellings.len(), choice.runs_at_once);
+    (0..runs)
+        .step_by(step)
+        .map(move |start| start..runs.min(start + step))
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::elimination::{Draw, MAX_GENES};
+use super::draw::MAX_GENES;
 use super::search::Recorder;
 
 /// How many single genes, and how many larger sets, are kept.
@@ -111,16 +111,15 @@ impl Tally {
 
 impl Recorder for Tally {
     #[inline]
-    fn record(&mut self, drawn: &[u32], returned: &Draw) {
+    fn record(&mut self, drawn: &[u32], returned: &[u32], score: f64) {
         self.draws += 1;
         if !self.held.is_empty() {
             drawn.iter().for_each(|&gene| self.held[gene as usize] += 1);
         }
         returned
-            .genes()
             .iter()
             .for_each(|&gene| self.returns[gene as usize] += 1);
-        self.offer(returned.genes(), returned.score);
+        self.offer(returned, score);
     }
 
     fn merge(&mut self, other: &Self) {
