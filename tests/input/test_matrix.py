@@ -11,7 +11,7 @@ from scipy import sparse
 
 import genesift as gs
 from genesift._runtime.memory import require_memory
-from genesift.matrix import as_matrix
+from genesift.matrix import as_matrix, match_ids
 
 WITH_MISSING = np.array([[1, np.nan], [0, 1]])
 
@@ -47,6 +47,7 @@ def test_any_container_of_real_numbers_passes(table):
         (pd.DataFrame({"g": [1j, 2]}), "complex"),
         (np.array([[1j]]), "complex"),
         (np.array([["1", "2"]]), "text"),
+        (sparse.csr_array([[0, 1], [-np.inf, 0]]), 'Gene "0" is infinity in sample "1"'),
         (np.array([[1, np.inf]]), 'Gene "1" is infinity in sample "0"'),
         (pd.DataFrame([[1, 2]], columns=["g", "g"]), 'gene names "g" repeat'),
         (np.ones(3), "shape"),
@@ -78,6 +79,29 @@ def test_take_agrees_with_numpy_in_any_layout(seed, order, step):
     np.testing.assert_array_equal(whole.take(genes=genes).by_sample(), values[:, genes])
     np.testing.assert_array_equal(whole.by_gene(), values.T)
     assert whole.by_gene().flags.c_contiguous
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["csr_matrix", "csc_array", "coo_array"]))
+def test_sparse_data_stays_sparse_and_takes_as_dense_does(seed, layout):
+    random = np.random.default_rng(seed)
+    values = random.poisson(0.3, random.integers(1, 30, 2)) * random.choice([1, 2**24 + 1])
+    samples, genes = (random.permutation(n)[: random.integers(1, n + 1)] for n in values.shape)
+    part = as_matrix(getattr(sparse, layout)(values)).take(samples, genes)
+    assert (part.sparse.format, part.sparse.has_canonical_format) == ("csr", True)
+    np.testing.assert_array_equal(part.values, values[samples][:, genes])
+
+
+def test_unsorted_sparse_input_is_left_as_it_was():
+    given = sparse.csr_array(([1.0, 2.0, 4.0], [2, 0, 2], [0, 3]), (1, 3))
+    assert as_matrix(given).values.tolist() == [[2, 0, 5]]
+    assert (given.indices.tolist(), given.data.tolist()) == ([2, 0, 2], [1, 2, 4])
+
+
+def test_ensembl_versions_are_ignored_unless_that_is_ambiguous():
+    offered = ["ENSG01.2", "ENSG02", "ENSG03.1", "ENSG03.2", "AC1.1", "ENSG04.1_PAR_Y", "ENSG04.1"]
+    wanted = ["ENSG01", "ENSG02.7", "ENSG03", "ENSG03.2", "AC1", "ENSG04.3"]
+    assert match_ids(wanted, offered).tolist() == [0, 1, -1, 3, -1, 6]
+    assert match_ids(["ENSG01.1", "ENSG01.2", 7], ["ENSG01", "7"]).tolist() == [-1, -1, 1]
 
 
 def test_large_sparse_data_is_never_made_dense(tmp_path):

@@ -67,6 +67,7 @@ def with_repeats_merged(matrix: Matrix, rule: str) -> Matrix:
     kept = np.setdiff1d(np.arange(len(matrix.genes)), list(dropped))
     merged = matrix.take(genes=kept)
     if named := sorted(rows.keys() - nameless):
+        merged = replace(merged, data=merged.values)
         for gene in named:
             block = matrix.values[:, rows[gene]].T
             # Sorted, a sample's values add up alike whichever row has which name.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
-from typing import Any, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,15 @@ from numpy.typing import ArrayLike, NDArray
 from genesift._options import Axis
 from genesift._runtime.memory import require_table
 from genesift.errors import DataError, listed
+from genesift.matrix.arrays import Floats as Floats
+from genesift.matrix.arrays import Indices as Indices
+from genesift.matrix.arrays import extremes, gather, in_c_order, is_all
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Genotypes: TypeAlias = NDArray[np.int8]
+Data: TypeAlias = "Floats | Genotypes | csr_array[Any]"
 
 
 class AnnDataLike(Protocol):
@@ -40,13 +47,8 @@ class SparseLike(Protocol):
     def toarray(self) -> NDArray[Any]: ...
 
 
-_BLOCK_CELLS = 1 << 15
-"""How much of a table is rearranged at a time, so that it stays in the cache."""
-_PAGE_CELLS = 512
-
-
 class Descriptions(dict[Any, str]):
-    """Gene descriptions by id. pandas deep-copies `attrs` at every step, and would copy these."""
+    """Texts by gene id. pandas deep-copies `attrs` at every step, and would copy these."""
 
     def __deepcopy__(self, _memo: object) -> Self:
         return self
@@ -54,13 +56,13 @@ class Descriptions(dict[Any, str]):
 
 @dataclass(frozen=True)
 class Matrix:
-    """Samples × genes in float64, NaN where missing, with unique names on both axes.
+    """Samples × genes, with unique names on both axes.
 
-    `values` has any layout and may be the caller's own memory: never write to it.
     An array's samples and genes are named by position, from 0.
     """
 
-    values: Floats
+    data: Data
+    """The values as they are stored, perhaps in the caller's own memory: never write to them."""
     samples: pd.Index
     genes: pd.Index
     descriptions: Mapping[Any, str] = field(default_factory=dict)
@@ -71,7 +73,35 @@ class Matrix:
     merge_rule: str | None = None
     """How the rows of repeated gene ids were merged, if any were."""
     obs: pd.DataFrame | None = None
-    """An AnnData's annotation of the samples, whose columns may be named as labels."""
+    """The table's own annotation of the samples, whose columns may be named as labels."""
+    symbols: Mapping[Any, str] = field(default_factory=dict)
+    """The gene symbols by id, if the table has a column of them."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of samples and genes."""
+        return len(self.samples), len(self.genes)
+
+    @property
+    def sparse(self) -> csr_array[Any] | None:
+        """The values if they are sparse: float32 or float64, with sorted, distinct indices."""
+        return None if isinstance(self.data, np.ndarray) else self.data
+
+    @property
+    def genotypes(self) -> Genotypes | None:
+        """The values if they are from a genotype file: 0, 1 or 2, and negative where missing."""
+        return cast("Genotypes", self.data) if self.data.dtype == np.int8 else None
+
+    @cached_property
+    def values(self) -> Floats:
+        """Dense float64 in any layout, NaN where missing. Other forms are expanded on first use."""
+        if self.sparse is None and self.genotypes is None:
+            return cast("Floats", self.data)
+        require_table(*self.shape[::-1], self.source, sparse=self.sparse is not None)
+        if isinstance(self.data, np.ndarray):
+            return np.where(self.data < 0, np.nan, self.data)
+        dense: Floats = self.data.astype(np.float64, copy=False).toarray()
+        return dense
 
     def names(self, of: Axis) -> pd.Index:
         """The gene ids or the sample names."""
@@ -83,25 +113,33 @@ class Matrix:
 
     def by_sample(self) -> Floats:
         """Samples × genes in C order, as the kernels need."""
-        return _in_c_order(self.values)
+        return in_c_order(self.values)
 
     def by_gene(self) -> Floats:
         """Genes × samples in C order, as the kernels need."""
-        return _in_c_order(self.values.T)
+        return in_c_order(self.values.T)
 
     def take(self, samples: Indices | None = None, genes: Indices | None = None) -> Matrix:
         """The samples and genes at these positions, copied at most once."""
         rows = np.arange(len(self.samples)) if samples is None else samples
         columns = np.arange(len(self.genes)) if genes is None else genes
-        if _is_all(rows, len(self.samples)) and _is_all(columns, len(self.genes)):
+        all_rows, all_columns = is_all(rows, len(self.samples)), is_all(columns, len(self.genes))
+        if all_rows and all_columns:
             return self
-        by_gene = gather(self.values.T, np.asarray(columns), np.asarray(rows))
+        data: Any
+        if self.sparse is None and self.genotypes is None:
+            data = gather(self.values.T, np.asarray(columns), np.asarray(rows)).T
+        else:
+            data = self.data if all_rows else self.data[rows]
+            data = data if all_columns else data[:, columns]
+            if self.sparse is not None:
+                data.sort_indices()
         return replace(
             self,
-            values=by_gene.T,
+            data=data,
             samples=self.samples[rows],
             obs=None if self.obs is None else self.obs.iloc[rows],
-            genes=self.genes if _is_all(columns, len(self.genes)) else self.genes[columns],
+            genes=self.genes if all_columns else self.genes[columns],
         )
 
     def in_name_order(self) -> Matrix:
@@ -111,9 +149,9 @@ class Matrix:
     def to_frame(self) -> pd.DataFrame:
         """A DataFrame that shares the values and passes `as_matrix` unchanged."""
         frame = pd.DataFrame(self.values, index=self.samples, columns=self.genes, copy=False)
-        known = self.descriptions
-        descriptions = known if isinstance(known, Descriptions) else Descriptions(known)
-        frame.attrs.update(descriptions=descriptions, source=self.source)
+        for name, texts in (("descriptions", self.descriptions), ("symbols", self.symbols)):
+            frame.attrs[name] = texts if isinstance(texts, Descriptions) else Descriptions(texts)
+        frame.attrs["source"] = self.source
         if self.merge_rule:
             frame.attrs["merge_repeats"] = self.merge_rule
         return frame
@@ -121,63 +159,6 @@ class Matrix:
 
 Table: TypeAlias = pd.DataFrame | ArrayLike | AnnDataLike | SparseLike | Matrix
 """Samples × genes, as a DataFrame, an array of any layout or number type, or an AnnData."""
-
-
-def _is_all(positions: Indices, count: int) -> bool:
-    return len(positions) == count and np.array_equal(positions, np.arange(count))
-
-
-def _in_c_order(values: Floats) -> Floats:
-    return values if values.flags.c_contiguous else gather(values, *map(np.arange, values.shape))
-
-
-def gather(values: Floats, rows: Indices, columns: Indices) -> Floats:
-    """`values[np.ix_(rows, columns)]` in C order, several times as fast and with no second copy."""
-    result = np.empty((len(rows), len(columns)))
-    if abs(values.strides[1]) <= abs(values.strides[0]):
-        _fill(result, values, rows, columns)
-        return result
-    # The first band would touch every fresh page in one long call, which Ctrl-C cannot enter.
-    for part in in_memory_order(result):
-        part.flat[::_PAGE_CELLS] = 0
-    # Columns lie together here, so take a band of them and turn it.
-    step = max(_BLOCK_CELLS // max(len(rows), 1), 16)
-    space = np.empty((min(step, len(columns)), len(rows)))
-    for start in range(0, len(columns), step):
-        chosen = columns[start : start + step]
-        _fill(space[: len(chosen)], values.T, chosen, rows)
-        result[:, start : start + step] = space[: len(chosen)].T
-    return result
-
-
-def _fill(result: Floats, values: Floats, rows: Indices, columns: Indices) -> None:
-    """`gather` into `result`, from values whose rows lie together."""
-    height, width = values.shape
-    all_rows, all_columns = _is_all(rows, height), _is_all(columns, width)
-    step = max(_BLOCK_CELLS // max(width, 1), 1)
-    for start in range(0, len(rows), step):
-        span = slice(start, start + step)
-        block = values[span] if all_rows else values[rows[span]]
-        if all_columns:
-            result[span] = block
-        else:  # In its default mode, `take` would write to a buffer first.
-            block.take(columns, axis=1, out=result[span], mode="wrap")
-
-
-def in_memory_order(values: Floats) -> Iterator[Floats]:
-    """Every value once, in views that fit the cache."""
-    values = values.T if values.flags.f_contiguous else values
-    step = max(2 * _BLOCK_CELLS // max(values.shape[1], 1), 1)
-    return (values[start : start + step] for start in range(0, len(values), step))
-
-
-def extremes(values: Floats) -> tuple[float, float]:
-    """The least and greatest value; zeros if every cell is missing."""
-    least = greatest = np.nan
-    for part in in_memory_order(values):
-        least = np.fmin.reduce(part, axis=None, initial=least)
-        greatest = np.fmax.reduce(part, axis=None, initial=greatest)
-    return (0.0, 0.0) if np.isnan(least) else (float(least) + 0.0, float(greatest) + 0.0)
 
 
 def name_order(names: pd.Index) -> Indices:
@@ -196,21 +177,22 @@ def as_matrix(table: Table) -> Matrix:
         return table
     if hasattr(table, "obs_names"):
         data: Any = table
-        values = numbers_of(data.X, "the AnnData's X")
+        values = data_of(data.X, "the AnnData's X")
         matrix = Matrix(values, data.obs_names, data.var_names, obs=data.obs)
     elif isinstance(table, pd.DataFrame):
-        source, descriptions = table.attrs.get("source"), table.attrs.get("descriptions")
+        source, descriptions, symbols = map(table.attrs.get, ("source", "descriptions", "symbols"))
         source = source if isinstance(source, str) else "the table"
         matrix = Matrix(
-            numbers_of(table, source),
+            data_of(table, source),
             table.index.to_flat_index(),
             table.columns.to_flat_index(),
             descriptions if isinstance(descriptions, Mapping) else {},
             source,
             merge_rule=table.attrs.get("merge_repeats"),
+            symbols=symbols if isinstance(symbols, Mapping) else {},
         )
     else:
-        values = numbers_of(table, "the table")
+        values = data_of(table, "the table")
         samples, genes = map(pd.RangeIndex, values.shape)
         matrix = Matrix(values, samples, genes, has_names=False)
     _check(matrix)
@@ -222,16 +204,23 @@ def _check(matrix: Matrix) -> None:
         if not names.is_unique:
             repeated = listed(names[names.duplicated()].unique())
             raise DataError(f"The {kind} names {repeated} repeat in {matrix.source}; rename them.")
-    if np.isinf(extremes(matrix.values)).any():
-        sample, gene = np.argwhere(np.isinf(matrix.values))[0]
+    check_finite(matrix)
+
+
+def check_finite(matrix: Matrix) -> None:
+    """Refuse a table that holds infinity."""
+    stored = matrix.values if matrix.sparse is None else matrix.sparse.data[:, None]
+    if np.isinf(extremes(stored)).any():
+        is_infinite: Any = abs(matrix.data) == np.inf
+        sample, gene = (places[0] for places in is_infinite.nonzero())
         raise DataError(
             f'Gene "{matrix.genes[gene]}" is infinity in sample "{matrix.samples[sample]}" of '
             f"{matrix.source}; use NaN for a missing value."
         )
 
 
-def numbers_of(table: Any, source: str) -> Floats:
-    """Any two-dimensional container of real numbers as float64, with NaN where one is missing."""
+def data_of(table: Any, source: str) -> Data:
+    """Any two-dimensional container of real numbers, in a form that `Matrix` stores."""
     if table is None or isinstance(table, str | os.PathLike):
         remedy = "" if table is None else " Read a file with read_expression."
         raise DataError(f"Expected samples × genes for {source}, not {table!r}.{remedy}")
@@ -241,21 +230,37 @@ def numbers_of(table: Any, source: str) -> Floats:
         raise DataError(f"Expected samples × genes, but {source} has the shape {table.shape}.")
     samples, genes = table.shape
     if isinstance(table, pd.DataFrame):
-        return _frame_numbers(table, source)
-    if hasattr(table, "toarray") or hasattr(table, "to_memory"):
-        require_table(genes, samples, source, sparse=True)
-        table = table.to_memory() if hasattr(table, "to_memory") else table
-        _check_kind(table.dtype, source)
-        table = table.astype(np.float64, copy=False).toarray()
-    elif not isinstance(table, np.ndarray):  # on disk or not yet computed
+        if not all(getattr(dtype, "fill_value", None) == 0 for dtype in table.dtypes):
+            return _frame_numbers(table, source)
+        table = cast("Any", table).sparse.to_coo()
+    if hasattr(table, "to_memory"):
+        table = table.to_memory()
+    if hasattr(table, "toarray"):
+        return _compressed_rows(table, source)
+    if not isinstance(table, np.ndarray):  # on disk or not yet computed
         require_table(genes, samples, source)
     if isinstance(table, np.ma.MaskedArray):
-        return np.where(table.mask, np.nan, numbers_of(table.data, source))
+        return np.where(table.mask, np.nan, cast("Floats", data_of(table.data, source)))
     values = np.asarray(table)
     if values.dtype == object:
         return _frame_numbers(pd.DataFrame(values), source)
     _check_kind(values.dtype, source)
     return np.require(values, np.float64, "A")
+
+
+def _compressed_rows(table: Any, source: str) -> csr_array[Any]:
+    from scipy.sparse import csr_array
+
+    _check_kind(table.dtype, source)
+    rows = csr_array(table)
+    if rows.dtype not in (np.float32, np.float64):
+        is_exact = max(-int(rows.data.min(initial=0)), int(rows.data.max(initial=0))) <= 2**24
+        floats = rows.data.astype(np.float32 if is_exact else np.float64)
+        rows = csr_array((floats, rows.indices, rows.indptr), rows.shape)
+    if not rows.has_canonical_format:
+        rows = rows.copy()  # the arrays may be the caller's
+        rows.sum_duplicates()
+    return cast("csr_array[Any]", rows)
 
 
 def _array_of(table: Any, source: str) -> NDArray[Any]:

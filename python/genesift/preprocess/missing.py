@@ -32,4 +32,4 @@ def without_code(matrix: Matrix, code: float | None) -> Matrix:
     """The table with NaN in place of `code`."""
     if code is None:
         return matrix
-    return replace(matrix, values=np.where(matrix.values == code, np.nan, matrix.values))
+    return replace(matrix, data=np.where(matrix.values == code, np.nan, matrix.values))

@@ -91,5 +91,5 @@ class Workspace:
     def to_matrix(self) -> Matrix:
         """The values in the order of the table that they came from."""
         samples, genes = self.matrix.samples[self.samples], self.matrix.genes[self.genes]
-        worked = replace(self.matrix, values=self.values.T, samples=samples, genes=genes)
+        worked = replace(self.matrix, data=self.values.T, samples=samples, genes=genes)
         return worked.take(np.argsort(self.samples), np.argsort(self.genes))

@@ -16,7 +16,7 @@ from genesift._runtime.memory import require_memory, require_table
 from genesift.errors import DataError, GenesiftError, listed
 from genesift.io.table.ids import Genes
 from genesift.io.text import FilePath, open_bytes
-from genesift.matrix import numbers_of
+from genesift.matrix import data_of
 
 _SIGN = b"\x89HDF"
 _BYTES_PER_TEXT = 80
@@ -41,7 +41,7 @@ def read_h5ad(path: FilePath, *, with_values: bool = True) -> tuple[Genes, pd.Da
             data = _loaded(file, ["obs", "var", "X"][: 2 + with_values], path)
             if hasattr(data.X, "check_format"):  # SciPy trusts the indices, and would crash
                 data.X.check_format(full_check=True)
-            values = numbers_of(data.X, str(path)).T if with_values else np.empty((0, 0))
+            values = _dense(data_of(data.X, str(path))).T if with_values else np.empty((0, 0))
     except (GenesiftError, MemoryError):
         raise
     except Exception as error:  # anndata and h5py raise many kinds for a foreign or damaged file
@@ -54,6 +54,10 @@ def read_h5ad(path: FilePath, *, with_values: bool = True) -> tuple[Genes, pd.Da
     facts = {str(name): _texts(column) for name, column in data.obs.items()}
     samples = pd.Index(_texts(data.obs_names))
     return Genes(values, _texts(data.var_names), descriptions), pd.DataFrame(facts, index=samples)
+
+
+def _dense(data: Any) -> Any:
+    return data.toarray().astype(float) if hasattr(data, "toarray") else data
 
 
 def _check_matrix(file: Any, path: FilePath) -> None:
