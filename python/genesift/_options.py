@@ -21,7 +21,7 @@ StateScheme: TypeAlias = Literal["auto", "kmeans", "median", "tertiles", "given"
 
 # Selecting genes
 
-Method: TypeAlias = Literal["gpas", "pairs", "s2n", "t", "correlation", "sam"]
+Method: TypeAlias = Literal["moderated", "gpas", "pairs", "s2n", "t", "correlation", "sam"]
 METHOD: Final = "gpas"
 UNIVARIATE_PERMUTATIONS: Final = 400
 Q_LEVEL: Final = 0.1

@@ -96,7 +96,7 @@ def test_merge_refuses_gaps_overlaps_mismatches_and_unfinished_shards(golub, tmp
     with pytest.raises(KeyboardInterrupt):
         shard("cut", (2, 2), progress=interrupt)
     for others, message in [
-        ([], 'incomplete: "2/2"'),
+        ([], 'a gap: "2/2"'),
         ([first], "overlap"),
         ([shard("seed", (2, 2), seed=1)], "seed was 1"),
         ([shard("thirds", (2, 3))], "shard was 2/3"),
@@ -246,7 +246,7 @@ def test_a_signal_saves_the_work_and_the_folder_is_not_shared(cli, tmp_path, sen
 
 
 @pytest.mark.parametrize(
-    ("limit", "failing"), [(100_000, "checkpoint.npz"), (280_000, "genes.tsv")]
+    ("limit", "failing"), [(100_000, "checkpoint.npz"), (340_000, "genes.tsv")]
 )
 def test_a_failed_write_names_its_path_and_spares_earlier_results(
     cli, cli_process, tmp_path, limit, failing

@@ -39,7 +39,7 @@ def test_every_gene_and_the_delta_table_match_samr(table, golub, tmp_path):
     orders = np.argsort(design.classes.codes)[labellings.argsort().argsort()]
 
     class PermutedAsInR(Design):
-        def permutations(self, seed, purpose, which):
+        def permutations(self, seed, purpose, which, total):
             return orders[which]
 
     ranking = sam(matrix, PermutedAsInR(design.samples, design.classes), permutations=30)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from genesift.matrix import Design
 Shared = TypeVar("Shared")
 Outcome = TypeVar("Outcome")
 
-Labellings: TypeAlias = NDArray[np.uint8]
-"""Labellings × samples of class codes."""
+Labellings: TypeAlias = NDArray[Any]
+"""Labellings × samples of class codes, or of a measure."""
 
 
 class Batch(NamedTuple, Generic[Shared, Outcome]):
@@ -39,6 +39,7 @@ class Permutations:
         observed_first: Whether labelling 0 is the real one.
         total: How many permutations the test makes in all, from `Design.permutation_count`. If
             that is every distinct labelling, they are enumerated; with None they never are.
+        of_measure: Whether a labelling holds the measure, if there is one, and not its class.
     """
 
     design: Design
@@ -46,13 +47,20 @@ class Permutations:
     purpose: str
     observed_first: bool = False
     total: int | None = None
+    of_measure: bool = False
 
     def labellings(self, which: range) -> Labellings:
         """The labellings with these numbers."""
         orders = self.design.permutations(self.seed, self.purpose, which, self.total)
         if self.observed_first and which.start == 0:
             orders[0] = np.arange(orders.shape[1])
-        return self.design.classes.codes[orders]
+        return self.observed()[orders]
+
+    def observed(self) -> Labellings:
+        """The real labelling."""
+        if self.of_measure and self.design.is_ordered:
+            return np.asarray(self.design.outcome_columns()[0])
+        return self.design.classes.codes
 
     def map(
         self,

@@ -55,6 +55,16 @@ def q_values_from_counts(observed: ArrayLike, reached: ArrayLike, permutations: 
     return q
 
 
+def benjamini_hochberg(p_values: ArrayLike) -> Floats:
+    """The q-value of each p-value that is not NaN. SciPy's takes 0.3 s to import."""
+    p = np.asarray(p_values, dtype=np.float64)
+    tests = np.count_nonzero(~np.isnan(p))
+    weakest_first = np.argsort(p)[:tests][::-1]
+    q = np.full(len(p), np.nan)
+    q[weakest_first] = np.minimum.accumulate(p[weakest_first] * tests / np.arange(tests, 0, -1))
+    return q
+
+
 def family_wise(observed: ArrayLike, best_of_each_permutation: ArrayLike) -> Floats:
     """The chance that shuffled labels give any statistic as strong as each observed one.
 

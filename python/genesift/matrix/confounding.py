@@ -46,14 +46,22 @@ def check_comparable(
         )
 
 
+def degrees_of_freedom(
+    blocks: Indices | None, terms: Sequence[Term], outcome: Floats
+) -> tuple[int, int]:
+    """Those of the residuals and those of the outcome, for a gene with no missing value."""
+    if not len(outcome):
+        return 0, 0
+    gene, none = np.zeros((1, outcome.shape[1])), np.empty((0, len(outcome)))
+    model = linear_model(blocks, terms, outcome)
+    fit = core.fit(gene, model, none, None, False, Compute(threads=1).runner())[0]
+    return int(fit[2]), int(fit[3])
+
+
 def _problem(
     blocks: Indices | None, terms: Sequence[Term], outcome: Floats, contrasts: int
 ) -> str | None:
-    spare = rank = 0
-    if len(outcome):
-        gene, none = np.zeros((1, outcome.shape[1])), np.empty((0, len(outcome)))
-        model = linear_model(blocks, terms, outcome)
-        spare, rank = core.fit(gene, model, none, None, False, Compute(threads=1).runner())[0, 2:4]
+    spare, rank = degrees_of_freedom(blocks, terms, outcome)
     if rank < contrasts:
         return "cannot be told apart from the outcome"
     return None if spare else "leaves no replicates from which to judge a difference"

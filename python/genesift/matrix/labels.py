@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?")
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """The class of each sample: `names[codes[i]]`. The names are sorted."""
+    """The class of each sample: `names[codes[i]]`. The names are sorted, but for a reference."""
 
     names: tuple[Any, ...]
     codes: NDArray[np.uint8]
@@ -48,6 +48,22 @@ class Classes:
     def take(self, positions: Indices) -> Classes:
         """The classes of these samples. Names and codes keep their meaning, so a size may be 0."""
         return Classes(self.names, self.codes[positions])
+
+    def with_first(self, reference: object) -> Classes:
+        """The same classes, with this one as the first, against which the others are compared."""
+        texts = [str(name) for name in self.names]
+        for spelling in (str, str.casefold):
+            found = [
+                at for at, text in enumerate(texts) if spelling(text) == spelling(str(reference))
+            ]
+            if len(found) == 1:
+                order = np.r_[found, np.delete(np.arange(len(texts)), found)]
+                codes = np.argsort(order).astype(np.uint8)[self.codes]
+                return Classes(tuple(self.names[at] for at in order), codes)
+        raise OptionError(
+            f'{option_name("reference")} names "{reference}", but the classes are '
+            f"{listed(texts, 20)}."
+        )
 
     def without_empty(self) -> Classes:
         """The classes that have samples, coded from 0."""

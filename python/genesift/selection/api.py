@@ -10,7 +10,8 @@ from genesift import notes
 from genesift._options import METHOD, SEED, Method, StateScheme
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
-from genesift.matrix import Design, Indices, Labels, Matrix, Table
+from genesift.errors import OptionError, option_name
+from genesift.matrix import Column, Columns, Design, Indices, Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.selection.gpas.resume import Checkpoint, SavedRun
 from genesift.selection.methods import SELECTORS, checked_options
@@ -23,6 +24,13 @@ def select_genes(
     y: Labels,
     *,
     method: Method = METHOD,
+    group: Column | None = None,
+    adjust: Columns | None = None,
+    no_group: bool = False,
+    no_adjust: bool = False,
+    continuous: bool = False,
+    event_column: Column | None = None,
+    reference: object = None,
     draws: int | None = None,
     permutations: int | None = None,
     draw_size: int | None = None,
@@ -42,7 +50,17 @@ def select_genes(
     Args:
         X: Samples × genes: a DataFrame, an array or an AnnData.
         y: The classes. A Series is joined by sample name, a plain sequence by position.
-        method: "gpas", "pairs", "s2n", "t", "correlation" or "sam".
+        method: "moderated", "gpas", "pairs", "s2n", "t", "correlation" or "sam".
+        group: Each sample's patient or other source, given like `y` or as the name of a column of
+            the sheet that `y` was read from. By default, a column such as patient or donor.
+        adjust: One or several factors or numbers to adjust for, each given like `group`. The
+            sheet's batch, plate and lane columns are adjusted for too.
+        no_group: Take no group from the sheet.
+        no_adjust: Adjust only for what `adjust` gives.
+        continuous: `y` is a number.
+        event_column: `y` is a time, and this, given like `group`, is 1 for an event and 0 for a
+            censored time.
+        reference: The class that fold changes are over; by default the first by name.
         draws: For GPAS, the random sets of genes in each run: by default 100 for each gene,
             from 2,000 to 500,000.
         permutations: Runs on shuffled labels, for the q-values; 0 skips them. GPAS makes 20.
@@ -75,12 +93,32 @@ def select_genes(
         states=states,
         checkpoint=checkpoint,
     )
+    selector = SELECTORS[method]
+    if selector.needs_classes and (continuous or event_column is not None):
+        raise OptionError(
+            f"{option_name('method', method)} compares classes. For a number or a survival time, "
+            f"use {option_name('method', 'moderated')}."
+        )
     with notes.collect() as messages:
-        matrix, design, summary = prepare(X, y, preprocessing, compute)
+        matrix, design, summary = prepare(
+            X,
+            y,
+            preprocessing,
+            compute,
+            reference=reference,
+            group=group,
+            adjust=adjust,
+            no_group=no_group,
+            no_adjust=no_adjust,
+            continuous=continuous,
+            event_column=event_column,
+        )
+        if "test" in selector.options:
+            options["test"] = summary.test
         if checkpoint is not None:
             options["checkpoint"] = SavedRun(Checkpoint.at(checkpoint), summary)
-        ranking = SELECTORS[method].rank(matrix, design, compute, **options)
-    return as_selection(summary, method, ranking, lambda genes: matrix.values[:, genes], messages)
+        ranking = selector.rank(matrix, design, compute, **options)
+    return as_selection(summary, method, ranking, matrix, messages)
 
 
 def rank_genes(

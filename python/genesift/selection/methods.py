@@ -7,8 +7,8 @@ from genesift._options import Method
 from genesift._runtime.checks import one_of
 from genesift._runtime.compute import Compute
 from genesift.errors import OptionError, on_command_line, option_name
-from genesift.matrix import Classes, Indices
-from genesift.selection import gpas, pairs
+from genesift.matrix import Indices
+from genesift.selection import gpas, moderated, pairs
 from genesift.selection.ranking import Ranking
 from genesift.selection.univariate import Sam, SignalToNoise, Statistic
 
@@ -21,8 +21,9 @@ class Selector:
         label: What the genes "were ranked by" in a methods paragraph.
         rank: A function of `(matrix, design, compute, **options)`.
         citation: The method's source, if it needs one.
-        options: The options that the method uses. It refuses all others.
-        outcomes: The kinds of outcome that it accepts.
+        options: The options that the method uses. It refuses all others. With "test" among them,
+            it is given the `GeneTest` that every selection makes.
+        needs_classes: Whether it refuses a continuous or survival outcome.
         is_search: Whether it searches sets of genes, which takes long and fills every thread.
         order: A quicker way to the order alone, where `rank` does more even without permutations.
     """
@@ -31,7 +32,7 @@ class Selector:
     rank: Callable[..., Ranking]
     citation: str | None = None
     options: tuple[str, ...] = ("permutations",)
-    outcomes: tuple[type, ...] = (Classes,)
+    needs_classes: bool = False
     is_search: bool = False
     order: Callable[..., Indices] | None = None
 
@@ -42,6 +43,13 @@ class Selector:
 
 
 SELECTORS: Mapping[Method, Selector] = {
+    "moderated": Selector(
+        "a linear model with moderated variances",
+        moderated.rank,
+        "Smyth 2004, Stat Appl Genet Mol Biol 3:3",
+        options=("test",),
+        order=moderated.order,
+    ),
     "gpas": Selector(
         "the gene profile association score, GPAS",
         gpas.rank,
@@ -65,18 +73,19 @@ SELECTORS: Mapping[Method, Selector] = {
             test=SignalToNoise,
         ).rank,
         "Golub et al. 1999, Science 286:531",
+        needs_classes=True,
     ),
     "t": Selector(
         "Welch's t (F for more than two classes)",
-        Statistic("t", ("Welch's t", "F"), pools_from=3).rank,
+        Statistic("t", ("Welch's t", "F", "t of the slope"), pools_from=3).rank,
     ),
     "correlation": Selector(
         "correlation with the classes",
-        Statistic("correlation", ("Pearson's r", "correlation ratio")).rank,
+        Statistic("correlation", ("Pearson's r", "correlation ratio", "Pearson's r")).rank,
     ),
     "sam": Selector(
         "significance analysis of microarrays, SAM",
-        Statistic("sam", ("SAM's d", "SAM's multiclass d"), test=Sam).rank,
+        Statistic("sam", ("SAM's d", "SAM's multiclass d", "SAM's quantitative d"), test=Sam).rank,
         "Tusher, Tibshirani and Chu 2001, Proc Natl Acad Sci USA 98:5116",
     ),
 }

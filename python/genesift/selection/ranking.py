@@ -18,10 +18,6 @@ class Ranking:
     score: Floats
     q_value: Floats
     """All NaN without permutations."""
-    effect: Floats | None = None
-    """The log2 fold change, if the method estimates one."""
-    p_value: Floats | None = None
-    """Each gene's own p-value, if the method has a test for one gene."""
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Further columns for the gene table."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift._options import Q_LEVEL, Method
-from genesift._stats.significance import P_LEVEL
-from genesift.errors import counted, option_name
-from genesift.matrix import Floats, Indices
+from genesift.matrix import Design, Indices, Matrix, Survival
 from genesift.notes import Note
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.selection.methods import SELECTORS
+from genesift.selection.finding import sentences
 from genesift.selection.ranking import Ranking
 from genesift.selection.summary import TableSummary
 
 TOP_GENES_KEPT = 50
-MANY_GENES = 10
+VARIABLE_GENES_KEPT = 500
+MAX_SAMPLES_KEPT = 2000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -27,105 +27,153 @@ class Selection(Result):
     """Genes ranked by how well they tell the classes apart.
 
     Attributes:
-        genes: `rank`, `gene`, `score`, `q_value`, `higher_in`, then the method's own columns.
-        sets: The best sets that GPAS returned. Empty for other methods.
-        modules: The pairs that GPAS returned together, with their modules. Empty for others.
+        genes: `rank`, `gene`, `score`, `q_value`, `higher_in` and the method's own columns; then
+            the linear model's `log2_fold_change`, `mean` and `p_value`, and for survival the
+            `hazard_ratio`.
+        markers: With three classes or more, the genes that are higher in each than in the rest:
+            `class`, `rank`, `gene`, `log2_fold_change` and `q_value`.
+        sets: The best sets of genes, if the method searches for them.
+        modules: The pairs that act together, with their modules, if the method searches for them.
         details: The method's further tables, such as `null` and `sam_delta`.
-        labels: The class of each sample.
+        design: The samples as analysed. Its `to_frame()` gives their outcome, groups and terms.
         top_values: Samples × the 50 best genes, as analysed. After a merge these are states.
-        t_scores: Each ranked gene's Welch t (F for more classes), to compare the ranking with.
+        variable_values: Up to 2,000 samples × the 500 most variable genes. Empty after a merge.
+        t_scores: Each ranked gene's moderated t (F for more classes), to compare the ranking with.
+        caveat: What the finding says about the normalisation, if anything.
     """
 
     genes: pd.DataFrame
+    markers: pd.DataFrame
     sets: pd.DataFrame
     modules: pd.DataFrame
     details: Mapping[str, pd.DataFrame]
-    labels: pd.Series
+    design: Design
     top_values: pd.DataFrame
+    variable_values: pd.DataFrame
     t_scores: pd.Series
+    caveat: str | None = None
+
+    @property
+    def labels(self) -> pd.Series[Any]:
+        """The class of each sample. A measure is cut into classes numbered from 1."""
+        return self.design.classes.as_series(self.design.samples)
+
+    @property
+    def significant(self) -> pd.DataFrame:
+        """The rows of `genes` with q ≤ 0.1."""
+        return self.genes[self.genes["q_value"] <= Q_LEVEL]
+
+    @property
+    def comparison(self) -> str:
+        """What `log2_fold_change` compares, as in "treated over control"."""
+        measure, (first, second, *others) = self.design.measure, self.design.classes.names
+        if isinstance(measure, Survival):
+            return "per event more than expected"
+        if measure:
+            return f"per unit of {measure.name}"
+        if not others:
+            return f"{second} over {first}"
+        has_reference = "reference" in self.parameters
+        return (
+            f"the furthest class over {first}" if has_reference else "the top class over the rest"
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """`genes`, then the tables of the method."""
-        interactions = {"sets": self.sets, "modules": self.modules}
-        present = {name: table for name, table in interactions.items() if len(table.columns)}
+        """`genes`, then `markers` and the tables of the method."""
+        optional = {"markers": self.markers, "sets": self.sets, "modules": self.modules}
+        present = {name: table for name, table in optional.items() if len(table.columns)}
         return {"genes": self.genes, **present, **self.details}
 
     def finding(self) -> str:
         """How many genes are significant, and which lead."""
-        sizes = self.labels.value_counts(sort=False).sort_index()
-        *others, last = (f"{name} (n = {size})" for name, size in sizes.items())
-        between = f"between {', '.join(others)} and {last}"
-        total = counted(len(self.genes), "gene")
-        leaders = f"The top genes are {', '.join(map(str, self.genes['gene'].head(3)))}."
-        if self.genes["q_value"].isna().all():
-            return f"Ranked {total} by their difference {between}, without a test. {leaders}"
-        called = int((self.genes["q_value"] <= Q_LEVEL).sum())
-        verb = "differ" if called > 1 else "differs"
-        text = (
-            f"{f'{called:,}' if called else 'None'} of {total} {verb} {between} at q ≤ {Q_LEVEL}."
-        )
-        interactions = list(self._interactions())
-        if called or interactions:
-            return " ".join([text, leaders, *interactions])
-        if SELECTORS[self.parameters["method"]].is_search and self._many_differ_alone():
-            return (
-                f"{text} Yet many differ one by one. Use {option_name('method', 't')}, which has "
-                "more power here."
-            )
-        return f"{text} There is no evidence of signal."
-
-    def _interactions(self) -> Iterator[str]:
-        if len(self.sets) and (best := self.sets.iloc[0])["p_value"] <= P_LEVEL:
-            yield f"The best set is {best['genes']} (family-wise p = {best['p_value']:.2g})."
-        if len(self.modules) and (modules := int(self.modules["module"].max())):
-            yield f"{counted(modules, 'module is', 'modules are')} significant."
-
-    def _many_differ_alone(self) -> bool:
-        """By Benjamini and Hochberg's rule, at the fewest degrees of freedom that t or F has."""
-        from scipy import stats
-
-        sizes = self.labels.value_counts()
-        f = self.t_scores.dropna().to_numpy() ** (2 if len(sizes) == 2 else 1)
-        p_values = np.nan_to_num(stats.f.sf(f, len(sizes) - 1, sizes.min() - 1), nan=1.0)
-        return int((stats.false_discovery_control(p_values) <= Q_LEVEL).sum()) > MANY_GENES
+        method, permutations = self.parameters["method"], self.parameters.get("permutations")
+        found = sentences(method, self.design, self.genes, self.sets, self.modules, permutations)
+        return " ".join(filter(None, [*found, self.caveat]))
 
 
 def as_selection(
-    summary: TableSummary,
-    method: Method,
-    ranking: Ranking,
-    values_of: Callable[[Indices], Floats],
-    notes: Iterable[Note],
+    summary: TableSummary, method: Method, ranking: Ranking, matrix: Matrix, notes: Iterable[Note]
 ) -> Selection:
-    """Name a ranking's genes. `values_of` gives samples × the genes at some positions."""
-    order, names = ranking.order, pd.Index(summary.design.classes.names)
-    ids = summary.genes[order]
-    columns = {"log2_fold_change": ranking.effect, "p_value": ranking.p_value, **ranking.columns}
+    """Name a ranking's genes. `matrix` has the values to show, of all the ranked genes at least."""
+    order, ids = ranking.order, summary.genes[ranking.order]
+    columns = {**ranking.columns, **summary.effects}
     genes = pd.DataFrame(
         {
             "rank": np.arange(len(order)) + 1,
             "gene": ids,
             "score": ranking.score[order],
             "q_value": ranking.q_value[order],
-            "higher_in": names[summary.higher_in[order]],
-            **{name: column[order] for name, column in columns.items() if column is not None},
+            "higher_in": _class_names(summary.design)[summary.higher_in[order]],
+            **{name: column[order] for name, column in columns.items()},
         }
     )
-    unranked = dict.fromkeys(summary.genes.delete(order), "too few values, or too little spread")
-    reasons = {gene: reason for gene, reason in summary.left_out.items() if gene not in ids}
-    details = dict(ranking.tables)
-    top = order[:TOP_GENES_KEPT]
+    details, top = dict(ranking.tables), order[:TOP_GENES_KEPT]
+    if matrix.genes is not summary.genes:
+        top = matrix.genes.get_indexer(ids[:TOP_GENES_KEPT])
     return Selection(
         genes=with_descriptions(genes, "gene", summary.descriptions),
+        markers=_markers(summary),
         sets=details.pop("sets", pd.DataFrame()),
         modules=details.pop("modules", pd.DataFrame()),
         details=details,
-        labels=summary.design.classes.as_series(summary.design.samples),
-        top_values=pd.DataFrame(
-            values_of(top), index=summary.design.samples, columns=summary.genes[top]
-        ),
+        design=summary.design,
+        top_values=_values(matrix, None, top),
+        variable_values=_variable_values(summary, matrix),
         t_scores=pd.Series(summary.t_scores[order], index=ids, name="t"),
+        caveat=summary.caveat,
         parameters={"method": method, **ranking.parameters, **summary.parameters},
         notes=tuple(notes),
-        left_out=left_out_table(unranked | reasons),
+        left_out=left_out_table(_left_out(summary, order)),
     )
+
+
+def _class_names(design: Design) -> pd.Index:
+    """What `higher_in` calls each class. Of a measure's, it names only the two ends."""
+    if design.measure is None:
+        return pd.Index(design.classes.names)
+    what = "risk" if isinstance(design.measure, Survival) else design.measure.name
+    return pd.Index([f"low {what}"] + [f"high {what}"] * (len(design.classes.names) - 1))
+
+
+def _markers(summary: TableSummary) -> pd.DataFrame:
+    if summary.markers is None:
+        return pd.DataFrame()
+    changes, t, q_values = summary.markers
+    orders = [np.argsort(-row, kind="stable")[: np.count_nonzero(row > 0)] for row in t]
+    classes = np.repeat(np.arange(len(t)), [len(order) for order in orders])
+    genes = np.concatenate(orders)
+    markers = pd.DataFrame(
+        {
+            "class": pd.Index(summary.design.classes.names)[classes],
+            "rank": np.concatenate([np.arange(len(order)) + 1 for order in orders]),
+            "gene": summary.genes[genes],
+            "log2_fold_change": changes[classes, genes],
+            "q_value": q_values[classes, genes],
+        }
+    )
+    return with_descriptions(markers, "gene", summary.descriptions)
+
+
+def _variable_values(summary: TableSummary, matrix: Matrix) -> pd.DataFrame:
+    if summary.test is None:
+        return pd.DataFrame()
+    genes = np.argsort(-summary.test.variance, kind="stable")[:VARIABLE_GENES_KEPT]
+    count = len(matrix.samples)
+    kept = min(count, MAX_SAMPLES_KEPT)
+    return _values(matrix, np.arange(kept) * count // kept, np.sort(genes))
+
+
+def _values(matrix: Matrix, samples: Indices | None, genes: Indices) -> pd.DataFrame:
+    part = matrix.take(samples, genes)
+    return pd.DataFrame(part.values, index=part.samples, columns=part.genes, copy=part is matrix)
+
+
+def _left_out(summary: TableSummary, order: Indices) -> dict[Any, str]:
+    """The genes that a filter dropped, and those that the method did not rank."""
+    unranked = summary.genes.delete(order).tolist()
+    reasons = dict.fromkeys(unranked, "too few values, or too little spread") | dict(
+        summary.left_out
+    )
+    for gene in summary.genes[order[~(np.abs(summary.t_scores[order]) > 0)]].tolist():
+        reasons.pop(gene, None)
+    return reasons

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ import pandas as pd
 
 from genesift import notes
 from genesift._runtime.compute import Compute
-from genesift._stats.moments import class_means, varying
+from genesift.errors import OptionError, option_name
 from genesift.matrix import Design, Floats, Indices, Labels, Matrix, Table, labelled
 from genesift.preprocess import PreprocessOptions, fit_steps
-from genesift.selection.univariate.scorer import Scorer
+from genesift.selection.moderated import GeneTest, fit_genes
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,35 +30,59 @@ class TableSummary:
     left_out: Mapping[Any, str]
     parameters: Mapping[str, Any]
     notes: tuple[notes.Note, ...]
+    effects: Mapping[str, Floats] = field(default_factory=dict)
+    """The columns that the linear model gives the gene table."""
+    markers: Floats | None = None
+    """As in `GeneTest`."""
+    caveat: str | None = None
+    """What the finding must say about the normalisation."""
+    test: GeneTest | None = None
+    """A shard does not keep this."""
 
 
 def prepare(
-    X: Table, y: Labels, options: PreprocessOptions, compute: Compute
+    X: Table,
+    y: Labels,
+    options: PreprocessOptions,
+    compute: Compute,
+    *,
+    reference: object = None,
+    **design_options: Any,
 ) -> tuple[Matrix, Design, TableSummary]:
-    """Join the labels, transform and filter the table, and describe what is left."""
+    """Join the design, pool, transform and filter the table, and test each gene that is left."""
     with notes.collect() as messages:
-        matrix, design = labelled(X, y)
-        preprocessing, matrix = fit_steps(matrix, options)
-    classes = design.classes
-    counts, means = class_means(matrix.values, classes.codes, len(classes.names))
-    runner = compute.silent().runner()
-    t_scores = Scorer("t", matrix.by_gene()).scores(classes.codes[None], runner)[0, 0]
+        matrix, design = labelled(X, y, **design_options)
+        design = _with_reference(design, reference)
+        steps, matrix = fit_steps(matrix, options)
+    test = fit_genes(matrix, design, compute)
+    parameters = {"seed": compute.seed, **steps.parameters, **design.parameters}
+    if reference is not None:
+        parameters["reference"] = design.classes.names[0]
     summary = TableSummary(
         genes=matrix.genes,
         design=design,
         descriptions={gene: text for gene, text in matrix.descriptions.items() if text},
-        higher_in=np.where(counts > 0, means, -np.inf).argmax(axis=0),
-        t_scores=t_scores,
-        left_out={**preprocessing.left_out, **_uninformative(matrix, counts, t_scores)},
-        parameters={"seed": compute.seed, **preprocessing.parameters},
+        higher_in=test.higher_in,
+        t_scores=test.score,
+        left_out={**steps.left_out, **_uninformative(matrix.genes, test)},
+        parameters=parameters,
         notes=tuple(messages),
+        effects=test.effects(over_first=reference is not None),
+        markers=test.markers,
+        test=test,
     )
     return matrix, design, summary
 
 
-def _uninformative(matrix: Matrix, counts: Floats, t_scores: Floats) -> dict[Any, str]:
-    """The constant and the empty genes. Only a gene whose t is 0 or NaN can be either."""
-    suspects = np.flatnonzero(~(np.abs(t_scores) > 0))
-    constant = suspects[~varying(matrix.values[:, suspects])]
-    reasons = np.where(counts[:, constant].any(axis=0), "constant", "no values")
-    return dict(zip(matrix.genes[constant], reasons.tolist(), strict=True))
+def _with_reference(design: Design, reference: object) -> Design:
+    if reference is None:
+        return design
+    if design.is_ordered:
+        raise OptionError(f"{option_name('reference')} names a class, but the outcome has none.")
+    return replace(design, classes=design.classes.with_first(reference))
+
+
+def _uninformative(genes: pd.Index, test: GeneTest) -> dict[Any, str]:
+    """The constant and the empty genes."""
+    constant, empty = genes[test.variance <= 0], genes[np.isnan(test.mean)]
+    return dict.fromkeys(constant.tolist(), "constant") | dict.fromkeys(empty.tolist(), "no values")

@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from genesift import _options
+from genesift.cli.design import DesignOptions, design_options
 from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
 from genesift.cli.source import Source, table_options
 from genesift.io import CHECKPOINT
 
-TABLES = ("genes.tsv", "sets.tsv", "modules.tsv", "null.tsv")
+TABLES = ("genes.tsv", "markers.tsv", "sets.tsv", "modules.tsv", "null.tsv")
 OTHER_METHODS_TABLES = ("sam_delta.tsv", "neighbourhood.tsv")
 
 
@@ -32,6 +33,11 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
     type=choice(_options.Method),
     default=_options.METHOD,
     help="How to score the genes.",
+)
+@click.option(
+    "--reference",
+    metavar="CLASS",
+    help="The class that fold changes are over.  [default: the first by name]",
 )
 @click.option(
     "--permutations",
@@ -63,11 +69,13 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
     metavar="SECONDS",
     help="GPAS: how often to save progress in the output folder.",
 )
+@design_options(outcomes=True)
 @scheduler_option
 @preprocessing_options()
 @analysis_options(*TABLES, *OTHER_METHODS_TABLES)
 def command(
     source: Source,
+    design: DesignOptions,
     preprocessing: dict[str, Any],
     run: Run,
     method: _options.Method,
@@ -91,6 +99,7 @@ def command(
         X, y = source.read_with_labels()
         options = {name: value for name, value in options.items() if _is_given(name)}
         options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
+        options |= design.keywords(X.index)
         if run.resumes and run.output:
             path = run.output / CHECKPOINT
             options["checkpoint"] = Checkpoint(path, checkpoint_every, run.overwrite)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genesift._options import Q_LEVEL
 from genesift.errors import counted
 from genesift.report import methods
 from genesift.report.commands import describe
@@ -20,7 +21,7 @@ from genesift.report.plotting.labels import callouts, key, label
 from genesift.report.plotting.samples import DENSE
 from genesift.report.plotting.sheet import BLUE, GREY, INK, PALE, RED, Sheet
 from genesift.selection import SELECTORS
-from genesift.selection.result import Q_LEVEL, TOP_GENES_KEPT, Selection
+from genesift.selection.result import TOP_GENES_KEPT, Selection
 
 _MAX_CLASSES = 9
 _MAX_NAMED = 10

@@ -63,6 +63,7 @@ def write_checkpoint(path: Path, saved: Saved) -> None:
         "descriptions": list(summary.descriptions.items()),
         "left_out": list(summary.left_out.items()),
         "notes": summary.notes,
+        "effects": list(summary.effects),
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8),
@@ -73,6 +74,8 @@ def write_checkpoint(path: Path, saved: Saved) -> None:
         "states": search.study.states,
         "best_pairs": search.best_pairs,
         **_tally_arrays(search.tallies),
+        **summary.effects,
+        **({} if summary.markers is None else {"markers": summary.markers}),
     }
     write_atomically(path, lambda file: np.savez(file.buffer, **arrays))
 
@@ -147,6 +150,8 @@ def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
         dict(header["left_out"]),
         parameters,
         tuple(Note(str(text), bool(is_warning)) for text, is_warning in header["notes"]),
+        {name: arrays[name] for name in header.get("effects", ())},
+        arrays.get("markers"),
     )
     permutations = len(arrays["returns"]) - 1
     varying = arrays["varying"].astype(np.intp, casting="same_kind")

@@ -139,8 +139,9 @@ def differences(earlier: Saved, now: Saved) -> list[str]:
         _texts(a.genes) == _texts(b.genes)
         and np.array_equal(first.study.varying, second.study.varying)
         and np.array_equal(first.study.states, second.study.states)
-        # Another machine's logarithms may differ in the last bit.
-        and np.allclose(a.t_scores, b.t_scores, rtol=1e-9, atol=1e-9, equal_nan=True)
+        # Another machine's logarithms may differ in the last bit. A file without the linear
+        # model's columns holds Welch's t, so its states alone decide.
+        and (not a.effects or np.allclose(a.t_scores, b.t_scores, 1e-9, 1e-9, equal_nan=True))
     )
     return [] if same_table else ["the table differs"]
 

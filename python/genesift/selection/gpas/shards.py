@@ -19,7 +19,7 @@ from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
 from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.io import CHECKPOINT
-from genesift.matrix import Floats, Indices, Labels, Table
+from genesift.matrix import Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.result import Result
 from genesift.selection.gpas.checkpoint import MAX_SHARDS, Saved, read_checkpoint
@@ -139,12 +139,12 @@ def merge_shards(
         search.complete(compute, second_round=True)
         ranking = ranking_of(search, summary.genes, compute)
 
-    def states_of(genes: Indices) -> Floats:
-        rows = np.searchsorted(search.study.varying, genes)
-        return search.study.states[rows].T.astype(np.float64)
-
+    study = search.study
+    states = Matrix(
+        study.states.T.astype(np.float64), study.design.samples, summary.genes[study.varying]
+    )
     summary = replace(summary, parameters={**summary.parameters, "shards": len(paths)})
-    return as_selection(summary, "gpas", ranking, states_of, messages)
+    return as_selection(summary, "gpas", ranking, states, messages)
 
 
 def shard_file(shard: str | PathLike[str]) -> Path:

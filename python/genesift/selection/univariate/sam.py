@@ -39,7 +39,8 @@ class Sam(PermutationTest):
         first, second = (compute.part(done, count, 2 * count) for done in (0, count))
         ranking = super().with_significance(ranking, count, first)
         same_nulls = (batch[:, 0] for batch in self.permuted(count, second))
-        sam = self._order_statistics.analyse(same_nulls, signed=len(self.design.classes.names) == 2)
+        signed = self.design.is_ordered or len(self.design.classes.names) == 2
+        sam = self._order_statistics.analyse(same_nulls, signed=signed)
         return replace(
             ranking,
             columns={"expected": sam.expected},

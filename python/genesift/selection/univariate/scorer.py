@@ -20,8 +20,8 @@ MIN_PERMUTATIONS_AT_ONCE = 8
 class Scorer:
     """A statistic of the kernel, bound to genes × samples.
 
-    With two classes, a positive score means higher in the second. A ratio with no spread to divide
-    by is ±10⁶, and too few values in a class give NaN.
+    With two classes, a positive score means higher in the second; with a measure, rising with it.
+    A ratio with no spread to divide by is ±10⁶, and too few values in a class give NaN.
 
     Attributes:
         kernel: The statistic's name in Rust.
@@ -41,8 +41,8 @@ class Scorer:
         if self.contrasts > 1:
             is_member = labellings[:, None] == np.arange(self.contrasts)[:, None]
             labellings = is_member.view(np.uint8).reshape(-1, samples)
-        by_gene = core.scores(self.by_gene, labellings, self.kernel, self.s0, runner)
-        return np.ascontiguousarray(by_gene.T).reshape(count, -1, len(by_gene))
+        scores = core.scores(self.by_gene, labellings, self.kernel, self.s0, runner)
+        return scores.reshape(count, self.contrasts, -1)
 
     @property
     def batch_size(self) -> int:
@@ -56,7 +56,7 @@ def strength(scores: Floats) -> Floats:
     """… × genes, from … × contrasts × genes: how far each score is from no difference."""
     if scores.shape[-2] == 1:
         return np.abs(scores[..., 0, :])
-    return np.asarray(np.fmax.reduce(scores, axis=-2))
+    return np.maximum(np.fmax.reduce(scores, axis=-2), 0.0)
 
 
 def leading(scores: Floats, ranks: int) -> Floats:

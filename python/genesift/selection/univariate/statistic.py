@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from genesift import notes
+from genesift._core import univariate as core
 from genesift._options import UNIVARIATE_PERMUTATIONS
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
@@ -18,7 +19,7 @@ from genesift._stats.permutations import Permutations
 from genesift.errors import DataError, counted, listed, option_name
 from genesift.matrix import Classes, Design, Floats, Indices, Matrix
 from genesift.selection.ranking import Ranking
-from genesift.selection.univariate.scorer import Scorer, leading, strength
+from genesift.selection.univariate.scorer import Scorer, strength
 
 
 class PermutationTest:
@@ -27,7 +28,11 @@ class PermutationTest:
     def __init__(self, kernel: str, matrix: Matrix, design: Design, compute: Compute) -> None:
         self.design, self.compute = design, compute
         self.parameters: dict[str, Any] = {}
-        self.scorer = self.prepared(Scorer(kernel, matrix.by_gene()))
+        self._labels = Permutations(
+            design, compute.seed, "comparator permutations", of_measure=True
+        )
+        by_gene = design.adjusted(matrix.by_gene().T, compute).T
+        self.scorer = self.prepared(Scorer(kernel, by_gene))
         self.observed = self.observed_by(self.scorer)
 
     def prepared(self, scorer: Scorer) -> Scorer:
@@ -37,7 +42,7 @@ class PermutationTest:
     def observed_by(self, scorer: Scorer) -> Floats:
         """Contrasts × genes, under the real labels."""
         runner = self.compute.silent().runner()
-        return np.asarray(scorer.scores(self.design.classes.codes[None], runner)[0])
+        return np.asarray(scorer.scores(self._labels.observed()[None], runner)[0])
 
     def order(self) -> Indices:
         """The genes, best first."""
@@ -49,8 +54,7 @@ class PermutationTest:
 
     def permuted(self, count: int, compute: Compute) -> Iterator[Floats]:
         """Batches of permutations × contrasts × genes."""
-        permutations = Permutations(self.design, compute.seed, "comparator permutations")
-        size = self.scorer.batch_size
+        permutations, size = replace(self._labels, total=count), self.scorer.batch_size
         return permutations.map(Scorer.scores, self.scorer, compute, count=count, size=size)
 
     def add(self, nulls: Floats) -> None:
@@ -59,15 +63,17 @@ class PermutationTest:
     def with_significance(self, ranking: Ranking, count: int, compute: Compute) -> Ranking:
         """The ranking with its q-values and its `null` table, which holds absolute scores."""
         observed = strength(self.observed)
-        ascending = np.argsort(observed)  # Sorted look-ups are several times as fast.
-        reached = np.zeros(len(observed), dtype=np.int64)
+        ascending = np.argsort(observed)[: np.count_nonzero(~np.isnan(observed))]
+        tally = core.Tally(significance.lowest_tie(observed[ascending]))
+        runner = compute.silent().runner()
         leaders: list[Floats] = []
         for batch in self.permuted(count, compute):
-            nulls = strength(batch)
-            reached[ascending] += significance.count_reaching(observed[ascending], nulls)
-            leaders.extend(leading(nulls, significance.NULL_RANKS))
+            nulls = batch[:, 0] if batch.shape[1] == 1 else strength(batch)
+            leaders.extend(tally.add(nulls, significance.NULL_RANKS, runner))
             self.add(batch)
-        null = significance.null_by_rank(observed, (row[row > -np.inf] for row in leaders))
+        reached = np.zeros(len(observed), dtype=np.int64)
+        reached[ascending] = tally.reached()
+        null = significance.null_by_rank(observed, leaders)
         q_value = significance.q_values_from_counts(observed, reached, count)
         return replace(ranking, q_value=q_value, tables={"null": null})
 
@@ -78,14 +84,14 @@ class Statistic:
 
     Attributes:
         kernel: Its name in Rust, and as a method.
-        names: What it is called with two classes, and with more.
+        names: What it is called with two classes, with more, and with a measure if it takes one.
         pools_from: The number of classes from which it pools their variances, if it ever does.
             Until then, each class needs two samples.
         test: Its permutation test.
     """
 
     kernel: str
-    names: tuple[str, str]
+    names: tuple[str, ...]
     pools_from: int | None = 2
     test: type[PermutationTest] = PermutationTest
 
@@ -100,11 +106,14 @@ class Statistic:
         """Rank the genes, each scored on the values that it has."""
         permutations = whole_number("permutations", permutations)
         design = replace(design, classes=design.classes.without_empty())
-        self._check_sizes(design.classes)
+        if permutations:
+            permutations = design.permutation_count(permutations)
+        if not design.is_ordered:
+            self._check_sizes(design.classes)
         test = self.test(self.kernel, matrix, design, compute)
         score = np.fmax.reduce(test.observed)
         _check_scored(matrix, score)
-        name = self.names[len(design.classes.names) > 2]
+        name = self.names[2 if design.is_ordered else len(design.classes.names) > 2]
         parameters = {"statistic": name, "permutations": permutations, **test.parameters}
         ranking = Ranking(test.order(), score, np.full(len(score), np.nan), parameters=parameters)
         if not permutations:
