@@ -34,6 +34,7 @@ def results(table):
     flanks = ["".join(random.choice(list("ACGT"), 20 + number)) for number in range(24)]
     sequences = [f"{flank[:9]}TTGACGCATC{flank[9:]}" for flank in flanks]
     known, one = (y != CLASSES[2]) & (np.arange(36) < 18), {"threads": 1}
+    age, risk = pd.Series(random.uniform(20, 80, 36), X.index, name="age"), X[GENES[0]]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", gs.GenesiftWarning)
         model = gs.train_classifier(X, y, top=10, turns=4, **one)
@@ -42,6 +43,13 @@ def results(table):
             "select": gs.select_genes(X, y, draws=2000, permutations=20, **one),
             "select sam": gs.select_genes(X, y, method="sam", permutations=40, **one),
             "select s2n": gs.select_genes(X, y, method="s2n", permutations=40, **one),
+            "select paired": gs.select_genes(
+                X, y, method="moderated", group=np.arange(36) // 3, adjust=age, **one
+            ),
+            "select survival": gs.select_genes(
+                X, np.exp(-risk / 4), method="moderated", event_column=np.arange(36) % 5 > 0, **one
+            ),
+            "select continuous": gs.select_genes(X, risk, method="t", continuous=True, **one),
             "pairs": gs.find_pairs(X[GENES], y, permutations=19, **one),
             "validate": gs.validate(X, y, top=[3, 10], turns=4, draws=500, **one),
             "train": model,

@@ -33,7 +33,7 @@ def test_every_file_is_one_that_the_command_claims(reports):
 
 
 def test_names_appear_as_typed_in_editable_text(reports):
-    assert {*GENES, *CLASSES} <= set(texts(reports["select"]["heatmap.svg"]))
+    assert {*GENES, *CLASSES} <= set(texts(reports["select sam"]["heatmap.svg"]))
     assert set(GENES) <= set(texts(reports["neighbors"]["profiles.svg"]))
     assert set(CLASSES) <= set(texts(reports["validate"]["confusion.svg"]))
     for files in reports.values():

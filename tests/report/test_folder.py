@@ -61,7 +61,17 @@ def test_a_users_own_file_is_not_replaced(cli, tmp_path, name):
 
 def test_shards_have_no_report_and_their_merge_has(cli, tmp_path):
     for shard in (1, 2):
-        cli(*SELECT, "--draws", 500, "--shard", f"{shard}/2", "-o", f"part{shard}")
+        cli(
+            *SELECT,
+            "--permutations",
+            20,
+            "--draws",
+            5000,
+            "--shard",
+            f"{shard}/2",
+            "-o",
+            f"part{shard}",
+        )
     assert "report.html" not in contents(tmp_path / "part1")
     assert "Warning: The" not in cli("merge", "part1", "part2", "-o", "all").stderr
     assert b">State<" in contents(tmp_path / "all")["heatmap.svg"]
@@ -70,17 +80,27 @@ def test_shards_have_no_report_and_their_merge_has(cli, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "status", "message", "has_page"),
     [
-        ("select._null = lambda *_: 1 / 0", 0, 'figure "null" could not be drawn', True),
+        ("Axes.fill_between = lambda *_, **__: 1 / 0", 0, 'figure "null" could not be drawn', True),
         ("sys.modules['jinja2'] = None", 0, "the report failed", False),
-        ("select._null = lambda *_: raise_signal(SIGINT)", 130, "was interrupted", False),
-        ("select._null = lambda *_: raise_signal(SIGTERM)", 143, "was interrupted", False),
+        (
+            "Axes.fill_between = lambda *_, **__: raise_signal(SIGINT)",
+            130,
+            "was interrupted",
+            False,
+        ),
+        (
+            "Axes.fill_between = lambda *_, **__: raise_signal(SIGTERM)",
+            143,
+            "was interrupted",
+            False,
+        ),
     ],
 )
 def test_a_failure_while_drawing_is_reported_and_loses_no_table(
     tmp_path, fault, status, message, has_page
 ):
     code = (
-        "import sys; from signal import *; from genesift.report.commands import select\n"
+        "import sys; from signal import *; from matplotlib.axes import Axes\n"
         f"signal(SIGINT, default_int_handler); {fault}\n"
         "from genesift.cli import main; main()"
     )

@@ -6,7 +6,19 @@ This module imports none of them: a command reads it before its work starts.
 
 PAGE = "report.html"
 
-_SELECT = ("null", "heatmap", "versus_t", "modules", "sam", "neighbourhood")
+_SELECT = (
+    "heatmap",
+    "volcano",
+    "markers",
+    "survival",
+    "outcome",
+    "pca",
+    "null",
+    "versus_t",
+    "modules",
+    "sam",
+    "neighbourhood",
+)
 _VALIDATE = ("error", "roc", "confusion", "stability")
 _FIGURES = {
     "inspect": ("distributions", "correlation", "pca"),

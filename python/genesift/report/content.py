@@ -23,6 +23,8 @@ class Chart(NamedTuple):
     title: str
     caption: str
     draw: Callable[[Sheet], object]
+    is_shown: bool = True
+    """False if nothing in it is significant, so that only `plot`, given its name, draws it."""
 
 
 class Numbered(NamedTuple):
@@ -60,18 +62,23 @@ class Report:
     browser: Browser | None = None
 
     @property
+    def shown(self) -> list[Chart]:
+        """The figures of the page and the folder."""
+        return [chart for chart in self.charts if chart.is_shown]
+
+    @property
     def names(self) -> tuple[str, ...]:
-        """What `plot` takes."""
+        """The names of the shown and the numbered figures."""
         numbered = (name for name, series in self.numbered.items() if series.last)
-        return (*(chart.name for chart in self.charts), *numbered)
+        return (*(chart.name for chart in self.shown), *numbered)
 
     def plot(self, name: str | None = None, number: int | None = None) -> Figure:
         """See `Result.plot`."""
         charts, series = {chart.name: chart for chart in self.charts}, self.numbered
         if not charts:
             raise OptionError("This result has nothing to draw.")
-        name = self.charts[0].name if name is None else name
-        one_of("name", name, self.names)
+        name = (self.shown or self.charts)[0].name if name is None else name
+        one_of("name", name, dict.fromkeys([*self.names, *charts]))
         if name in series:
             place = whole_number("number", 1 if number is None else number, 1, series[name].last)
             return drawn(lambda sheet: series[name].draw(sheet, place))

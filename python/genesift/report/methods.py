@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from genesift.errors import and_list, counted
+from genesift.matrix import Design, Survival
 from genesift.preprocess.filters import FILTERS
 
 ALEXANDRIDIS = "Alexandridis, Lin and Irwin 2004, Bioinformatics 20:2545"
 ARTHUR = "Arthur and Vassilvitskii 2007, Proc ACM-SIAM Symp Discrete Algorithms, 1027"
 BAILEY = "Bailey and Elkan 1994, Proc Int Conf Intell Syst Mol Biol 2:28"
+BENJAMINI = "Benjamini and Hochberg 1995, J R Stat Soc B 57:289"
+COX = "Cox 1972, J R Stat Soc B 34:187"
 DUDOIT = "Dudoit, Fridlyand and Speed 2002, J Am Stat Assoc 97:77"
 GOLUB = "Golub et al. 1999, Science 286:531"
 HEYER = "Heyer, Kruglyak and Yooseph 1999, Genome Res 9:1106"
@@ -50,6 +54,33 @@ def class_sizes(sizes: Mapping[Any, int]) -> str:
     """`38 samples (ALL, 27; AML, 11)`."""
     each = "; ".join(f"{name}, {size:,}" for name, size in sizes.items())
     return f"{sum(sizes.values()):,} samples ({each})"
+
+
+def design(design: Design) -> str:
+    """The samples, their outcome, and how groups and nuisance terms entered the analysis."""
+    measure, count = design.measure, counted(len(design.samples), "sample")
+    if isinstance(measure, Survival):
+        events = counted(int(measure.event.sum()), "event")
+        samples = f'{count}, with survival as the outcome (time "{measure.name}"; {events})'
+    elif measure:
+        samples = f'{count}, with "{measure.name}" as a continuous outcome'
+    else:
+        samples = class_sizes(dict(zip(design.classes.names, design.classes.sizes, strict=True)))
+    terms = [
+        f"{term.name} ({counted(len(term.levels), 'level') if term.levels else 'a number'})"
+        for term in design.terms
+    ]
+    return paragraph(
+        f"The {design.pooled_from:,} samples given were pooled by {design.group_name} and outcome."
+        if design.pooled_from
+        else None,
+        f"The analysis had {samples}.",
+        f"Samples were paired by {design.group_name}, and compared only within each of its "
+        f"{len(set(design.blocks)):,} levels."
+        if design.blocks is not None
+        else None,
+        f"The analysis was adjusted for {and_list(terms)}." if terms else None,
+    )
 
 
 def preprocessing(used: Mapping[str, Any]) -> str:

@@ -4,40 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from genesift._options import Q_LEVEL
 from genesift.errors import counted
+from genesift.matrix import Survival
 from genesift.report import methods
-from genesift.report.commands import describe
+from genesift.report.commands import describe, select_chance, select_genes
 from genesift.report.content import Chart, Report, Table
-from genesift.report.plotting import network
-from genesift.report.plotting.curves import PANEL, rank_axis
-from genesift.report.plotting.heatmap import Z_SCORE, Groups, Scale, genes_by_class
-from genesift.report.plotting.labels import callouts, key, label
-from genesift.report.plotting.samples import DENSE
-from genesift.report.plotting.sheet import BLUE, GREY, INK, PALE, RED, Sheet
+from genesift.report.plotting.design import pca_by_design
 from genesift.selection import SELECTORS
-from genesift.selection.result import TOP_GENES_KEPT, Selection
+from genesift.selection.result import Selection
 
-_MAX_CLASSES = 9
-_MAX_NAMED = 10
-_SAM_FDR = 0.1
+_MAX_MARKERS = 500
 _TITLES = {
     "genes": "Genes",
+    "markers": "The top markers of each class",
     "sets": "Best sets of genes",
-    "modules": "Pairs that return together",
+    "modules": "Pairs that act together",
     "sam_delta": "SAM's Δ table",
 }
 
 
 @describe.register
 def report(result: Selection) -> Report:
-    """The figures that suit the method."""
+    """The genes that were found, the samples, and the scores against chance."""
     tables = result.tables()
+    if len(result.markers):
+        each = _MAX_MARKERS // result.labels.nunique()
+        tables["markers"] = tables["markers"].query(f"rank <= {each}")
     return Report(
         title="Gene selection",
         charts=list(_charts(result)),
@@ -49,190 +42,74 @@ def report(result: Selection) -> Report:
 
 
 def _charts(result: Selection) -> Iterator[Chart]:
-    are_states = bool(np.isin(result.top_values, (0, 1, 2)).all())
-    shown = "shown as its state, from 0 (low) to 2" if are_states else "scaled to mean 0 and SD 1"
-    scale = Scale("State", 0, 2) if are_states else Z_SCORE
-    yield Chart(
-        "heatmap",
-        f"The top {counted(result.top_values.shape[1], 'gene')}",
-        f"Each gene is {shown}, and grouped by the class in which it is highest. "
-        "The genes were chosen on these samples, so some contrast appears even by chance.",
-        partial(
-            genes_by_class, values=result.top_values, classes=Groups.of(result.labels), scale=scale
-        ),
-    )
-    shuffles = result.parameters["permutations"]
-    yield Chart(
-        "null",
-        "Scores against chance" if shuffles else "Scores by rank",
-        f"Each rank's score, beside that of the same rank in {counted(shuffles, 'shuffle')} of the "
-        "labels. Scores above the grey band are higher than chance gives."
-        if shuffles
-        else "No permutations were made, so it is not known what chance would give.",
-        partial(_null, result),
-    )
-    if len(result.sets):
-        yield _versus_t_chart(result)
-    if len(result.modules):
+    yield from select_genes.charts(result)
+    values, design = result.variable_values, result.design
+    if len(values) > 2:
+        some = f", in {len(values):,} evenly spaced samples" * (len(values) < len(design.samples))
         yield Chart(
-            "modules",
-            "Genes that return together",
-            "An arc joins two genes, and is wider the more often a draw with both returned both. "
-            "Only coloured arcs are significant (family-wise p ≤ 0.05) and form modules.",
-            partial(network.arcs, pairs=result.modules),
+            "pca",
+            "The samples' principal components",
+            f"From the {counted(values.shape[1], 'most variable gene')}{some}"
+            f"{', before any adjustment' * bool(design.terms or design.blocks is not None)}. "
+            "The outcome played no part in choosing them.",
+            partial(pca_by_design, values=values, design=design),
         )
-    if "sam_delta" in result.details:
-        yield Chart(
-            "sam",
-            "SAM plot",
-            "Each gene's d against its expected value under shuffled labels. The dashed lines are "
-            f"at the smallest Δ, if any, whose median false discovery rate is at most {_SAM_FDR}.",
-            partial(_sam, result),
-        )
-    if len(result.details.get("neighbourhood", ())):
-        yield Chart(
-            "neighbourhood",
-            "Neighbourhood analysis",
-            "The signal-to-noise of each class's best markers, beside the levels that 1%, 5% and "
-            "50% of shuffled labels reach."
-            + f" The first {_MAX_CLASSES} classes are shown."
-            * (result.labels.nunique() > _MAX_CLASSES),
-            partial(_neighbourhood, result.details["neighbourhood"]),
-        )
-
-
-def _score_name(result: Selection) -> str:
-    name = result.parameters["statistic"].partition(" of each")[0]
-    return str(name[0].upper() + name[1:]) + ", absolute" * bool((result.genes["score"] < 0).any())
-
-
-def _null(result: Selection, sheet: Sheet) -> None:
-    axes, null = sheet.panel(*PANEL), result.details.get("null")
-    if null is None or not result.parameters["permutations"]:
-        scores = result.genes["score"]
-        scores = scores if SELECTORS[result.parameters["method"]].is_search else scores.abs()
-        observed, chance = scores.sort_values(ascending=False).to_numpy()[:1000], {}
-    else:
-        observed, ranks = null["observed"].to_numpy(), null["rank"]
-        band = axes.fill_between(ranks, null["median"], null["upper"], color=PALE, linewidth=0)
-        median = axes.plot(ranks, null["median"], color=GREY, linewidth=0.9)[0]
-        chance = {"Shuffled: median": median, "Up to 95th percentile": band}
-    line = axes.plot(np.arange(len(observed)) + 1, observed, color=BLUE, marker="o", markevery=[0])
-    rank_axis(axes, len(observed))
-    axes.set_ylabel(_score_name(result))
-    key(axes, {"Observed": line[0], **chance})
-
-
-def _versus_t_chart(result: Selection) -> Chart:
-    genes, strength = result.genes, result.t_scores.abs().to_numpy()
-    if result.parameters["permutations"]:
-        joined = result.modules.query("module > 0")[["gene_a", "gene_b"]].to_numpy().ravel()
-        found = ((genes["q_value"] <= Q_LEVEL) | genes["gene"].isin(joined)).to_numpy()
-        rule = f"has q ≤ {Q_LEVEL} or is in a module"
-    else:
-        leaders = min(TOP_GENES_KEPT, max(len(genes) // 10, 1))
-        found, rule = np.arange(len(genes)) < leaders, f"is among its top {leaders}"
-    depth = max(int(found.sum()), min(TOP_GENES_KEPT, len(genes) // 10))
-    by_t = np.zeros(len(genes), bool)
-    by_t[np.argsort(-strength, kind="stable")[:depth]] = True
-    test = "t" if result.labels.nunique() == 2 else "F"
-
-    def draw(sheet: Sheet) -> None:
-        axes, score = sheet.panel(2.9, 2.6), genes["score"].to_numpy()
-        # A gene with no spread inside the classes has a token t, far beyond all the others.
-        ordinary = strength[strength < 1e6]
-        height = np.minimum(strength, 1.1 * ordinary.max(initial=1))
-        kinds = {
-            "Neither": (~found & ~by_t, PALE, "o", 2),
-            f"{test}-test only": (~found & by_t, GREY, "s", 2.6),
-            "Both": (found & by_t, BLUE, "o", 3.4),
-            "GPAS only": (found & ~by_t, RED, "D", 3.4),
-        }
-        entries = {
-            f"{name} ({kept.sum():,})": _dots(axes, score[kept], height[kept], paint, shape, size)
-            for name, (kept, paint, shape, size) in kinds.items()
-        }
-        axes.set(xlabel="GPAS return rate", ylabel="Welch's t, absolute" if test == "t" else "F")
-        key(axes, list(entries.items())[::-1])
-        only = np.flatnonzero(found & ~by_t)
-        named = only[np.argsort(strength[only], kind="stable")[:_MAX_NAMED]]
-        callouts(axes, score[named], height[named], genes["gene"].iloc[named].tolist())
-
-    caption = (
-        f"A gene counts for GPAS if it {rule}, and for the {test}-test if it is among that test's "
-        f"top {depth:,}, whatever its p-value. Of the genes that only GPAS lists, those with the "
-        f"weakest {test} are named."
-    )
-    return Chart("versus_t", f"GPAS against the {test}-test", caption, draw)
-
-
-def _dots(axes: Any, x: Any, y: Any, colour: str, marker: str = "o", size: float = 2.5) -> Any:
-    style = {"color": colour, "markersize": size, "mew": 0, "rasterized": len(x) > DENSE}
-    return axes.plot(x, y, marker, **style)[0]
-
-
-def _sam(result: Selection, sheet: Sheet) -> None:
-    axes = sheet.panel(2.9, 2.6)
-    d, expected = result.genes["score"], result.genes["expected"]
-    ends = np.array([expected.min(), expected.max()])
-    axes.plot(ends, ends, color=INK, linewidth=0.6)
-    safe = result.details["sam_delta"].query(f"fdr <= {_SAM_FDR}").head(1)
-    called, entries = pd.Series(False, d.index), {}
-    for row in safe.to_dict("records"):
-        for shift in (row["delta"], -row["delta"]):
-            line = axes.plot(ends, ends + shift, "--", color=INK, linewidth=0.6)[0]
-        for side, paint in ((d >= row["cut_upper"], RED), (d <= row["cut_lower"], BLUE)):
-            if side.any():
-                name = f"Called, d {'>' if paint == RED else '<'} 0 ({side.sum():,})"
-                entries[name] = _dots(axes, expected[side], d[side], paint)
-            called |= side
-        entries[f"Δ = {row['delta']:.2g}, FDR {row['fdr']:.1%}"] = line
-    rest = _dots(axes, expected[~called], d[~called], GREY)
-    axes.set(xlabel="Expected d", ylabel="Observed d")
-    key(axes, {"Not called": rest, **entries})
-
-
-def _neighbourhood(table: pd.DataFrame, sheet: Sheet) -> None:
-    classes = list(table.groupby("class", sort=False))[:_MAX_CLASSES]
-    panels = sheet.grid(len(classes), (1.8, 1.5), (0.55, 0.7))
-    looks = {
-        "observed": ("Observed", BLUE, "-"),
-        "level_1": ("1% level", INK, ":"),
-        "level_5": ("5% level", INK, "--"),
-        "level_50": ("50% level", GREY, "-"),
-    }
-    for axes, (name, rows) in zip(panels, classes, strict=True):
-        entries = {
-            wording: axes.plot(rows["rank"], rows[column], dashes, color=paint, linewidth=1)[0]
-            for column, (wording, paint, dashes) in looks.items()
-        }
-        rank_axis(axes, len(rows))
-        axes.set_title(f"High in {label(name, 1.3)}")
-        axes.locator_params("y", nbins=5)
-        if axes.get_position().x0 == 0:
-            axes.set_ylabel("Signal-to-noise")
-    key(panels[0], entries, width=4, above=0.28)
+    yield from select_chance.charts(result)
 
 
 def _methods(result: Selection) -> str:
-    used = result.parameters
-    sizes = result.labels.value_counts().sort_index().to_dict()
-    shuffles = counted(used["permutations"], "permutation")
-    is_gpas = "draws" in used
+    used, design = result.parameters, result.design
+    is_survival = isinstance(design.measure, Survival)
+    selector = SELECTORS[used["method"]]
+    is_one_test = selector is SELECTORS["moderated"]
+    cox = f"the score test of a Cox model ({methods.COX})"
     return methods.paragraph(
         methods.preprocessing(used),
-        f"In {methods.class_sizes(sizes)}, {counted(len(result.genes), 'gene was', 'genes were')} "
-        f"ranked by {SELECTORS[used['method']].description}.",
-        f"Each gene was cut into {methods.STATES[used['states']]}." if "states" in used else None,
-        f"Each of {used['draws']:,} random sets of {used['draw_size']} genes was reduced by "
-        "backward elimination, and a gene's score is the share of its sets that returned it. "
-        f"Pairs that return together were sought in {used['module_draws']:,} further draws among "
-        "the leading genes."
-        if is_gpas
+        methods.design(design),
+        f"{counted(len(result.genes), 'gene was', 'genes were')} ranked by "
+        f"{cox if is_one_test and is_survival else selector.description}.",
+        *_search_sentences(result),
+        f"False discovery rates (q-values) came from the p-values ({methods.BENJAMINI})."
+        if is_one_test
+        else _permutation_sentence(result),
+        f"Fold changes and p-values are those of {SELECTORS['moderated'].description}."
+        if not is_one_test and not is_survival
         else None,
-        f"SAM's s₀ was {used['s0']:.4g}." if "s0" in used else None,
-        f"False discovery rates (q-values){' and family-wise p-values' * is_gpas} came from "
-        f"{shuffles} of the class labels."
-        if used["permutations"]
-        else "Significance was not tested.",
+        f"Hazard ratios and p-values are those of {cox}." * (is_survival and not is_one_test),
+        "For its markers, each class was compared with the mean of the others."
+        * bool(len(result.markers)),
+    )
+
+
+def _search_sentences(result: Selection) -> Iterator[str]:
+    used = result.parameters
+    if "states" in used:
+        yield f"Each gene was cut into {methods.STATES[used['states']]}."
+        if result.design.measure:
+            cut = (
+                "martingale residual" if isinstance(result.design.measure, Survival) else "outcome"
+            )
+            yield f"The {cut} was cut into {len(result.design.classes.names)} ordered classes."
+    if "module_draws" in used:
+        yield (
+            f"Each of {used['draws']:,} random sets of {used['draw_size']} genes was reduced by "
+            "backward elimination, and a gene's score is the share of its sets that returned it. "
+            f"Pairs that return together were sought in {used['module_draws']:,} further draws "
+            "among the leading genes."
+        )
+    if "s0" in used:
+        yield f"SAM's s₀ was {used['s0']:.4g}."
+
+
+def _permutation_sentence(result: Selection) -> str:
+    design, count = result.design, result.parameters.get("permutations")
+    if not count:
+        return "Significance was not tested."
+    within = ", among samples that are alike in the design's other terms" * bool(
+        design.strata.any()
+    )
+    return (
+        f"False discovery rates (q-values){' and family-wise p-values' * bool(len(result.sets))} "
+        f"came from {counted(count, 'permutation')} of the "
+        f"{'outcome' if design.measure else 'class labels'}{within}."
     )

@@ -65,7 +65,7 @@ def report_files(
     """
     report, pictures = report_of(result), []
     with notes.collect() as failures:
-        for chart in report.charts:
+        for chart in report.shown:
             try:
                 pictures.append(Picture.of(chart))
             except Exception as error:
@@ -97,7 +97,7 @@ def save_page(result: Result, path: str | PathLike[str]) -> None:
 
 def notebook_view(result: Result) -> str:
     """The finding, any warnings, the main figure and the head of the main table."""
-    charts = report.charts if (report := find_report(result)) else []
+    charts = report.shown if (report := find_report(result)) else []
     main = list(result.tables().items())[:1]
     return _template().render(
         in_notebook=True,

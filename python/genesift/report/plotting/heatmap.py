@@ -61,6 +61,8 @@ class Groups(NamedTuple):
     names: Sequence[Any]
     codes: Indices
     rest: str = "No class"
+    colours: Sequence[str] = ()
+    """In place of the usual colours of classes."""
 
     @classmethod
     def of(cls, labels: Any, names: Sequence[Any] | None = None) -> Groups:
@@ -76,7 +78,9 @@ class Groups(NamedTuple):
 
     def colour(self, code: int) -> str:
         """A group's colour."""
-        return colour(code) if code < len(self.names) else MISSING
+        if code >= len(self.names):
+            return MISSING
+        return self.colours[code] if self.colours else colour(code)
 
     def patches(self) -> list[tuple[Any, Patch]]:
         """The groups that occur, as entries for a key."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Bbox, ScaledTranslation
 from numpy.typing import ArrayLike
 
 from genesift.matrix import Floats
@@ -99,9 +100,11 @@ def name_axis(
         else:
             style.update(ha="left" if side == "top" else "right", va="center", rotation=90)
     transform = base + ScaledTranslation(*nudge, axes.figure.dpi_scale_trans)
+    # Measuring is slow, and these three reach as far as all the names do.
+    outermost = {*texts[:1], *texts[-1:], max(texts, key=width_of, default="")}
     for place, text in zip(at[shown].tolist(), texts, strict=True):
         x, y = (0, place) if is_left else (place, side == "top")
-        axes.text(x, y, text, transform=transform, **style)
+        axes.text(x, y, text, transform=transform, in_layout=text in outermost, **style)
     depth = LINE if is_level and not is_left else float(widths.max(initial=0))
     if side != "top":
         (axes.yaxis if is_left else axes.xaxis).labelpad = 72 * depth + 7
@@ -119,6 +122,7 @@ def key(
     *,
     width: float | None = None,
     above: float = 0.08,
+    title: str | None = None,
 ) -> None:
     """A legend above a panel, where it hides nothing, in as many columns as fit `width` inches."""
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)[:_MAX_ENTRIES]
@@ -135,10 +139,44 @@ def key(
     )
     corner = (0, 1 + above / inches(axes)[1])
     handles = [handle for _, handle in pairs]
-    legend = axes.legend(handles, ["-"] * len(texts), loc=corner, ncols=across)
+    legend = axes.legend(
+        handles, ["-"] * len(texts), loc=corner, ncols=across, title=title, alignment="left"
+    )
     # Set afterwards, or matplotlib would drop a name that starts with an underscore.
     for text, wording in zip(legend.get_texts(), texts, strict=True):
         text.set_text(wording)
+
+
+def name_points(axes: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
+    """Write each name beside its point, in the first of a few places that is free, if any is."""
+    size = np.array(inches(axes))
+    limits = np.array([axes.get_xlim(), axes.get_ylim()])
+    points = (np.column_stack([x, y]) - limits[:, 0]) / np.ptp(limits, axis=1) * size
+    taken = [Bbox([point - 0.02, point + 0.02]) for point in points]
+    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.3, "shrinkA": 0, "shrinkB": 1.5}
+    for point, name in zip(points, names, strict=True):
+        text = label(name, 1.6)
+        width = width_of(text)
+        sides = (1, -1) if point[0] > size[0] / 2 else (-1, 1)
+        for rise, side in itertools.product((0, 1, -1, 2, -2, 3, -3), sides):
+            start = point + np.array([side * (0.05 + 0.06 * bool(rise)), rise * LINE])
+            left = start[0] - width * (side < 0)
+            box = Bbox.from_bounds(left, start[1] - 0.45 * LINE, width, 0.9 * LINE)
+            if (box.p0 > 0).all() and box.y1 < size[1] and not box.count_overlaps(taken):
+                taken.append(box)
+                axes.annotate(
+                    text,
+                    point / size,
+                    start / size,
+                    xycoords="axes fraction",
+                    size=SMALL,
+                    ha="left" if side > 0 else "right",
+                    va="center",
+                    arrowprops={**line, "patchA": None, "relpos": (side < 0, 0.5)}
+                    if rise
+                    else None,
+                )
+                break
 
 
 def callouts(axes: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:

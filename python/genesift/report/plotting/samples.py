@@ -47,6 +47,12 @@ def by_class(axes: Axes, x: Any, y: Any, classes: Groups, hollow: Mask | None = 
     return entries
 
 
+def dots(axes: Axes, x: Any, y: Any, colour: str, shape: str = "o", size: float = 2.5) -> Artist:
+    """Small marks, such as one for each gene."""
+    style: dict[str, Any] = {"color": colour, "markersize": size, "mew": 0}
+    return axes.plot(x, y, shape, rasterized=len(x) > DENSE, **style)[0]
+
+
 def ring(axes: Axes, x: Any, y: Any) -> Artist:
     """Circle some marks."""
     is_dense = len(x) > DENSE
@@ -71,11 +77,16 @@ def pca(
     scores, shares = principal_components(values)
     axes = sheet.panel(3.1, 2.7)
     entries = _marks(axes, scores[:, 0], scores[:, 1], classes, hollow, ringed)
+    name_components(axes, shares)
+    if len(entries) > 1:
+        key(axes, entries)
+
+
+def name_components(axes: Axes, shares: Floats) -> None:
+    """Label the axes of the first two principal components."""
     axes.set_xlabel(f"PC1 ({shares[0]:.0%} of variance)")
     axes.set_ylabel(f"PC2 ({shares[1]:.0%} of variance)")
     axes.locator_params(nbins=6)
-    if len(entries) > 1:
-        key(axes, entries)
 
 
 def per_sample(
