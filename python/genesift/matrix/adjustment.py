@@ -78,4 +78,4 @@ class Adjustment:
                 for code, level in enumerate(term.levels or ()):
                     if level in places:
                         values[term.values == code] -= self.coefficients[places[level]] - mean
-        return replace(matrix, values=values)
+        return replace(matrix, data=values)
