@@ -60,7 +60,7 @@ class Result(ABC):
 
     @property
     def figures(self) -> tuple[str, ...]:
-        """The names that `plot` takes, the main figure first."""
+        """The names of the figures, the main one first; none in which nothing is significant."""
         from genesift.report.commands import find_report
 
         return report.names if (report := find_report(self)) else ()

@@ -96,7 +96,8 @@ class _Commands(click.Group):
         """Run and exit: 1 for bad data, 2 for bad usage, 128 + a signal's number."""
         token = on_command_line.set(True)
         try:
-            status = super().main(*args, **keywords | {"standalone_mode": False})
+            keywords["standalone_mode"] = False
+            status: int | None = super().main(*args, **keywords)
         except click.ClickException as error:
             error.show()
             sys.exit(error.exit_code)

@@ -142,7 +142,7 @@ def _versus_t_chart(result: Selection) -> Chart:
             f"{name} ({kept.sum():,})": dots(axes, score[kept], height[kept], paint, shape, size)
             for name, (kept, paint, shape, size) in kinds.items()
         }
-        axes.set(xlabel="GPAS return rate", ylabel="|t|" if test == "t" else "F")
+        axes.set(xlabel="GPAS return rate", ylabel=f"One-gene {test}{', absolute' * (test == 't')}")
         key(axes, list(entries.items())[::-1])
         only = np.flatnonzero(found & ~by_t)
         named = only[np.argsort(strength[only], kind="stable")[:_MAX_NAMED]]

@@ -24,7 +24,7 @@ from genesift.selection.result import Selection
 _MAX_PANELS = 6
 _MAX_CLASSES = 12
 _MAX_MARKERS = 8
-_CHOSEN_HERE = "The genes were chosen on these samples, so the contrast flatters them."
+_CHOSEN_HERE = "The genes were chosen on these samples, so new ones would show less contrast."
 
 
 def is_tested(result: Selection) -> bool:
@@ -112,7 +112,7 @@ def _volcano(result: Selection, found: NDArray[np.bool_]) -> Chart:
     return Chart(
         "volcano",
         "Volcano plot",
-        f"Each gene's effect and p-value, in the test of one gene at a time. Coloured genes have "
+        "Each gene's effect and p-value, in the test of one gene at a time. Coloured genes have "
         f"q ≤ {Q_LEVEL} by the method that ranked them, and the top ones are named.",
         partial(
             effects.volcano,

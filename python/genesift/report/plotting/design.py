@@ -42,7 +42,7 @@ def pca_by_design(sheet: Sheet, values: pd.DataFrame, design: Design) -> None:
     size = (3.1, 2.7) if len(colourings) == 1 else (2.4, 2.1)
     panels = sheet.grid(len(colourings), size, (0.7, 1.25), across=2)
     for axes, (title, groups) in zip(panels, colourings, strict=True):
-        entries = by_class(axes, *scores.T, groups.take(rows))
+        entries = by_class(axes, scores[:, 0], scores[:, 1], groups.take(rows))
         name_components(axes, shares)
         key(axes, entries[:_MAX_LEVELS], title=title and label(title))
     if design.blocks is not None and len(rows) <= DENSE:
@@ -50,7 +50,7 @@ def pca_by_design(sheet: Sheet, values: pd.DataFrame, design: Design) -> None:
 
 
 def _colourings(design: Design) -> list[tuple[str | None, Groups]]:
-    found = [(design.measure and design.measure.name, outcome_groups(design))]
+    found = [(design.measure.name if design.measure else None, outcome_groups(design))]
     for term in design.terms:
         if term.levels is None:
             ranks = pd.Series(term.values).rank(method="min").to_numpy() - 1

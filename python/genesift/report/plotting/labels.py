@@ -18,7 +18,7 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 from numpy.typing import ArrayLike
 
 from genesift.matrix import Floats
-from genesift.report.plotting.sheet import GREY, SMALL
+from genesift.report.plotting.sheet import GREY, INK, SMALL
 
 LINE = 0.115
 """The inches that a line of small text needs."""
@@ -148,10 +148,11 @@ def key(
 
 
 def name_points(axes: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
-    """Write each name beside its point, in the first of a few places that is free, if any is."""
+    """Ring some points, and name each in the first of a few places that is free, if any is."""
     size = np.array(inches(axes))
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
     points = (np.column_stack([x, y]) - limits[:, 0]) / np.ptp(limits, axis=1) * size
+    axes.plot(x, y, "o", color=INK, ms=3.4, mfc="none", mew=0.4, scalex=False, scaley=False)
     taken = [Bbox([point - 0.02, point + 0.02]) for point in points]
     line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.3, "shrinkA": 0, "shrinkB": 1.5}
     for point, name in zip(points, names, strict=True):

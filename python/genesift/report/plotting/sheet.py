@@ -14,7 +14,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
-import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
@@ -46,9 +45,10 @@ def marker(number: int) -> str:
 
 
 @functools.cache
-def _style() -> dict[str, Any]:
+def _style() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
     return {
+        **{name: mpl.rcParamsDefault[name] for name in mpl.rcParamsDefault if name != "backend"},
         # DejaVu comes with matplotlib. A viewer that lacks it takes a narrower font, which fits.
         "font.family": ["sans-serif", *[name for name in _CJK_FONTS if name in installed][:1]],
         "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
@@ -85,7 +85,7 @@ def _style() -> dict[str, Any]:
 @contextmanager
 def styled() -> Iterator[None]:
     """Our style in place of the user's, which is back when the block ends."""
-    with mpl.style.context(["default", _style()]), warnings.catch_warnings():
+    with mpl.rc_context(_style()), warnings.catch_warnings():
         # Text stays text, so the viewer's fonts supply what matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
