@@ -1,3 +1,4 @@
+from . import annotation as annotation
 from . import classify as classify
 from . import errors as errors
 from . import inspection as inspection

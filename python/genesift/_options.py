@@ -68,10 +68,11 @@ DISCOVERY_GENES: Final = 200
 
 QtRule: TypeAlias = Literal["radius", "diameter"]
 Similarity: TypeAlias = Literal["pearson", "spearman", "jackknife"]
-ThresholdRule: TypeAlias = Literal["auto", "butte"]
+ThresholdRule: TypeAlias = Literal["auto", "noise", "butte"]
 QT_RULE: Final = "radius"
 SIMILARITY: Final = "pearson"
 MIN_CLUSTER_SIZE: Final = 2
+MIN_MODULE_SIZE: Final = 5
 NEIGHBOR_PERMUTATIONS: Final = 1000
 KMEANS_STARTS: Final = 10
 KMEANS_TOLERANCE: Final = 0.0

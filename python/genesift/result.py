@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,20 @@ def with_descriptions(
     return table
 
 
+_SYMBOL_COLUMNS = {
+    "gene": "symbol",
+    "id": "symbol",
+    "gene_a": "symbol_a",
+    "gene_b": "symbol_b",
+    "center": "center_symbol",
+    "nearest": "nearest_symbol",
+    "partner": "partner_symbol",
+    "partners": "partner_symbols",
+    "genes": "symbols",
+}
+"""The columns that hold gene ids, and the heading of their symbols. Plurals list several."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result(ABC):
     """The outcome of an analysis.
@@ -44,11 +58,39 @@ class Result(ABC):
         parameters: The values really used, automatic choices included, as JSON types.
         notes: What was done to the data, and any warnings.
         left_out: What took no part (`id`), and why (`reason`).
+        symbols: The gene symbols by id, where they are known. Tables get them as last columns,
+            and figures and findings show them in place of the ids.
     """
 
     parameters: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     left_out: pd.DataFrame = field(default_factory=left_out_table)
+    symbols: Mapping[Any, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, pd.DataFrame) and isinstance(value.index, pd.RangeIndex):
+                vars(self)[name] = self._with_symbols(value)
+
+    def _with_symbols(self, table: pd.DataFrame) -> pd.DataFrame:
+        for column, heading in _SYMBOL_COLUMNS.items() if self.symbols else ():
+            if column not in table or heading in table:
+                continue
+            cells = table[column].tolist()
+            if not heading.endswith("s"):
+                table = table.assign(**{heading: [self.symbols.get(gene, "") for gene in cells]})
+            elif table[column].dtype.kind == "O":
+                named = [",".join(self.names_of(genes.split(","))) for genes in cells]
+                table = table.assign(**{heading: named})
+        return table
+
+    def names_of(self, genes: Iterable[object]) -> list[str]:
+        """Each gene's symbol, or its id if it has none.
+
+        Args:
+            genes: The ids.
+        """
+        return [self.symbols.get(gene) or str(gene) for gene in genes]
 
     @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:

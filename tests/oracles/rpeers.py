@@ -78,6 +78,18 @@ def run_peer(method, X, sheet, formula):
     package, code = METHODS[method]
     if method == "coxph":
         formula, code = "~ 1", f"covariates <- {formula}\n{code}"
+    found = _run(X, sheet, formula, package, code)
+    return found.set_axis(X.columns[found.index - 1])
+
+
+def run_camera(X, sheet, formula, sets):
+    """limma's test of each set of ids, with its correlation estimated."""
+    rows = {name: ", ".join(map(str, X.columns.get_indexer(ids) + 1)) for name, ids in sets.items()}
+    index = ",\n".join(f"`{name}` = c({numbers})" for name, numbers in rows.items())
+    return _run(X, sheet, formula, "limma", f"camera(x, list({index}), model, inter.gene.cor = NA)")
+
+
+def _run(X, sheet, formula, package, code):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         X.to_numpy(np.float64).T.tofile(folder / "x.bin")
@@ -85,5 +97,4 @@ def run_peer(method, X, sheet, formula):
         (folder / "run.R").write_text(PRELUDE % (formula, package, code))
         done = subprocess.run(["Rscript", "run.R"], cwd=folder, capture_output=True, text=True)
         assert not done.returncode, done.stderr
-        found = pd.read_csv(folder / "found.csv", index_col=0)
-    return found.set_axis(X.columns[found.index - 1])
+        return pd.read_csv(folder / "found.csv", index_col=0)

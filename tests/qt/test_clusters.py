@@ -153,7 +153,9 @@ def test_the_order_of_rows_and_columns_never_matters(rule, threshold):
     X = pd.DataFrame(values).add_prefix("g").add_prefix("s", axis=0)
     mixed = X.sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=2)
     one, two = (
-        gs.qt_clusters(table, of="genes", threshold=threshold, rule=rule, transform="none")
+        gs.qt_clusters(
+            table, of="genes", threshold=threshold, rule=rule, min_size=2, transform="none"
+        )
         for table in (X, mixed)
     )
     assert len(one.summary) > 10

@@ -31,7 +31,8 @@ def test_near_empty_genes_neither_raise_the_noise_floor_nor_hide_modules(samples
         assert module.nunique() == 1
         assert module.iloc[0] > 0
     assert not result.labels[rare(result)].any()
-    assert gs.qt_clusters(X, of="genes", threshold=result.threshold).labels.equals(result.labels)
+    typed = gs.qt_clusters(X, of="genes", threshold=result.threshold, min_size=5)
+    assert typed.labels.equals(result.labels)
 
 
 def test_strong_markers_of_a_small_class_stay():

@@ -10,7 +10,7 @@ def test_without_structure_one_gene_in_twenty_has_a_neighbour(missing):
     rng = np.random.default_rng(0)
     X = rng.standard_t(5, size=(30, 4000))
     X[rng.random(X.shape) < missing] = np.nan
-    result = gs.qt_clusters(X, of="genes", transform="none")
+    result = gs.qt_clusters(X, of="genes", threshold="noise", transform="none")
     assert result.null.shuffled.shape == (10, 4000)
     assert 0.048 < result.null.chance_share(result.threshold) <= 0.05
     assert np.mean(result.null.real >= result.threshold) == pytest.approx(0.05, abs=0.015)
@@ -18,24 +18,25 @@ def test_without_structure_one_gene_in_twenty_has_a_neighbour(missing):
 
 def test_golub_has_its_reference_thresholds_and_they_can_be_typed_in(golub):
     X, _ = golub
-    auto = gs.qt_clusters(X, of="genes")
-    assert auto.threshold == pytest.approx(0.67, abs=0.01)
-    assert "noise floor" in auto.finding()
-    typed = gs.qt_clusters(X, of="genes", threshold=float(f"{auto.threshold:g}"))
-    assert typed.clusters.equals(auto.clusters)
+    noise = gs.qt_clusters(X, of="genes", threshold="noise")
+    assert noise.threshold == pytest.approx(0.67, abs=0.01)
+    assert "noise floor" in noise.finding()
+    typed = gs.qt_clusters(X, of="genes", threshold=float(f"{noise.threshold:g}"))
+    assert typed.clusters.equals(noise.clusters)
     assert typed.null is None
     butte = gs.qt_clusters(X, of="genes", threshold="butte")
     assert 0 < butte.threshold - butte.null.shuffled.max() <= 1e-4
     other = gs.qt_clusters(X, of="genes", seed=1)
-    assert not np.array_equal(other.null.shuffled, auto.null.shuffled)
+    assert not np.array_equal(other.null.shuffled, noise.null.shuffled)
 
 
 @pytest.mark.parametrize(
-    ("name", "auto", "butte"), [("eisen", 0.46, 0.68), ("spellman", 0.55, 0.80)]
+    ("name", "noise", "butte"), [("eisen", 0.46, 0.68), ("spellman", 0.55, 0.80)]
 )
-def test_yeast_tables_have_their_reference_thresholds(shared, name, auto, butte):
+def test_yeast_tables_have_their_reference_thresholds(shared, name, noise, butte):
     X = gs.read_expression(shared / "expression" / f"{name}.tsv.gz")
-    assert gs.qt_clusters(X, of="genes").threshold == pytest.approx(auto, abs=0.01)
+    floor = gs.qt_clusters(X, of="genes", threshold="noise").threshold
+    assert floor == pytest.approx(noise, abs=0.01)
     # A maximum varies much more from seed to seed than a percentile.
     strict = [gs.qt_clusters(X, of="genes", threshold="butte", seed=seed) for seed in range(3)]
     assert np.median([result.threshold for result in strict]) == pytest.approx(butte, abs=0.05)
@@ -67,3 +68,30 @@ def test_a_nearly_perfect_noise_floor_is_explained():
     result = gs.qt_clusters(np.random.default_rng(0).normal(size=(6, 1000)), of="genes")
     assert 0.99 <= result.threshold < 1
     assert "Chance alone" in str(result.notes)
+
+
+def test_auto_rises_until_no_members_correlate_negatively():
+    # The genes lie on a circle, so a wide cluster holds genes that oppose each other.
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 2 * np.pi, 600)
+    X = rng.normal(size=(200, 2)) @ [np.cos(angles), np.sin(angles)]
+    X += 0.3 * rng.normal(size=X.shape)
+    result, r = gs.qt_clusters(X, of="genes"), np.corrcoef(X.T)
+
+    def lowest_pair(threshold):
+        labels = gs.qt_clusters(X, of="genes", threshold=threshold, min_size=5).labels.to_numpy()
+        return r[(labels[:, None] == labels) & (labels > 0)].min()
+
+    trials = result.thresholds.query("threshold <= @result.threshold")
+    lowest = [lowest_pair(threshold) for threshold in trials["threshold"]]
+    np.testing.assert_allclose(trials["lowest_pair"], lowest, atol=1e-8)
+    assert max(lowest[:-1]) < 0 <= lowest[-1]
+    assert trials["threshold"][0] == gs.qt_clusters(X, of="genes", threshold="noise").threshold
+    assert result.summary["size"].min() >= 5
+
+
+def test_auto_keeps_loose_modules_whole():
+    rng = np.random.default_rng(1)
+    X = np.repeat(rng.normal(size=(80, 6)), 100, axis=1) + rng.normal(size=(80, 600))
+    labels = gs.qt_clusters(X, of="genes").labels.to_numpy().reshape(6, 100)
+    assert all(np.bincount(module).max() >= 90 for module in labels)

@@ -36,7 +36,7 @@ def correlation_options(shuffled: str) -> Decorator:
             type=Threshold(),
             default="auto",
             metavar="T",
-            help="The least correlation: 0 to 1, auto (a noise floor) or butte (a stricter one).",
+            help="The least correlation: 0 to 1, auto, noise (the noise floor) or butte.",
         ),
         click.option(
             "--similarity",

@@ -8,6 +8,7 @@ import re
 from functools import partial
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
 from genesift._core.numbers import format_cells
@@ -15,6 +16,7 @@ from genesift._options import Axis
 from genesift.io.atomic import Content
 from genesift.io.tsv import as_text, quoted
 from genesift.matrix import Matrix
+from genesift.matrix.sample_names import natural_order
 
 _BREAKS = re.compile(r"[\t\r\n]+")
 
@@ -41,14 +43,14 @@ def write_cdt(labels: pd.Series, matrix: Matrix, of: Axis, file: TextIO) -> None
     """Write `matrix` with genes in rows, and the genes or the samples grouped by cluster.
 
     Those in no cluster come last; those that `matrix` lacks are skipped. The cluster is in the
-    NAME column for genes, and in a CLUSTER row for samples.
+    NAME column for genes, and in a CLUSTER row for samples. The other axis is in name order.
     """
     names = matrix.names(of)
     labels = labels[labels.index.isin(names)]
     labels = labels.sort_values(kind="stable", key=lambda ids: ids.where(ids > 0))
     order = names.get_indexer(labels.index)
     clusters = [f"cluster_{number}" if number else "none" for number in labels.tolist()]
-    columns = order if of == "samples" else slice(None)
+    columns = order if of == "samples" else np.array(natural_order(matrix.samples))
     samples = [_cdt_cell(name) for name in matrix.samples[columns]]
 
     print("UNIQID", "NAME", "GWEIGHT", *samples, sep="\t", file=file)
@@ -56,9 +58,12 @@ def write_cdt(labels: pd.Series, matrix: Matrix, of: Axis, file: TextIO) -> None
         print("CLUSTER", "", "", *clusters, sep="\t", file=file)
     print("EWEIGHT", "", "", *["1"] * len(samples), sep="\t", file=file)
     genes = matrix.genes.tolist()
-    for row, position in enumerate(order.tolist() if of == "genes" else range(len(genes))):
+    for row, position in enumerate(order.tolist() if of == "genes" else natural_order(genes)):
         gene = genes[position]
-        name = matrix.descriptions.get(gene) or gene
+        about = dict.fromkeys(
+            filter(None, (matrix.symbols.get(gene), matrix.descriptions.get(gene)))
+        )
+        name = " ".join(about) or gene
         if of == "genes":
             name = f"{clusters[row]} | {name}"
         cells = format_cells(matrix.values[columns, position], brief=True)

@@ -14,11 +14,17 @@ from genesift._runtime.checks import one_of, real_number, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
+from genesift.annotation import (
+    ClusterTests,
+    GeneNames,
+    GeneSets,
+    with_gene_names,
+)
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.kmeans.centroids import starting_centroids
 from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
-from genesift.matrix import Matrix, Table, as_matrix
+from genesift.matrix import Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
 from genesift.result import left_out_table
 
@@ -34,6 +40,9 @@ def kmeans_clusters(
     starts: int = KMEANS_STARTS,
     max_iter: int | None = None,
     tol: float = KMEANS_TOLERANCE,
+    gene_sets: GeneSets | None = None,
+    gene_names: GeneNames | None = None,
+    labels: Labels | None = None,
     seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
@@ -52,6 +61,10 @@ def kmeans_clusters(
         starts: Without `centroids`, the number of k-means++ starts to take the best of.
         max_iter: Stop after this many iterations. By default, run until they change nothing.
         tol: Stop once an iteration lowers the distortion by no more than this.
+        gene_sets: A GMT file, or lists of genes by name, to test each cluster for.
+        gene_names: A file of gene symbols, or the symbols by id.
+        labels: What is known of the samples, to test each cluster against: a DataFrame of traits,
+            or labels like those of `select_genes`, with the rest of their sheet.
         seed: The seed of the starts.
         threads: The threads to use; by default, all that this job may use.
         progress: A function of (done, total), or True to show progress on stderr.
@@ -76,7 +89,8 @@ def kmeans_clusters(
     runner = compute.runner()
 
     with notes.collect() as messages:
-        table = as_matrix(X)
+        table = with_gene_names(X, gene_names)
+        tests = ClusterTests(table, of, gene_sets, labels)
         matrix, parameters, left_out = _preprocessed(table, preprocessing)
         _check_memory(
             matrix, of, k or 1, 1 if centroids is not None else min(starts, runner.threads)
@@ -94,14 +108,17 @@ def kmeans_clusters(
         _warn_of_empty_clusters(fit, rows, given=centroids is not None)
         if max_iter is None and not fit.converged:
             notes.warn(f"k-means had not settled after {limit:,} iterations.")
+        numbers = fit.labels.astype(np.int64) + 1
+        annotation = tests.run(matrix, pd.Series(numbers, rows.names[rows.order]), compute)
 
     everything = table.names(of)
     places = rows.places_in(everything)
     left_out |= dict.fromkeys(rows.blank, "no values")
     start_rule = "k-means++" if centroids is None else "given"
     return KMeansResult(
+        **annotation,
         of=of,
-        labels=_spread(fit.labels.astype(np.int64) + 1, places, everything, "cluster", 0),
+        labels=_spread(numbers, places, everything, "cluster", 0),
         centroids=rows.as_centroids(fit.centres),
         distances=_spread(np.sqrt(fit.squared_distances), places, everything, "distance", np.nan),
         distortions=fit.distortions,

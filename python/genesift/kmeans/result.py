@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from genesift._options import Axis
+from genesift.annotation import AnnotatedClusters
 from genesift.errors import counted
-from genesift.matrix import Floats, Matrix
-from genesift.result import Result, with_descriptions
+from genesift.matrix import Floats, Matrix, name_order
+from genesift.matrix.sample_names import natural_order
+from genesift.result import with_descriptions
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class KMeansResult(Result):
+class KMeansResult(AnnotatedClusters):
     """Clusters around their means.
 
     Attributes:
@@ -50,26 +52,36 @@ class KMeansResult(Result):
         table = pd.DataFrame(
             {"id": ids, "cluster": self.labels.to_numpy(), "distance": self.distances.to_numpy()}
         )
-        return with_descriptions(table, "id", self.matrix.descriptions_of(self.of))
+        return self._with_symbols(
+            with_descriptions(table, "id", self.matrix.descriptions_of(self.of))
+        )
+
+    @property
+    def members(self) -> pd.DataFrame:
+        """The rows of `clusters` by cluster, the nearest to its centroid first, then by name."""
+        table = self.clusters.iloc[name_order(self.labels.index)]
+        return table.sort_values(["cluster", "distance"], kind="stable", ignore_index=True)
 
     @property
     def summary(self) -> pd.DataFrame:
         """Per cluster: its size, its own distortion, and the member nearest to its centroid."""
-        members = self.clusters.query("cluster > 0").assign(name=lambda rows: rows.id.map(str))
-        members = members.sort_values(["distance", "name"])
+        members = self.members.query("cluster > 0")
         groups = members.assign(square=members.distance**2).groupby("cluster")
         table = groups.agg(
-            size=("square", "size"), distortion=("square", "mean"), nearest=("name", "first")
+            size=("square", "size"), distortion=("square", "mean"), nearest=("id", "first")
         ).reindex(self.centroids.index)
-        return table.assign(size=table["size"].fillna(0).astype(int)).reset_index()
+        sizes = table["size"].fillna(0).astype(int)
+        return self._with_symbols(table.assign(size=sizes).reset_index())
 
     def tables(self) -> dict[str, pd.DataFrame]:
         history = {"iteration": np.arange(len(self.distortions)), "distortion": self.distortions}
+        centroids = self.centroids.iloc[:, natural_order(self.centroids.columns)]
         return {
             "clusters": self.clusters,
-            "centroids": self.centroids.reset_index(allow_duplicates=True),
+            "centroids": centroids.reset_index(allow_duplicates=True),
             "summary": self.summary,
             "iterations": pd.DataFrame(history),
+            **self._test_tables(),
         }
 
     def finding(self) -> str:
@@ -81,7 +93,7 @@ class KMeansResult(Result):
             f"{counted(len(sizes), 'cluster')} of {span}. The distortion is {self.distortion:.6g} "
             f"after {counted(self.iterations, 'iteration')}"
             f"{'' if self.converged else ', and the clusters were still changing'}."
-        )
+        ) + self._test_findings()
 
     def plain(self) -> str:
         """The distortion, a line per centroid, then `cluster1: 1 3 5` with rows counted from 1."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from genesift import notes
 from genesift.errors import DataError, counted, listed
 
+_DIGITS = re.compile("[0-9]+")
 _FILE_ENDING = re.compile(
     r"([._-]?(aligned|sortedbycoord|sorted|sort|out|htseq|counts?|readspergene|markdup|dedup))*"
     r"(\.(bam|sam|cram|cel|txt|tsv|csv|tab|counts?|fastq|fq|gz))+$",
@@ -40,6 +41,12 @@ _SPELLINGS: dict[str, Callable[[str], str]] = {
     "apart from case, punctuation and leading zeros": _loosely,
     "without folders and file endings": _without_path,
 }
+
+
+def natural_order(names: Iterable[object]) -> list[int]:
+    """The positions that sort names as people do, with `day7` before `day14`."""
+    keys = [(_DIGITS.sub(lambda run: run[0].zfill(20), str(name)), str(name)) for name in names]
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def count_matches(samples: Iterable[str], names: Collection[str]) -> int:

@@ -61,7 +61,9 @@ class Neighbors(Result):
 
     def finding(self) -> str:
         others = self.neighbors[self.neighbors["id"] != self.around]
-        target = "the class vector" if self.around is None else f'"{self.around}"'
+        target = (
+            "the class vector" if self.around is None else f'"{self.names_of([self.around])[0]}"'
+        )
         bound = f"{self.threshold:g} or more"
         if self.parameters["inverse"]:
             bound = f"−{self.threshold:g} or less"
@@ -70,7 +72,7 @@ class Neighbors(Result):
             f"{counted(len(others), self.of[:-1])}"
         )
         if len(others):
-            text += f', led by "{others["id"].iloc[0]}" ({others["r"].iloc[0]:.3f})'
+            text += f', led by "{self.names_of(others["id"][:1])[0]}" ({others["r"].iloc[0]:.3f})'
         if self.null is None:
             return f"{text}."
         chance = self.null.chance_share(self.threshold)
@@ -218,6 +220,7 @@ def find_neighbors(
         around=name,
         threshold=level,
         null=null,
+        symbols=table.symbols if of == "genes" else {},
         of=of,
         matrix=rows.matrix,
         parameters={
@@ -252,7 +255,7 @@ def _target_values(
 ) -> tuple[int | None, Floats]:
     """The target's own row, if it has one, and its value in each column of the matrix."""
     if vector is not None:
-        return None, vector.reindex(rows.matrix.names(other_axis(rows.of))).to_numpy(np.float64)
+        return None, np.asarray(vector.reindex(rows.matrix.names(other_axis(rows.of))), np.float64)
     if around in rows.left_out:
         raise DataError(
             f'"{around}" is left out ({rows.left_out[around]}), so it has no neighbours.'

@@ -122,8 +122,14 @@ class Rows:
         """One more row, with a value for each column of `matrix`, under the same measure."""
         return self._profiles(values[np.newaxis], np.zeros(1, np.intp))
 
-    def _profiles(self, values: Floats, rows: Indices) -> Profiles:
-        similarity, absolute = self._measure.similarity, bool(self._measure.absolute)
+    def signed_sample(self, most: int) -> tuple[Profiles, int]:
+        """At most so many rows, evenly spaced by name, whose signs count; and their number."""
+        count = min(most, len(self.order))
+        rows = self.order[np.arange(count) * len(self.order) // count]
+        return self._profiles(self.values, rows, signed=True), count
+
+    def _profiles(self, values: Floats, rows: Indices, *, signed: bool = False) -> Profiles:
+        similarity, absolute = self._measure.similarity, bool(self._measure.absolute) and not signed
         return Profiles(
             values, rows, self.columns, similarity, absolute, self.min_overlap, self._runner
         )

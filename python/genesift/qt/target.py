@@ -31,6 +31,12 @@ def find_id(wanted: Any, table: Matrix, of: Axis) -> Hashable:
         spellings.setdefault(str(name).casefold(), []).append(name)
     if len(spellings.get(text, ())) == 1:
         return spellings[text][0]
+    symbols = table.symbols if of == "genes" else {}
+    called = [gene for gene, symbol in symbols.items() if symbol.casefold() == text]
+    if len(called) > 1:
+        raise DataError(f'"{wanted}" is the symbol of {listed(called, 12)}. Give one of those ids.')
+    if called:
+        return cast(Hashable, called[0])
 
     message = f'{table.source} has no {of[:-1]} "{wanted}".'
     if wanted in table.names(other := other_axis(of)):

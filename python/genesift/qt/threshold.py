@@ -15,7 +15,7 @@ from genesift.matrix import Floats
 from genesift.notes import note, warn
 
 Threshold: TypeAlias = float | ThresholdRule | None
-QUANTILES = {"auto": 0.95, "butte": 1.0}
+QUANTILES = {"auto": 0.95, "noise": 0.95, "butte": 1.0}
 MAX_PERMUTATIONS = 1_000_000
 NEARLY_PERFECT = 0.99
 STEPS = 10_000
@@ -46,7 +46,7 @@ class Request:
     """A threshold as it was asked for.
 
     Attributes:
-        rule: "given", "auto" or "butte".
+        rule: "given", "auto", "noise" or "butte".
         value: The threshold, if given.
         permutations: The number of shuffles, or None for the default.
     """
@@ -65,8 +65,8 @@ class Request:
         rule = "auto" if threshold is None else threshold
         if rule not in QUANTILES:
             raise OptionError(
-                f'{option_name("threshold")} must be a number from 0 to 1, "auto" or "butte", '
-                f"not {threshold!r}."
+                f'{option_name("threshold")} must be a number from 0 to 1, "auto", "noise" or '
+                f'"butte", not {threshold!r}.'
             )
         if of == "samples":
             raise OptionError(

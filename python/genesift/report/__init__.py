@@ -9,6 +9,7 @@ PAGE = "report.html"
 _SELECT = (
     "heatmap",
     "volcano",
+    "gene_sets",
     "markers",
     "survival",
     "outcome",
@@ -29,8 +30,8 @@ _FIGURES = {
     "train": ("heatmap", *_VALIDATE),
     "predict": ("confidence", "pca", "heatmap"),
     "discover": ("pca", "confidence", "bic", "heatmap"),
-    "qt": ("profiles", "heatmap", "pca", "null"),
-    "kmeans": ("profiles", "heatmap", "pca", "distortion"),
+    "qt": ("profiles", "heatmap", "pca", "gene_sets", "traits", "thresholds", "null"),
+    "kmeans": ("profiles", "heatmap", "pca", "gene_sets", "traits", "distortion"),
     "neighbors": ("profiles", "null"),
     "motif": ("logos", "positions"),
 }

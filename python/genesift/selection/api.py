@@ -10,9 +10,11 @@ from genesift import notes
 from genesift._options import METHOD, SEED, Method, StateScheme
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
+from genesift.annotation import GeneNames, GeneSets, Membership, with_gene_names
 from genesift.errors import OptionError, option_name
 from genesift.matrix import Column, Columns, Design, Indices, Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
+from genesift.selection.gene_sets import changed_sets
 from genesift.selection.gpas.resume import Checkpoint, SavedRun
 from genesift.selection.methods import SELECTORS, checked_options
 from genesift.selection.result import Selection, as_selection
@@ -31,6 +33,8 @@ def select_genes(
     continuous: bool = False,
     event_column: Column | None = None,
     reference: object = None,
+    gene_sets: GeneSets | None = None,
+    gene_names: GeneNames | None = None,
     draws: int | None = None,
     permutations: int | None = None,
     draw_size: int | None = None,
@@ -61,6 +65,8 @@ def select_genes(
         event_column: `y` is a time, and this, given like `group`, is 1 for an event and 0 for a
             censored time.
         reference: The class that fold changes are over; by default the first by name.
+        gene_sets: A GMT file, or lists of genes by name, to test for a change with the outcome.
+        gene_names: A file of gene symbols, or the symbols by id.
         draws: For GPAS, the random sets of genes in each run: by default 100 for each gene,
             from 2,000 to 500,000.
         permutations: Runs on shuffled labels, for the q-values; 0 skips them. GPAS makes 20.
@@ -100,8 +106,10 @@ def select_genes(
             f"use {option_name('method', 'moderated')}."
         )
     with notes.collect() as messages:
+        table = with_gene_names(X, gene_names)
+        membership = None if gene_sets is None else Membership.of(gene_sets, table)
         matrix, design, summary = prepare(
-            X,
+            table,
             y,
             preprocessing,
             compute,
@@ -113,12 +121,13 @@ def select_genes(
             continuous=continuous,
             event_column=event_column,
         )
+        changed = changed_sets(membership, matrix, design, compute) if membership else None
         if "test" in selector.options:
             options["test"] = summary.test
         if checkpoint is not None:
             options["checkpoint"] = SavedRun(Checkpoint.at(checkpoint), summary)
         ranking = selector.rank(matrix, design, compute, **options)
-    return as_selection(summary, method, ranking, matrix, messages)
+    return as_selection(summary, method, ranking, matrix, messages, changed)
 
 
 def rank_genes(

@@ -30,7 +30,7 @@ def sentences(
 ) -> Iterator[str]:
     """How many genes are significant and which lead, or what may be made of finding none."""
     total, is_tested = counted(len(genes), "gene"), genes["q_value"].notna().any()
-    called = genes["gene"][genes["q_value"] <= Q_LEVEL]
+    called = _names(genes)[genes["q_value"] <= Q_LEVEL]
     verb, outcome = _relation(design)
     if is_tested:
         count = f"{len(called):,}" if len(called) else "None"
@@ -68,6 +68,21 @@ def sentences(
         yield "There is no evidence of signal."
 
 
+def gene_sets_sentence(gene_sets: pd.DataFrame) -> str:
+    """How many gene sets are significant, and which lead."""
+    called = gene_sets["set"][gene_sets["q_value"] <= Q_LEVEL].unique().tolist()
+    total = counted(gene_sets["set"].nunique(), "gene set")
+    if not called:
+        return f"None of {total} has q ≤ {Q_LEVEL}."
+    verb = "have" if len(called) > 1 else "has"
+    return f"{len(called):,} of {total} {verb} q ≤ {Q_LEVEL}, led by {'; '.join(called[:LEADERS])}."
+
+
+def _names(genes: pd.DataFrame) -> pd.Series:
+    symbols = genes.get("symbol", genes["gene"])
+    return symbols.where(symbols != "", genes["gene"])
+
+
 def _relation(design: Design) -> tuple[tuple[str, str], str]:
     """The verb for one gene and for several, and what follows it."""
     measure, size = design.measure, f"n = {len(design.samples):,}"
@@ -82,7 +97,8 @@ def _relation(design: Design) -> tuple[tuple[str, str], str]:
 
 def _interactions(sets: pd.DataFrame, modules: pd.DataFrame) -> Iterator[str]:
     if len(sets) and (best := sets.iloc[0])["p_value"] <= P_LEVEL:
-        yield f"The best set is {best['genes']} (family-wise p = {best['p_value']:.2g})."
+        names = best.get("symbols", best["genes"])
+        yield f"The best set is {names} (family-wise p = {best['p_value']:.2g})."
     if len(modules) and (count := int(modules["module"].max())):
         yield f"{counted(count, 'module is', 'modules are')} significant."
 

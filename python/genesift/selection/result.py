@@ -13,7 +13,7 @@ from genesift._options import Q_LEVEL, Method
 from genesift.matrix import Design, Indices, Matrix, Survival
 from genesift.notes import Note
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.selection.finding import sentences
+from genesift.selection.finding import gene_sets_sentence, sentences
 from genesift.selection.ranking import Ranking
 from genesift.selection.summary import TableSummary
 
@@ -34,6 +34,8 @@ class Selection(Result):
             `class`, `rank`, `gene`, `log2_fold_change` and `q_value`.
         sets: The best sets of genes, if the method searches for them.
         modules: The pairs that act together, with their modules, if the method searches for them.
+        gene_sets: With `gene_sets=`: each `set` with its number of `genes`, `p_value`, `q_value`,
+            `direction` and `correlation`, and with three classes or more, the `class`.
         details: The method's further tables, such as `null` and `sam_delta`.
         design: The samples as analysed. Its `to_frame()` gives their outcome, groups and terms.
         top_values: Samples × the 50 best genes, as analysed. After a merge these are states.
@@ -51,6 +53,7 @@ class Selection(Result):
     top_values: pd.DataFrame
     variable_values: pd.DataFrame
     t_scores: pd.Series
+    gene_sets: pd.DataFrame | None = None
     caveat: str | None = None
 
     @property
@@ -82,17 +85,24 @@ class Selection(Result):
         """`genes`, then `markers` and the tables of the method."""
         optional = {"markers": self.markers, "sets": self.sets, "modules": self.modules}
         present = {name: table for name, table in optional.items() if len(table.columns)}
-        return {"genes": self.genes, **present, **self.details}
+        tested = {} if self.gene_sets is None else {"gene_sets": self.gene_sets}
+        return {"genes": self.genes, **present, **tested, **self.details}
 
     def finding(self) -> str:
         """How many genes are significant, and which lead."""
         method, permutations = self.parameters["method"], self.parameters.get("permutations")
         found = sentences(method, self.design, self.genes, self.sets, self.modules, permutations)
-        return " ".join(filter(None, [*found, self.caveat]))
+        sets = None if self.gene_sets is None else gene_sets_sentence(self.gene_sets)
+        return " ".join(filter(None, [*found, sets, self.caveat]))
 
 
 def as_selection(
-    summary: TableSummary, method: Method, ranking: Ranking, matrix: Matrix, notes: Iterable[Note]
+    summary: TableSummary,
+    method: Method,
+    ranking: Ranking,
+    matrix: Matrix,
+    notes: Iterable[Note],
+    gene_sets: pd.DataFrame | None = None,
 ) -> Selection:
     """Name a ranking's genes. `matrix` has the values to show, of all the ranked genes at least."""
     order, ids = ranking.order, summary.genes[ranking.order]
@@ -120,6 +130,8 @@ def as_selection(
         top_values=_values(matrix, None, top),
         variable_values=_variable_values(summary, matrix),
         t_scores=pd.Series(summary.t_scores[order], index=ids, name="t"),
+        gene_sets=gene_sets,
+        symbols=summary.symbols,
         caveat=summary.caveat,
         parameters={"method": method, **ranking.parameters, **summary.parameters},
         notes=tuple(notes),

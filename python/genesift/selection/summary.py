@@ -36,6 +36,7 @@ class TableSummary:
     """As in `GeneTest`."""
     caveat: str | None = None
     """What the finding must say about the normalisation."""
+    symbols: Mapping[Any, str] = field(default_factory=dict)
     test: GeneTest | None = None
     """A shard does not keep this."""
 
@@ -69,6 +70,7 @@ def prepare(
         notes=tuple(messages),
         effects=test.effects(over_first=reference is not None),
         markers=test.markers,
+        symbols=matrix.symbols,
         test=test,
     )
     return matrix, design, summary

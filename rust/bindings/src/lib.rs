@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod convert;
+mod enrichment;
 mod gpas;
 mod kmeans;
 mod linear;
@@ -22,6 +23,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 const SUBMODULES: &[(&str, Register)] = &[
     ("univariate", univariate::register),
+    ("enrichment", enrichment::register),
     ("gpas", gpas::register),
     ("kmeans", kmeans::register),
     ("linear", linear::register),

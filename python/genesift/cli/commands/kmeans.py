@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from genesift import _options
+from genesift.cli.annotation import GENE_SETS, TRAITS, gene_sets_option
 from genesift.cli.params import Count, InputFile, InputPath, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options
@@ -38,9 +39,17 @@ from genesift.cli.source import Source, table_options
 @click.option(
     "--plain", is_flag=True, help="Print the distortion, the centroids and each cluster's rows."
 )
+@gene_sets_option
 @preprocessing_options(transform="none")
 @analysis_options(
-    "clusters.tsv", "centroids.tsv", "summary.tsv", "iterations.tsv", "clusters.gmt", "clusters.cdt"
+    "clusters.tsv",
+    "centroids.tsv",
+    "summary.tsv",
+    "iterations.tsv",
+    "clusters.gmt",
+    "clusters.cdt",
+    GENE_SETS,
+    TRAITS,
 )
 def command(
     source: Source,
@@ -63,5 +72,5 @@ def command(
         result = kmeans_clusters(
             source.read(), of=of, centroids=start, **options, **preprocessing, **run.keywords
         )
-        files = cluster_files(result.labels, result.matrix, of)
+        files = cluster_files(result.members.set_index("id")["cluster"], result.matrix, of)
         run.finish(result, files, stdout=result.plain() if plain else None)

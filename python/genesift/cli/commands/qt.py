@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from genesift import _options
+from genesift.cli.annotation import GENE_SETS, TRAITS, gene_sets_option
 from genesift.cli.correlation import correlation_options
 from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
@@ -24,12 +25,21 @@ from genesift.cli.source import Source, table_options
 @click.option(
     "--min-size",
     type=Count(),
-    default=_options.MIN_CLUSTER_SIZE,
     metavar="N",
-    help="The fewest members of a cluster.",
+    help="The fewest members of a cluster.  "
+    f"[default: {_options.MIN_CLUSTER_SIZE}, or up to {_options.MIN_MODULE_SIZE} with auto]",
 )
+@gene_sets_option
 @preprocessing_options()
-@analysis_options("clusters.tsv", "summary.tsv", "clusters.gmt", "clusters.cdt")
+@analysis_options(
+    "clusters.tsv",
+    "summary.tsv",
+    "clusters.gmt",
+    "clusters.cdt",
+    "thresholds.tsv",
+    GENE_SETS,
+    TRAITS,
+)
 def command(
     source: Source,
     correlation: dict[str, Any],

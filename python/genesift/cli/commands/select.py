@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from genesift import _options
+from genesift.cli.annotation import GENE_SETS, gene_sets_option
 from genesift.cli.design import DesignOptions, design_options
 from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
@@ -14,7 +15,7 @@ from genesift.cli.source import Source, table_options
 from genesift.io import CHECKPOINT
 
 TABLES = ("genes.tsv", "markers.tsv", "sets.tsv", "modules.tsv", "null.tsv")
-OTHER_METHODS_TABLES = ("sam_delta.tsv", "neighbourhood.tsv")
+OTHER_METHODS_TABLES = ("sam_delta.tsv", "neighbourhood.tsv", GENE_SETS)
 
 
 def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
@@ -69,6 +70,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
     metavar="SECONDS",
     help="GPAS: how often to save progress in the output folder.",
 )
+@gene_sets_option
 @design_options(outcomes=True)
 @scheduler_option
 @preprocessing_options()
@@ -95,6 +97,8 @@ def command(
         raise click.UsageError("--shard and --checkpoint-every apply only to --method gpas.")
     if shard and run.output is None:
         raise click.UsageError("--shard needs -o, with a folder for this shard.")
+    if shard and options["gene_sets"]:
+        raise click.UsageError("A shard tests no gene sets. Use --method moderated for those.")
     with run:
         X, y = source.read_with_labels()
         options = {name: value for name, value in options.items() if _is_given(name)}

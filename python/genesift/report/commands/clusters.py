@@ -8,7 +8,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from genesift.annotation import AnnotatedClusters
 from genesift.errors import OptionError, counted
+from genesift.report.commands import gene_sets
 from genesift.report.content import Browser, Chart, Numbered, Report, Table
 from genesift.report.page.browser import MAX_CLUSTERS, browser_data
 from genesift.report.plotting import profiles as draw
@@ -22,6 +24,7 @@ _PCA_GENES = 500
 
 
 def cluster_report(
+    result: AnnotatedClusters,
     title: str,
     profiles: Profiles,
     summary: pd.DataFrame,
@@ -31,13 +34,17 @@ def cluster_report(
     methods: str,
 ) -> Report:
     """The clusters' figures and index, then the method's own. `score` names a member's score."""
-    index = summary[summary["size"] > 0]
+    index = gene_sets.with_best_sets(summary[summary["size"] > 0], result)
     data = partial(browser_data, profiles, index["cluster"].head(MAX_CLUSTERS).tolist(), score)
     return Report(
         title=title,
-        charts=[*(_charts(profiles) if len(index) else ()), *charts],
-        tables=tables,
-        methods=methods,
+        charts=[
+            *(_charts(profiles) if len(index) else ()),
+            *gene_sets.cluster_charts(result),
+            *charts,
+        ],
+        tables=[*gene_sets.cluster_tables(result), *tables],
+        methods=" ".join([methods, *gene_sets.cluster_methods(result)]),
         numbered={"cluster": Numbered(len(summary), partial(_one, profiles))},
         browser=Browser(index, profiles.nouns[0], data) if len(index) else None,
     )

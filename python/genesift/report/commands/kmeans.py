@@ -20,8 +20,7 @@ from genesift.report.plotting.sheet import BLUE, Sheet
 def report(result: KMeansResult) -> Report:
     """The clusters, and how the distortion fell."""
     used, listing = result.parameters, result.clusters
-    members = listing.query("cluster > 0").rename(columns={"distance": "score"})
-    members = members.sort_values(["cluster", "score"], kind="stable")
+    members = result.members.query("cluster > 0").rename(columns={"distance": "score"})
     start = "the given centroids"
     if used["start"] != "given":
         start = f"the best of {counted(used['starts'], 'k-means++ start')} ({methods.ARTHUR})"
@@ -32,6 +31,7 @@ def report(result: KMeansResult) -> Report:
         partial(_distortion, result.distortions),
     )
     return cluster_report(
+        result,
         "k-means clusters",
         Profiles(result.matrix, result.of, members, by_correlation=False),
         result.summary,

@@ -8,7 +8,7 @@ from functools import partial
 from genesift.errors import counted
 from genesift.matrix import Survival
 from genesift.report import methods
-from genesift.report.commands import describe, select_chance, select_genes
+from genesift.report.commands import describe, gene_sets, select_chance, select_genes
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.design import pca_by_design
 from genesift.selection import SELECTORS
@@ -18,6 +18,7 @@ _MAX_MARKERS = 500
 _TITLES = {
     "genes": "Genes",
     "markers": "The top markers of each class",
+    "gene_sets": "Gene sets",
     "sets": "Best sets of genes",
     "modules": "Pairs that act together",
     "sam_delta": "SAM's Δ table",
@@ -43,6 +44,8 @@ def report(result: Selection) -> Report:
 
 def _charts(result: Selection) -> Iterator[Chart]:
     yield from select_genes.charts(result)
+    if result.gene_sets is not None:
+        yield from gene_sets.ranking_charts(result.gene_sets)
     values, design = result.variable_values, result.design
     if len(values) > 2:
         some = f", in {len(values):,} evenly spaced samples" * (len(values) < len(design.samples))
@@ -78,6 +81,7 @@ def _methods(result: Selection) -> str:
         f"Hazard ratios and p-values are those of {cox}." * (is_survival and not is_one_test),
         "For its markers, each class was compared with the mean of the others."
         * bool(len(result.markers)),
+        gene_sets.RANKING_METHOD * (result.gene_sets is not None),
     )
 
 

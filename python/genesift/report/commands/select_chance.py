@@ -10,7 +10,7 @@ import pandas as pd
 
 from genesift._options import Q_LEVEL
 from genesift.errors import counted
-from genesift.report.commands.select_genes import is_found, is_tested, names_of
+from genesift.report.commands.select_genes import is_found, is_tested
 from genesift.report.content import Chart
 from genesift.report.plotting import network
 from genesift.report.plotting.curves import PANEL, rank_axis
@@ -33,7 +33,7 @@ def charts(result: Selection) -> Iterator[Chart]:
         yield _versus_t_chart(result)
     if len(result.modules):
         pairs = result.modules.assign(
-            **{end: names_of(result, result.modules[end]) for end in ("gene_a", "gene_b")}
+            **{end: result.names_of(result.modules[end]) for end in ("gene_a", "gene_b")}
         )
         yield Chart(
             "modules",
@@ -146,7 +146,7 @@ def _versus_t_chart(result: Selection) -> Chart:
         key(axes, list(entries.items())[::-1])
         only = np.flatnonzero(found & ~by_t)
         named = only[np.argsort(strength[only], kind="stable")[:_MAX_NAMED]]
-        callouts(axes, score[named], height[named], names_of(result, genes["gene"].iloc[named]))
+        callouts(axes, score[named], height[named], result.names_of(genes["gene"].iloc[named]))
 
     caption = (
         f"A gene counts for GPAS if it {rule}, and for the {test}-test if it is among that test's "

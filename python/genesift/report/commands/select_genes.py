@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,18 +40,13 @@ def is_found(result: Selection) -> NDArray[np.bool_]:
     return np.asarray(found)
 
 
-def names_of(result: Selection, ids: Iterable[Any]) -> list[Any]:
-    """What figures call these genes."""
-    return list(ids)
-
-
 def charts(result: Selection) -> Iterator[Chart]:
     """A figure of genes that are all non-significant is drawn only on request."""
     found = is_found(result)
     values = result.top_values
     if (leading := found[: values.shape[1]]).any():
         values = values.loc[:, leading]
-    values = values.set_axis(names_of(result, values.columns), axis=1)
+    values = values.set_axis(result.names_of(values.columns), axis=1)
     is_shown = bool(leading.any()) or not is_tested(result)
     yield _heat_map(result, values)._replace(is_shown=is_shown)
     if "p_value" in result.genes and result.genes["p_value"].notna().any():
@@ -119,7 +113,7 @@ def _volcano(result: Selection, found: NDArray[np.bool_]) -> Chart:
             change=change,
             p_values=genes["p_value"].to_numpy(dtype=float),
             kinds=kinds,
-            names=dict(zip(named, names_of(result, genes["gene"].iloc[named]), strict=True)),
+            names=dict(zip(named, result.names_of(genes["gene"].iloc[named]), strict=True)),
             axis=axis,
         ),
         bool(found.any()),
@@ -135,7 +129,7 @@ def _markers(result: Selection) -> Iterator[Chart]:
         for code in present[:_MAX_CLASSES].tolist():
             own = markers[classes.codes == code]
             top = own.head(_MAX_MARKERS)
-            changes = top["log2_fold_change"].set_axis(names_of(result, top["gene"]))
+            changes = top["log2_fold_change"].set_axis(result.names_of(top["gene"]))
             panels[f"{classes.name(code)} ({len(own):,})"] = (changes, classes.colour(code))
         yield Chart(
             "markers",

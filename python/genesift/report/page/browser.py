@@ -33,7 +33,8 @@ _LEVELS = bytes(range(ord("#"), ord("c") + 1)).replace(b"\\", b"")
 def browser_data(profiles: Profiles, numbers: Sequence[int], score: str) -> str:
     """The clusters of these numbers, each with as many members as the page has room for, packed."""
     members, scale = profiles.members, profiles.scale
-    ids = np.array([str(name) for name in members["id"].tolist()], dtype=object)
+    names = zip(profiles.names.tolist(), map(str, members["id"].tolist()), strict=True)
+    ids = np.array([name if name == own else f"{name} ({own})" for name, own in names], object)
     notes = members["description"].str.slice(0, _DESCRIPTION) if "description" in members else None
     descriptions = None if notes is None else notes.to_numpy()
     id_bytes = _bytes_each(ids)

@@ -73,6 +73,13 @@ class Profiles:
         return (self.matrix.samples if self.of == "genes" else self.matrix.genes)[self.columns]
 
     @cached_property
+    def names(self) -> pd.Index:
+        """What each member is called: its symbol, if it has one."""
+        ids = self.members["id"].astype(str)
+        symbols = self.members.get("symbol", ids)
+        return pd.Index(symbols.where(symbols != "", ids))
+
+    @cached_property
     def places(self) -> Indices:
         """Where each member is in the matrix."""
         names = self.matrix.genes if self.of == "genes" else self.matrix.samples
@@ -104,8 +111,7 @@ class Profiles:
 
     def table(self, rows: Indices) -> pd.DataFrame:
         """`values`, with names."""
-        ids = pd.Index(self.members["id"].iloc[rows])
-        return pd.DataFrame(self.values(rows), ids, self.column_names)
+        return pd.DataFrame(self.values(rows), self.names[rows], self.column_names)
 
     def explained(self) -> str:
         """What the values are, for a caption."""

@@ -1,0 +1,112 @@
+"""Gene symbols from a table of ids and symbols, or from a GTF or GFF3 file."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from genesift import notes
+from genesift.errors import DataError, counted, listed
+from genesift.io.lines import Line, Lines, open_lines
+from genesift.io.text import FilePath
+from genesift.matrix import Descriptions, Matrix, Table, as_matrix, match_ids
+
+GeneNames: TypeAlias = FilePath | Mapping[Any, str] | pd.Series
+"""A file of gene symbols, or the symbols by id."""
+
+_SYMBOL_HEADINGS = [
+    re.compile(pattern) for pattern in (".*symbols?", ".*genenames?", "ilmngene", "name|gene")
+]
+"""The best first: a file with a symbol column may call a gene's full title its name."""
+_NO_SYMBOL = {"", "-", "--", "---", "NA", "N/A", "null", "nan", "None", "<NA>", "."}
+_ATTRIBUTE = re.compile(
+    r'(?:^|; ?)(gene_id|transcript_id|ID|gene_name|gene|Name)[ =]"?(?:gene[:-])?([^";]*)'
+)
+
+
+def with_gene_names(X: Table, gene_names: GeneNames | None) -> Matrix:
+    """The table with these symbols, in place of any that it has for the same genes."""
+    matrix = as_matrix(X)
+    if gene_names is None:
+        return matrix
+    if isinstance(gene_names, str | os.PathLike):
+        source, (id_columns, symbols) = str(gene_names), _read(gene_names)
+    else:
+        source, id_columns = "the gene names", [[str(name) for name in gene_names.keys()]]  # noqa: SIM118
+        symbols = [str(symbol) for _, symbol in gene_names.items()]
+    # An id may stand on many rows, and only some of them may give its symbol.
+    symbols = [symbol.partition("//")[0].strip() for symbol in symbols]
+    named = [at for at, symbol in enumerate(symbols) if symbol not in _NO_SYMBOL]
+    ids = [str(gene).partition("~")[0] for gene in matrix.genes.tolist()]
+    matches = (match_ids(ids, [column[at] for at in named]) for column in id_columns)
+    rows = max(matches, key=lambda rows: int((rows >= 0).sum()))
+    known = np.flatnonzero(rows >= 0)
+    if not len(known):
+        raise DataError(
+            f"No gene of {matrix.source} ({listed(ids[:3])}) has a symbol in {source}, whose ids "
+            f"are like {listed(id_columns[0][:3])}. Give a file for this platform or species."
+        )
+    say = notes.warn if len(known) < len(ids) / 4 else notes.note
+    say(f"Found symbols in {source} for {len(known):,} of {counted(len(ids), 'gene')}.")
+    found = zip(
+        matrix.genes[known].tolist(), (symbols[named[at]] for at in rows[known]), strict=True
+    )
+    return replace(matrix, symbols=Descriptions(chain(matrix.symbols.items(), found)))
+
+
+def _read(path: FilePath) -> tuple[list[Sequence[str]], Sequence[str]]:
+    """Every column that may hold the ids, and the column of symbols."""
+    with open_lines(path) as lines:
+        body = (line for line in lines if not line.is_comment() and line.text[0] != "^")
+        first = next((line for line in body if "\t" in line.text.strip()), None)
+        if first is None:
+            raise DataError(f"{path} must have a column of ids and a column of gene symbols.")
+        if _is_feature(first):
+            *ids, symbols = list(zip(*_features(chain([first], body)), strict=True)) or [(), ()]
+            return list(ids), symbols
+        columns = list(zip_longest(*(line.cells() for line in chain([first], body)), fillvalue=""))
+        columns = [column for column in columns if any(column)]
+        at = _symbol_column([column[0] for column in columns], first, lines)
+    return [*columns[:at], *columns[at + 1 :]], columns[at]
+
+
+def _symbol_column(headings: list[str], first: Line, lines: Lines) -> int:
+    """The column that is headed as symbols; of just two columns, otherwise the second."""
+    words = ["".join(filter(str.isalnum, heading.casefold())) for heading in headings]
+    for pattern in _SYMBOL_HEADINGS[: 2 if len(words) == 2 else None]:
+        for at, word in enumerate(words):
+            if pattern.fullmatch(word):
+                return at
+    if len(headings) == 2:
+        return 1
+    raise lines.fault(
+        first.number, f'none of the columns {listed(headings, 12)} is called "symbol". Rename one.'
+    )
+
+
+def _is_feature(line: Line) -> bool:
+    cells = line.text.split("\t")
+    return len(cells) >= 9 and cells[3].isdecimal() and cells[6] in ("+", "-", ".")
+
+
+def _features(lines: Iterable[Line]) -> Iterator[tuple[str, str, str]]:
+    """The gene id, the transcript id and the symbol of a GTF or GFF3 file's features."""
+    previous = ""
+    for line in lines:
+        cells = line.text.split("\t")
+        # A transcript's exons, which are most of the file, only repeat its names.
+        if len(cells) < 9 or (start := cells[8][:100]) == previous:
+            continue
+        previous, given = start, dict(_ATTRIBUTE.findall(cells[8]))
+        own_name = given.get("Name") if cells[2].endswith("gene") else None
+        if symbol := given.get("gene_name") or given.get("gene") or own_name:
+            yield (
+                given.get("gene_id") or given.get("ID", ""),
+                given.get("transcript_id", ""),
+                symbol,
+            )
