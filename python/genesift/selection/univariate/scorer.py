@@ -11,8 +11,8 @@ from genesift._runtime.threads import Runner
 from genesift._stats.permutations import Labellings
 from genesift.matrix import Floats
 
-SCORES_AT_ONCE = 1_000_000
-CELLS_AT_ONCE = 400_000_000
+SCORES_AT_ONCE = 4_000_000
+"""Each batch reads the table again, which costs as much as scoring fifteen labellings."""
 MIN_PERMUTATIONS_AT_ONCE = 8
 
 
@@ -46,10 +46,10 @@ class Scorer:
 
     @property
     def batch_size(self) -> int:
-        """How many labellings to score at once, to keep memory small and Ctrl-C quick."""
+        """How many labellings to score at once, to keep memory small."""
         genes, samples = self.by_gene.shape
         by_scores = SCORES_AT_ONCE // max(genes * self.contrasts, samples)
-        return max(min(by_scores, CELLS_AT_ONCE // (genes * samples)), MIN_PERMUTATIONS_AT_ONCE)
+        return max(by_scores, MIN_PERMUTATIONS_AT_ONCE)
 
 
 def strength(scores: Floats) -> Floats:

@@ -2,21 +2,22 @@
 
 use rayon::prelude::*;
 
-use crate::{Job, Result, Rows, memory};
+use crate::{Job, Result, Rows, ensure, memory};
 
-/// The leading bits of a positive float rise with it, and so number its bucket.
-const DROPPED_BITS: u32 = 39;
-/// The buckets cover four doublings above the median level, and twelve below.
-const BUCKETS: usize = 16 << (52 - DROPPED_BITS);
+/// Buckets of one width reach to this many times the median level, and the last takes the rest.
+const MEDIANS: f64 = 6.0;
+const BUCKETS_PER_LEVEL: usize = 4;
 /// A bucket seldom holds more levels than this, which are compared without a branch.
 const WINDOW: usize = 4;
+const BATCH: usize = 256;
 
 /// How many of the sizes of the null scores fall between each two observed levels.
 #[derive(Debug)]
 pub struct Tally {
     /// Ascending, and then a window of NaN, which nothing reaches.
     levels: Vec<f64>,
-    first_bucket: u64,
+    /// Buckets to a unit of size.
+    scale: f64,
     /// For each bucket, the number of levels in the earlier ones.
     starts: Vec<u32>,
     /// By the number of levels that a score reaches.
@@ -27,18 +28,18 @@ impl Tally {
     /// For these ascending levels, none of which is negative.
     pub fn new(levels: &[f64]) -> Self {
         let median = levels.get(levels.len() / 2).filter(|&&level| level > 0.0);
-        let middle = median.unwrap_or(&1.0).to_bits() >> DROPPED_BITS;
+        let buckets = BUCKETS_PER_LEVEL * levels.len() + 1;
         let mut tally = Self {
             levels: [levels, &[f64::NAN; WINDOW]].concat(),
-            first_bucket: middle.saturating_sub(BUCKETS as u64 * 3 / 4),
-            starts: vec![0; BUCKETS + 1],
+            scale: buckets as f64 / (MEDIANS * median.unwrap_or(&1.0)),
+            starts: vec![0; buckets + 1],
             counts: vec![0; levels.len() + 1],
         };
         for &level in levels {
-            let bucket = tally.bucket(level.abs());
+            let bucket = tally.bucket(level);
             tally.starts[bucket + 1] += 1;
         }
-        for bucket in 0..BUCKETS {
+        for bucket in 0..buckets {
             tally.starts[bucket + 1] += tally.starts[bucket];
         }
         tally
@@ -47,6 +48,10 @@ impl Tally {
     /// Takes in labellings × genes, and gives the `ranks` largest sizes of each row, in order.
     /// NaN reaches no level, and a row with too few other scores ends in NaN.
     pub fn add(&mut self, nulls: Rows<f64>, ranks: usize, job: &Job) -> Result<Vec<f64>> {
+        ensure!(
+            u32::try_from(nulls.values().len()).is_ok(),
+            "too many scores at once"
+        );
         let mut leaders = memory::filled(nulls.len() * ranks, f64::NAN, "the leading scores")?;
         let rows = nulls.len().div_ceil(rayon::current_num_threads()).max(1);
         let parts = (nulls.values().par_chunks(rows * nulls.width()))
@@ -56,17 +61,15 @@ impl Tally {
                 let mut floor = 0.0;
                 for (row, leaders) in scores.chunks(nulls.width()).zip(leaders.chunks_mut(ranks)) {
                     job.check()?;
-                    for score in row.iter().filter(|score| !score.is_nan()) {
-                        counts[self.levels_reached(score.abs())] += 1;
-                    }
+                    self.count(row, &mut counts);
                     lead(row, floor, &mut sizes, leaders);
                     floor = 0.8 * leaders[ranks - 1];
                 }
                 Ok(counts)
             })
-            .collect::<Result<Vec<Vec<u64>>>>()?;
+            .collect::<Result<Vec<Vec<u32>>>>()?;
         for part in parts {
-            (self.counts.iter_mut().zip(part)).for_each(|(count, more)| *count += more);
+            (self.counts.iter_mut().zip(part)).for_each(|(count, more)| *count += u64::from(more));
         }
         Ok(leaders)
     }
@@ -82,17 +85,31 @@ impl Tally {
 
     #[inline]
     fn bucket(&self, size: f64) -> usize {
-        let bucket = (size.to_bits() >> DROPPED_BITS).saturating_sub(self.first_bucket);
-        (bucket as usize).min(BUCKETS - 1)
+        ((size * self.scale) as u32 as usize).min(self.starts.len() - 2)
     }
 
-    #[inline]
-    fn levels_reached(&self, size: f64) -> usize {
-        let start = self.starts[self.bucket(size)] as usize;
-        let window = &self.levels[start..start + WINDOW];
-        match window.iter().filter(|&&level| level <= size).count() {
-            WINDOW => start + self.levels[start..].partition_point(|&level| level <= size),
-            count => start + count,
+    /// One step at a time for many scores, so that their cache misses overlap.
+    fn count(&self, scores: &[f64], counts: &mut [u32]) {
+        for scores in scores.chunks(BATCH) {
+            let mut places = [0; BATCH];
+            for (place, score) in places.iter_mut().zip(scores) {
+                *place = self.starts[self.bucket(score.abs())] as usize;
+            }
+            for (place, score) in places.iter_mut().zip(scores) {
+                let is_reached = |&level: &f64| level <= score.abs();
+                let window = &self.levels[*place..*place + WINDOW];
+                *place += match window
+                    .iter()
+                    .map(|level| usize::from(is_reached(level)))
+                    .sum()
+                {
+                    WINDOW => self.levels[*place..].partition_point(is_reached),
+                    count => count,
+                };
+            }
+            for &place in &places[..scores.len()] {
+                counts[place] += 1;
+            }
         }
     }
 }
