@@ -20,6 +20,9 @@ from genesift.selection.ranking import Ranking
 
 CLIP_FROM = 20
 """Outliers are clipped when each class has this many samples, or a measure has twice as many."""
+EVENTS_PER_COLUMN = 20
+"""With fewer, the covariates of a Cox model are overfitted and its score test is liberal. A gene
+must then pass the linear model's test on the martingale residual too."""
 MAX_SCORE = 1e6
 """The t of a difference with no spread to divide it by."""
 
@@ -90,17 +93,19 @@ def fit_genes(matrix: Matrix, design: Design, compute: Compute, *, plain: bool =
         return test
     from scipy.special import chdtrc
 
-    samples = len(design.samples)
-    strata = np.zeros(samples) if design.blocks is None else design.blocks
+    covariates = columns_of(design.terms, len(design.samples))
+    strata = np.zeros(len(design.samples)) if design.blocks is None else design.blocks
     z, slope = core.cox(
         matrix.by_gene(),
         design.measure.time,
         design.measure.event,
         strata.astype(np.uint32),
-        columns_of(design.terms, samples),
+        covariates,
         compute.silent().runner(),
     ).T
     p_value = chdtrc(1, z**2)
+    if len(covariates) and design.measure.event.sum() < EVENTS_PER_COLUMN * (len(covariates) + 1):
+        p_value = np.maximum(p_value, test.p_value)
     with np.errstate(over="ignore"):
         hazard_ratio = np.exp(slope)
     return replace(
