@@ -16,7 +16,7 @@ ClsRule: TypeAlias = Literal["index", "appearance"]
 
 # Preprocessing
 
-Transform: TypeAlias = Literal["auto", "none", "log2", "log-cpm"]
+Transform: TypeAlias = Literal["auto", "none", "log-norm", "log2", "log-cpm"]
 StateScheme: TypeAlias = Literal["auto", "kmeans", "median", "tertiles", "given"]
 
 # Selecting genes

@@ -4,7 +4,6 @@ import pytest
 
 import genesift as gs
 from genesift._runtime.compute import Compute
-from genesift._runtime.threads import make_runner
 from genesift.matrix import as_matrix, labelled
 from genesift.preprocess.states import fit_states
 from genesift.selection.gpas.rates import on_fair_scale, return_rates
@@ -63,7 +62,7 @@ def test_the_command_gives_the_calls_numbers(cli, golub):
 def test_set_scores_equal_the_oracle():
     _, X, y = noise(0, 30, 41, classes=3)
     result = gs.select_genes(X, y, draws=2000, permutations=0)
-    states = fit_states(as_matrix(X), "kmeans", make_runner())[1]
+    states = fit_states(as_matrix(X), "kmeans", Compute())[1]
     codes = y.factorize()[0]
     assert result.sets["score"].is_monotonic_decreasing
     assert result.sets["genes"].is_unique

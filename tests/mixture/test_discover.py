@@ -86,6 +86,13 @@ def test_rows_of_a_repeated_id_are_not_matched_by_guess(test, known):
     assert len(result.genes) == 38
 
 
+def test_known_classes_are_told_apart_by_their_markers(test, known):
+    result = gs.discover_classes(test, **known, components=2, top=4, refits=0)
+    groups = known["train"].groupby(known["labels"])
+    ratios = groups.mean().var() / groups.var().sum()
+    assert result.genes["gene"].tolist() == ratios.nlargest(4).index.tolist()
+
+
 def test_one_known_class_is_enough(test, known, expected):
     controls = known["labels"][known["labels"] == "A"]
     train = known["train"].loc[controls.index]

@@ -87,7 +87,7 @@ def test_the_offset_does_not_see_who_is_in_which_class():
 
 def test_the_cuts_give_back_each_score(planted):
     X, y, _ = planted
-    matrix, design = labelled(X.mask(X > 1.5), y)
+    matrix, design = labelled(X, y)
     best = pairs.best_pairs(matrix, design, Compute(), top=25)
     offset = rank(matrix, design, Compute(), permutations=0).parameters["offset"]
     a, b = (best.cuts[i].apply(matrix.values[:, best.genes[:, i]]) for i in (0, 1))

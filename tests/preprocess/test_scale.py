@@ -22,20 +22,24 @@ def kinds():
         "logs with a stray value": ("log", stray),
         "rounded logs": ("log", logs.round().clip(0)),
         "log-CPM": ("log", np.log2(counts + 1)),
+        "logs with a slipped point": ("log", np.where(stray > 100, 87.65, logs)),
+        "logged single cells": ("log", np.log1p(cells / (cells.sum(1, keepdims=True) + 1) * 9)),
+        "dosages": ("log", 2 * rng.beta(0.2, 4, SHAPE)),
         "log ratios": ("log", rng.normal(0, 1, SHAPE)),
         "centred and wide": ("log", rng.normal(0, 200, SHAPE)),
         "standardised sparse genes": ("log", (cells - cells.mean(0)) / cells.std(0)),
         "genotypes": ("log", rng.binomial(2, 0.1, SHAPE)),
-        "genotypes with a missing code": ("log", rng.choice([0, 0, 0, 1, 2, 99], SHAPE)),
         "beta values": ("log", rng.beta(0.3, 0.3, SHAPE)),
         "percentages": ("log", 100 * rng.beta(0.3, 0.3, SHAPE)),
         "qPCR cycles": ("log", rng.uniform(15, 40, SHAPE)),
         "a tiny table": ("log", [[1, 20, 35], [4, 0, 60]]),
         "nothing": ("log", np.full((3, 30), np.nan)),
         "intensities": ("linear", 2**logs),
+        "unlogged ratios": ("linear", 2 ** rng.normal(0, 1.1, SHAPE)),
         "whole intensities": ("linear", (2**logs + 40).round()),
         "intensities less background": ("linear", (2**logs + rng.normal(0, 90, SHAPE)).round()),
         "TPM": ("linear", (counts / counts.sum(1, keepdims=True) * 1e6).round(2)),
+        "small FPKM": ("linear", counts / counts.max() * 90),
         "counts": ("counts", counts),
         "even counts": ("counts", rng.poisson(200, SHAPE)),
         "RSEM counts": ("counts", counts * np.where(rng.random(SHAPE[1]) < 0.3, 0.937, 1)),
@@ -55,12 +59,92 @@ def test_each_kind_of_data_gets_its_scale_with_gaps_too(kind):
     assert detect_scale(np.asfortranarray(values)) == scale
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if KINDS[kind][0] == "log"])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in KINDS if KINDS[kind][0] == "log" and "stray" not in kind]
+)
 def test_log_like_data_is_not_even_copied(kind):
     matrix = as_matrix(KINDS[kind][1])
     frozen, result = fit_preprocessing(matrix)
     assert result is matrix
     assert frozen.apply(matrix) is matrix
+
+
+def transform_of(values):
+    return fit_preprocessing(values)[0].parameters["transform"]
+
+
+def test_arrays_with_a_floor_or_negative_values_get_log2_and_all_else_log_norm():
+    intensities, counts = KINDS["intensities"][1], KINDS["counts"][1]
+    for values in (KINDS["intensities less background"][1], intensities.clip(40).round()):
+        assert transform_of(values) == "log2"
+    for values in (intensities, counts + 1, KINDS["small FPKM"][1], KINDS["TPM"][1]):
+        assert transform_of(values) == "log-norm"
+
+
+def test_unlogged_ratios_are_only_logged():
+    ratios = KINDS["unlogged ratios"][1]
+    assert np.array_equal(fit_preprocessing(ratios)[1].values, np.log2(ratios))
+
+
+def with_cells(values, cell, share=0.06):
+    return np.where(np.random.default_rng(2).random(np.shape(values)) < share, cell, values)
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        (KINDS["logs"][1] + 18, 0),
+        (KINDS["log ratios"][1], -666),
+        (KINDS["log ratios"][1], 999.9),
+        (KINDS["qPCR cycles"][1], 99),
+        (KINDS["qPCR cycles"][1], -1),
+        (KINDS["genotypes"][1], 9),
+        (KINDS["genotypes"][1], -9),
+        (KINDS["intensities"][1], -999),
+        (KINDS["counts"][1], -1),
+        ((KINDS["intensities"][1] * np.linspace(1e4, 2e4, 30)[:, None]).round(), 0),
+    ],
+)
+def test_a_value_far_from_all_others_is_missing_in_training_and_afterwards(values, code):
+    with pytest.warns(gs.GenesiftWarning, match="mark missing"):
+        frozen, done = fit_preprocessing(with_cells(values, code))
+    expected = fit_preprocessing(with_cells(values, np.nan))[1].values
+    assert np.array_equal(done.values, expected, equal_nan=True)
+    assert np.array_equal(frozen.apply(with_cells(values, code)).values, expected, equal_nan=True)
+
+
+def test_floors_ceilings_and_true_zeros_are_not_missing():
+    counts, cells = KINDS["counts"][1], KINDS["single cells"][1]
+    few_zeros = counts[:, counts.max(axis=0) < 40]
+    for values in (
+        with_cells(KINDS["qPCR cycles"][1] - 5, 40),
+        KINDS["intensities"][1].clip(20, 1600),
+        np.log2(counts + 1e-9),
+        np.log2(counts + 0.5),
+        cells * 400,
+        few_zeros / few_zeros.sum(axis=1, keepdims=True) * 1e6,
+        np.random.default_rng(0).binomial(2, 0.01, SHAPE),
+        np.where(counts == counts.max(), 5 * counts.max(), counts),
+    ):
+        assert "missing_code" not in fit_preprocessing(values)[0].parameters
+
+
+@pytest.mark.parametrize(
+    ("logged", "named"),
+    [(2, r'2 samples seem logged \("0", "1"\)'), (29, '1 sample seems unlogged \\("29"')],
+)
+@pytest.mark.parametrize("kind", ["intensities", "counts"])
+def test_samples_on_different_scales_are_named(kind, logged, named):
+    values = KINDS[kind][1].astype(float)
+    values[:logged] = np.log2(values[:logged] + 1)
+    with pytest.raises(gs.DataError, match=named):
+        fit_preprocessing(values)
+
+
+def test_a_shallow_library_is_not_on_a_different_scale():
+    values = KINDS["RSEM counts"][1].copy()
+    values[0] = np.random.default_rng(0).binomial(KINDS["counts"][1][0], 0.002)
+    assert transform_of(values) == "log-norm"
 
 
 def test_real_studies_get_their_scale(shared):

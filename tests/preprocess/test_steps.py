@@ -48,9 +48,9 @@ def test_intensities_are_floored_logged_and_centred():
 
 
 def test_silent_genes_are_neither_markers_nor_a_cluster():
-    X = intensities(genes=400).clip(lower=0)
+    X = intensities(genes=400).clip(lower=1)
     X.iloc[12:, :100] *= 8  # which lifts those samples' means
-    X.iloc[:, 300:] = 0.0
+    X.iloc[:, 300:] = 1.0
     for at in range(50):
         X.iloc[at % 24, 300 + at] = 1.5 + at // 24
     silent = X.columns[300:]
@@ -84,8 +84,9 @@ def test_a_constant_gene_stays_constant(recipe):
         ([0.01, 0.5, 2, 150], 0.01),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*seems logged already")
 def test_the_floor_follows_the_noise(values, floor):
-    frozen, result = fitted([values])
+    frozen, result = fitted([values], transform="log2")
     assert frozen.parameters["log_floor"] == floor
     # So few genes say nothing of a sample's brightness.
     assert np.allclose(result, np.log2(np.maximum([values], floor)))
@@ -117,7 +118,7 @@ def test_counts_become_log_cpm_and_an_empty_library_missing():
     X = intensities().clip(lower=0).round()
     X.iloc[3] = 0
     with pytest.warns(gs.GenesiftWarning, match='No counts in 1 sample .*"s3"'):
-        result = fitted(X)[1]
+        result = fitted(X, transform="log-cpm")[1]
     assert_frame_equal(result, np.log2(X.div(X.sum(axis=1), axis=0) * 1e6 + 1), atol=1e-12)
 
 
@@ -239,6 +240,7 @@ def test_every_damaged_field_is_refused():
         ({"over_in": 3}, "needs over"),
         ({"min_fold": 2}, "negative values"),
         ({"transform": "log-cpm"}, "negative values"),
+        ({"transform": "log-norm"}, "negative values"),
         ({"min_sd": 99}, "drops the last 700 genes"),
         ({"most_variable": 1, "standardise": True}, "at least 2 genes"),
     ],

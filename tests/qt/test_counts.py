@@ -4,7 +4,7 @@ import pytest
 
 import genesift as gs
 
-RARE = "detected in too few samples"
+RARE = ["detected in too few samples", "too few counts"]
 
 
 def counts(samples, genes=2000):
@@ -17,7 +17,7 @@ def counts(samples, genes=2000):
 
 
 def rare(result):
-    return result.left_out["id"][result.left_out["reason"] == RARE].tolist()
+    return result.left_out["id"][result.left_out["reason"].isin(RARE)].tolist()
 
 
 @pytest.mark.parametrize("samples", [30, 100])
@@ -46,7 +46,7 @@ def test_strong_markers_of_a_small_class_stay():
     assert set(range(105, 110)) <= set(rare(result))
 
 
-@pytest.mark.parametrize("options", [{"over": 0}, {"transform": "none"}, {"floor": 0}])
+@pytest.mark.parametrize("options", [{"over": 0}, {"transform": "none"}])
 def test_a_choice_of_ones_own_keeps_near_empty_genes(options):
     assert rare(gs.qt_clusters(counts(30, 300), of="genes", threshold=0.9))
     assert not rare(gs.qt_clusters(counts(30, 300), of="genes", threshold=0.9, **options))

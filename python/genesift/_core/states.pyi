@@ -3,11 +3,15 @@ from numpy.typing import NDArray
 
 from . import Runner
 
-__all__ = ["apply", "learn"]
+__all__ = ["apply", "fit"]
 
-def learn(
-    values: NDArray[np.float64], scheme: str, given: tuple[float, float], runner: Runner
-) -> NDArray[np.float64]: ...
+def fit(
+    values: NDArray[np.float64],
+    scheme: str,
+    given: tuple[float, float],
+    draws: tuple[bytes, int] | None,
+    runner: Runner,
+) -> tuple[NDArray[np.float64], NDArray[np.uint8]]: ...
 def apply(
     values: NDArray[np.float64], cuts: NDArray[np.float64], runner: Runner
 ) -> NDArray[np.uint8]: ...

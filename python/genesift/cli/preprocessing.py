@@ -1,11 +1,13 @@
 """The transform and filter options that the commands share."""
 
+import math
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from genesift import _options
-from genesift.cli.params import Count, Decorator, bundle, choice
+from genesift.cli.params import Count, Decorator, InputFile, bundle, choice
 
 
 def preprocessing_options(transform: _options.Transform = "auto") -> Decorator:
@@ -17,11 +19,25 @@ def preprocessing_options(transform: _options.Transform = "auto") -> Decorator:
             "--transform",
             type=choice(_options.Transform),
             default=transform,
-            help="auto leaves logs alone, logs intensities, and turns counts into log-CPM.",
+            help="auto leaves logs alone, and gives counts, TPM and intensities log-norm.",
         ),
-        _number("--missing-code", "Take X for a missing value.  [default: one like -999]"),
+        click.option(
+            "--reference-genes",
+            type=InputFile(),
+            help="Normalise by the genes in this list, such as housekeeping genes.",
+        ),
+        click.option(
+            "--missing-code",
+            metavar="X",
+            help="Take this number or word for a missing value.  [default: one like -999]",
+        ),
         _number("--floor", "Raise lower values to X."),
         _number("--ceiling", "Lower higher values to X."),
+        click.option(
+            "--genes",
+            type=InputFile(),
+            help="Keep the genes in this list, after normalising on all.",
+        ),
         _number("--min-present", "Keep genes with at least this share of values (0 to 1)."),
         _number("--min-fold", "Keep genes whose max/min exceeds X."),
         _number("--min-range", "Keep genes whose max - min exceeds X."),
@@ -55,4 +71,14 @@ def _switch(*flags: str, text: str) -> Decorator:
 
 
 def _those_set(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value is not None}
+    # A word for missing values is for the reader of the table.
+    with suppress(ValueError):
+        if math.isfinite(code := float(given.pop("missing_code", ""))):
+            given["missing_code"] = code
+    for name in given.keys() & {"genes", "reference_genes"}:
+        from genesift.io.genes import read_genes
+
+        ids = read_genes(given[name])
+        given[name] = ids if isinstance(ids, list) else ids.index.tolist()
+    return given

@@ -111,7 +111,7 @@ def discover_classes(
         true = None if truth is None else Truth.of(given, truth, names)
 
         test = given.in_name_order()
-        prepared = prepare(test, known, preprocessing, trust_scale=trust_scale)
+        prepared = prepare(test, known, preprocessing, compute, trust_scale=trust_scale)
         matrix = prepared.matrix
         chosen = choose_genes(matrix.values, classes, top, discover=discover, sensitive=sensitive)
         if not chosen:

@@ -55,7 +55,7 @@ def best_markers(values: Floats, codes: Indices, candidates: Indices, count: int
         raise LimitError(f"There are {codes.max() + 1:,} classes, but the limit is {MAX_CLASSES}.")
     by_gene, labelling = np.ascontiguousarray(values.T), codes.astype(np.uint8)[np.newaxis]
     # The correlation ratio rises with that one.
-    ratios = univariate.scores(by_gene, labelling, "correlation", 0.0, make_runner(1))[:, 0]
+    ratios = univariate.scores(by_gene, labelling, "correlation", 0.0, make_runner(1))[0]
     return _best(np.where(varying(values), np.nan_to_num(np.abs(ratios)), 0.0), candidates, count)
 
 

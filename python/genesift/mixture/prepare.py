@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift import notes
+from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, counted, listed
 from genesift.matrix import Classes, Matrix
@@ -30,6 +31,7 @@ def prepare(
     test: Matrix,
     known: tuple[Matrix, Classes] | None,
     preprocessing: PreprocessOptions,
+    compute: Compute,
     *,
     trust_scale: bool,
 ) -> Prepared:
@@ -39,7 +41,7 @@ def prepare(
     """
     unlike = np.zeros(len(test.samples), dtype=np.bool_)
     if known is None:
-        steps, matrix = fit_steps(test, preprocessing)
+        steps, matrix = fit_steps(test, preprocessing, compute)
         return Prepared(matrix, unlike, steps.left_out, steps.parameters)
     train, trained = known[0], len(known[0].samples)
     in_train, in_test, left_out = pairing.shared_genes(train, test)
@@ -59,7 +61,7 @@ def prepare(
         {**train.descriptions, **test.descriptions},
         f"{train.source} with {test.source}",
     )
-    steps, matrix = fit_steps(joined, preprocessing)
+    steps, matrix = fit_steps(joined, preprocessing, compute)
     if not trust_scale:
         unlike, whole = scales.compare_scales(matrix.values[:trained], matrix.values[trained:])
         if whole:

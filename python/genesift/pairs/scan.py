@@ -20,7 +20,7 @@ from genesift._stats.permutations import Labellings, Permutations
 from genesift.errors import DataError, counted, option_name
 from genesift.matrix import Design, Floats, Indices, Matrix
 from genesift.pairs.offset import balancing_offset
-from genesift.preprocess.states import Cuts, States, fit_states, resolve_scheme
+from genesift.preprocess.states import Cuts, States, fit_states, values_to_cut
 
 BYTES_PER_PAIR = 400
 MAX_PERMUTATIONS = 1_000_000
@@ -75,9 +75,9 @@ class Scan:
     ) -> Scan:
         """Discretise the table, and measure the offset unless it is given."""
         runner = compute.silent().runner()
-        scheme = resolve_scheme(matrix, states)
-        state_cuts, three = fit_states(matrix, scheme, runner)
-        half_cuts, halves = fit_states(matrix, "median", runner)
+        values = values_to_cut(matrix, design, compute)
+        state_cuts, three = fit_states(values, states, compute)
+        half_cuts, halves = fit_states(values, "median", compute)
         columns = np.flatnonzero(varying(three.T) | varying(halves.T))
         if len(columns) < 2:
             raise DataError(
@@ -88,7 +88,7 @@ class Scan:
         if offset is None:
             offset = balancing_offset(three, halves, design.classes.sizes, runner)
         genes = Genes(three, halves, real_number("offset", offset, -1e6, 1e6))
-        return cls(genes, columns, design, scheme, state_cuts, half_cuts)
+        return cls(genes, columns, design, state_cuts.scheme, state_cuts, half_cuts)
 
     @property
     def pair_count(self) -> int:

@@ -4,7 +4,6 @@ That also lets Ctrl-C in, which NumPy does not during one operation on a whole t
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,11 +22,6 @@ def blocks(rows: int, size: int = GENES_PER_BLOCK) -> Iterator[slice]:
 def parts(values: Floats) -> Iterator[Floats]:
     """Views of consecutive genes."""
     return (values[genes] for genes in blocks(len(values)))
-
-
-def per_gene(values: Floats, measure: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
-    """`measure(values)`, for a function that gives one number for each gene."""
-    return np.concatenate([measure(part) for part in parts(values)])
 
 
 def sample_counts(values: Floats, test: Callable[[Floats], NDArray[np.bool_]]) -> Indices:
@@ -63,18 +57,7 @@ def sums_where_present(values: Floats, samples: Indices, weights: Floats) -> Flo
 
 def gene_means(values: Floats, term: Callable[[Floats], Floats] = np.asarray) -> Floats:
     """Each gene's mean of `term(block)`, skipping NaN; NaN if it has no value."""
-    return per_gene(values, lambda part: _means(term(part)))
-
-
-def gene_sds(values: Floats) -> Floats:
-    """Each gene's sample SD; 0 with fewer than two values."""
-    sds = np.empty(len(values))
-    for genes in blocks(len(values)):
-        block = values[genes]
-        count = np.count_nonzero(~np.isnan(block), axis=1)
-        squares = _means(np.square(block - _means(block)[:, None])) * count
-        sds[genes] = np.sqrt(np.nan_to_num(squares) / np.maximum(count - 1, 1))
-    return sds
+    return np.concatenate([_means(term(part)) for part in parts(values)])
 
 
 def _means(block: Floats) -> Floats:

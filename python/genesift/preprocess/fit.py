@@ -1,22 +1,31 @@
 """Learning the preprocessing from a training table."""
 
-from typing import Any, Unpack
+from dataclasses import replace
+from functools import partial
+from typing import Unpack
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from genesift._runtime.compute import Compute
+from genesift._stats.moments import varying
 from genesift.errors import DataError, counted, listed, option_name
-from genesift.matrix import Floats, Matrix, Table, as_matrix, extremes, name_order
+from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, name_order
 from genesift.notes import note, warn
 from genesift.preprocess import steps
 from genesift.preprocess.blocks import gene_means, sample_counts
-from genesift.preprocess.filters import FILTERS, judge_raw, sift
-from genesift.preprocess.frozen import Preprocessing, Steps
+from genesift.preprocess.choice import places_of, settle
+from genesift.preprocess.depths import Counts, Normalised, dispersion
+from genesift.preprocess.filters import FILTERS, Passes, judge_raw, sift
+from genesift.preprocess.frozen import Steps
 from genesift.preprocess.guard import ScaleGuard, guard_level
-from genesift.preprocess.missing import missing_code, without_code
-from genesift.preprocess.options import PreprocessOptions, checked
-from genesift.preprocess.scale import MIN_GENES, Scale, scale_of
-from genesift.preprocess.workspace import Workspace, changes_values
+from genesift.preprocess.log_norm import LogNorm
+from genesift.preprocess.missing import without_code
+from genesift.preprocess.options import PreprocessOptions, Settings, checked
+from genesift.preprocess.saved import Preprocessing
+from genesift.preprocess.scale import Distribution
+from genesift.preprocess.workspace import GeneSummary, Workspace, ordered_copy
 
 
 def fit_preprocessing(
@@ -40,92 +49,123 @@ def fit_preprocessing(
         >>> steps.apply(X[30:]).to_frame().shape
         (8, 500)
     """
-    matrix = as_matrix(matrix)
-    fitted, result = fit_steps(matrix, options)
-    matrix = without_code(matrix, fitted.settings.get("missing_code"))
-    level = guard_level(fitted.scale, *extremes(matrix.values), fitted.log_floor)
-    guard = ScaleGuard.fit(matrix.values.T, name_order(matrix.genes), fitted.scale, level)
+    table = as_matrix(matrix)
+    fitted, result = fit_steps(table, options)
+    table, order = without_code(table, fitted.settings.get("missing_code")), name_order(table.genes)
+    found = Distribution.of(table, order)
+    level = guard_level(fitted.scale, found.least, found.greatest, fitted.log_floor)
+    guard = ScaleGuard.fit(table.values.T, order, fitted.scale, level)
     return Preprocessing(**vars(fitted), guard=guard), result
 
 
 def fit_steps(
-    matrix: Matrix, options: PreprocessOptions, *, overwrite: bool = False
+    table: Matrix,
+    options: PreprocessOptions,
+    compute: Compute | None = None,
+    *,
+    samples: pd.Index | None = None,
+    pools: Indices | None = None,
 ) -> tuple[Steps, Matrix]:
-    """`fit_preprocessing` for steps that will not be saved, which need no guard.
+    """`fit_preprocessing` for steps that will not be saved, with one copy of the table at most.
 
-    With `overwrite`, the caller gives up the values of `matrix`, and that may save a copy.
+    Args:
+        table: The table as it was given.
+        options: The user's options.
+        compute: The threads; by default one.
+        samples: The samples to use. The result then has them in this order, and its genes in
+            name order.
+        pools: For each of `samples`, the row of the result that it joins, numbered by first
+            sample. Counts are summed before they are normalised, and all else averaged after.
     """
-    given = checked(options)
-    least, greatest = extremes(matrix.values)
-    if "missing_code" not in given and given.get("transform", "auto") == "auto":
-        given |= _found_code(matrix, least, greatest)
-    if "missing_code" in given:
-        matrix = without_code(matrix, given["missing_code"])
-        least, greatest = extremes(matrix.values)
-    scale = scale_of(matrix.values, least, greatest)
-    settings = _settle(given, scale, matrix, least)
-    order = name_order(matrix.genes)
-    profiles: dict[str, Floats] = {}
-    dropped_by = np.full(len(order), -1, dtype=np.int8)
-    floor, result = None, matrix
-
-    if changes_values(settings) or settings.keys() & FILTERS.keys():
-        samples = name_order(matrix.samples)
-        work = Workspace(matrix, order, np.arange(len(order)), samples, overwrite=overwrite)
-        work.clip(settings)
-        passes = judge_raw(work.values, settings, matrix.source)
-        constant = steps.are_constant(work.values)
-        floor = _transform(work, settings, profiles)
-        dropped_by = sift(work.values, passes, settings, matrix.source)
-        work.keep(dropped_by < 0)
-        _normalise(work, settings, profiles, constant[dropped_by < 0])
-        result = work.to_matrix()
-
+    given, runner = checked(options), (compute or Compute(threads=1)).silent().runner()
+    matrix, order = table, name_order(table.genes)
+    if samples is not None:
+        rows = table.samples.get_indexer(samples)
+        matrix = (
+            table.take(rows, order)
+            if table.sparse is None
+            else ordered_copy(table, rows, order, runner)
+        )
+        order = np.arange(len(order))
+    found, settings = settle(matrix, order, given)
+    matrix, listed_genes = found.table, settings.pop("genes", None)
     genes = matrix.genes if (np.diff(order) > 0).all() else matrix.genes[order]
-    return Steps(scale, settings, genes, dropped_by, floor, profiles), result
+    fitted = Steps(found.scale, settings, genes, np.full(len(genes), -1, dtype=np.int8))
+    if not (fitted.changes_values or given.keys() & FILTERS.keys() or pools is not None):
+        return fitted, matrix
+
+    rows = name_order(matrix.samples) if samples is None else np.arange(len(samples))
+    is_copy = samples is not None and matrix is not table
+    work = Workspace(matrix, order, np.arange(len(order)), rows, runner, overwrite=is_copy)
+    passes: Passes = {}
+    if listed_genes is not None:
+        places = places_of("genes", listed_genes, genes.tolist(), table.source)
+        passes["genes"] = np.isin(np.arange(len(genes)), places)
+    fitted, counts = _learn(work, fitted, passes, pools)
+    if counts is None:
+        return fitted, work.to_matrix()
+    thinned = partial(fitted.thinned, table, matrix.samples[rows], pools)
+    return fitted, Normalised.of(work.to_matrix(), replace(counts, thinned=thinned))
 
 
-def _found_code(matrix: Matrix, least: float, greatest: float) -> dict[str, float]:
-    code = missing_code(matrix.values, least, greatest)
-    if code is None:
-        return {}
-    warn(
-        f"{code:g} is unlike every other value of {matrix.source}, so it is taken to mark missing "
-        f"cells. Any {option_name('transform')} but auto keeps it."
+def _learn(
+    work: Workspace, plain: Steps, passes: Passes, pools: Indices | None
+) -> tuple[Steps, Counts | None]:
+    """Take every step that `plain` has the settings for, and add what they learn."""
+    settings, profiles = plain.settings, dict[str, Floats]()
+    references = None
+    if "reference_genes" in settings:
+        references = places_of(
+            "reference_genes", settings["reference_genes"], plain.genes.tolist(), work.matrix.source
+        )
+    steps.clip(work, settings)
+    if pools is not None and plain.sums_pools:
+        work.pool(pools, mean=False)
+    raw = work.summary()
+    passes |= judge_raw(work, raw, settings)
+    log_norm = floor = counts = None
+    if settings["transform"] == "log-norm":
+        log_norm, counts, well_expressed = _log_norm(work, raw, references)
+        # A user who says which genes to keep has the last word.
+        if "genes" not in passes and "over" not in passes:
+            passes["low_counts"] = well_expressed
+    else:
+        floor = _take_logs(work, settings, profiles)
+        if references is not None:
+            profiles |= steps.reference_levels(work.values, references)
+            note(f"Subtracted each sample's level in {counted(len(references), 'reference gene')}.")
+    _center_samples(work, settings, profiles, floor)
+    if pools is not None and not plain.sums_pools:
+        work.pool(pools, mean=True)
+    dropped_by = sift(work, passes, settings)
+    work.keep(dropped_by < 0)
+    _finish(work, settings, profiles, _are_constant(raw)[dropped_by < 0])
+    learned = replace(
+        plain, dropped_by=dropped_by, log_floor=floor, profiles=profiles, log_norm=log_norm
     )
-    return {"missing_code": code}
+    return learned, counts
 
 
-def _settle(given: dict[str, Any], scale: Scale, matrix: Matrix, least: float) -> dict[str, Any]:
-    """The options, with the automatic choices made."""
-    transform, enough_genes = given.get("transform", "auto"), len(matrix.genes) >= MIN_GENES
-    if transform == "auto" and scale == "log":
-        transform = "none"
-    elif transform == "auto":
-        transform = "log-cpm" if scale == "counts" and enough_genes else "log2"
-        looks = "counts" if scale == "counts" else "linear intensities"
-        note(
-            f"{matrix.source} seems to hold {looks}; {option_name('transform', 'none')} keeps them."
-        )
-    elif transform == "log-cpm" and max(least, given.get("floor", least)) < 0:
-        raise DataError(
-            f"{matrix.source} has negative values, so it does not hold counts. "
-            f"Use {option_name('transform', 'auto')}."
-        )
-    elif transform != "none" and scale == "log":
-        warn(
-            f"{matrix.source} seems logged already, but {option_name('transform', transform)} logs "
-            "it."
-        )
-    center = transform == "log2" and enough_genes
-    defaults = {"center_samples": center, "standardise": False, "center_genes": False}
-    return {**defaults, **given, "transform": transform}
+def _log_norm(
+    work: Workspace, raw: GeneSummary, references: Indices | None
+) -> tuple[LogNorm, Counts, NDArray[np.bool_]]:
+    """Normalise and take logs. Also says which genes have enough counts to analyse."""
+    fitted, scales = LogNorm.fit(work, raw, references)
+    scaled = work.summary(scales / fitted.unit)
+    kept = fitted.well_expressed(scaled, len(scales))
+    work.log_norm(fitted.unit, scales)
+    has_zeros = (raw.least == 0).any()
+    counts = Counts(
+        scales=pd.Series(scales, work.matrix.samples[work.samples]),
+        means=pd.Series(scaled.mean, work.matrix.genes[work.genes]),
+        dispersion=dispersion(scaled.mean[kept], scaled.variance[kept], scales),
+        tolerance=(1.1 if fitted.by_totals else 1.5) if has_zeros else np.inf,
+    )
+    return fitted, counts, kept
 
 
-def _transform(
-    work: Workspace, settings: dict[str, Any], profiles: dict[str, Floats]
-) -> float | None:
-    """Take logs and centre the samples, over all genes. Returns the floor of log2."""
+def _take_logs(work: Workspace, settings: Settings, profiles: dict[str, Floats]) -> float | None:
+    """Returns the floor of log2."""
     floor = None
     if settings["transform"] == "log2":
         floor = settings.get("floor", 0.0)
@@ -138,7 +178,14 @@ def _transform(
         empty = work.matrix.samples[work.samples[counted_genes == 0]]
         if len(empty):
             warn(f"No counts in {counted(len(empty), 'sample')} ({listed(empty)}): now missing.")
-    work.take_logs(floor, profiles)
+    steps.take_logs(work, floor, profiles)
+    return floor
+
+
+def _center_samples(
+    work: Workspace, settings: Settings, profiles: dict[str, Floats], floor: float | None
+) -> None:
+    steps.subtract_references(work, profiles)
     if settings["center_samples"]:
         profiles["levels"] = steps.gene_levels(work.values)
         # Standardising moves every cell of a sample anyway, as it does in published tables.
@@ -146,33 +193,34 @@ def _transform(
             floors = steps.floor_levels(work.values, floor)
             profiles |= {} if floors is None else {"floors": floors}
         note("Subtracted each sample's mean.")
-    work.center_samples(profiles)
-    return floor
+    steps.center_samples(work, profiles)
 
 
-def _normalise(
-    work: Workspace,
-    settings: dict[str, Any],
-    profiles: dict[str, Floats],
-    constant: NDArray[np.bool_],
+def _finish(
+    work: Workspace, settings: Settings, profiles: dict[str, Floats], constant: NDArray[np.bool_]
 ) -> None:
     """Standardise the samples and centre the genes kept, of which the `constant` ones stay so."""
     if settings["standardise"]:
-        if len(work.values) < 2:
+        if len(work.genes) < 2:
             raise DataError(f"{option_name('standardise')} needs at least 2 genes, but 1 is left.")
         profiles["standard_means"], profiles["standard_squares"] = steps.standard_moments(
             work.values
         )
         note("Gave each sample mean 0 and SD 1.")
-    work.standardise(profiles)
+    steps.standardise(work, profiles)
     # Such a gene would otherwise vary with the samples' depths, means or spreads alone.
     if constant.any():
-        constant &= ~steps.are_constant(work.values)
+        constant &= ~_are_constant(work.summary())
     if constant.any():
         profiles["constant"] = constant.astype(np.float64)
         profiles["constant_levels"] = np.where(constant, np.nan_to_num(gene_means(work.values)), 0)
-    work.hold_constants(profiles)
+    steps.hold_constants(work, profiles)
     if settings["center_genes"]:
         profiles["gene_means"] = np.nan_to_num(gene_means(work.values))
         note("Subtracted each gene's mean.")
-    work.center_genes(profiles)
+    steps.center_genes(work, profiles)
+
+
+def _are_constant(genes: GeneSummary) -> NDArray[np.bool_]:
+    """Which genes have one value, in two samples or more."""
+    return ~varying(np.array([genes.least, genes.greatest])) & (genes.present > 1)

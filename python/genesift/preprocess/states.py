@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import states as core
 from genesift._options import StateScheme
+from genesift._runtime import seeds
 from genesift._runtime.checks import one_of
+from genesift._runtime.compute import Compute
 from genesift._runtime.threads import Runner, make_runner
 from genesift.errors import DataError, option_name
-from genesift.matrix import Floats, Indices, Matrix, in_memory_order
+from genesift.matrix import Design, Floats, Indices, Matrix, in_memory_order
+from genesift.preprocess.blocks import blocks
+from genesift.preprocess.depths import at_one_depth
 
 States: TypeAlias = NDArray[np.uint8]
 """Genes × samples, each 0, 1 or 2."""
 
+_CELLS_AT_ONCE = 1 << 23
+
 
 @dataclass(frozen=True)
 class Cuts:
-    """Per gene: the two cuts, and the training median that stands in for a missing cell.
+    """Per gene: the two cuts, and the training median that stands in for a new missing cell.
 
     A value on a cut takes the lower state. All numbers are finite.
     """
@@ -30,7 +37,7 @@ class Cuts:
     lower: Floats
     upper: Floats
     fill: Floats
-    scheme: str = "given"
+    scheme: StateScheme = "given"
     """The scheme that placed the cuts, never "auto"."""
 
     def apply(self, values: Floats, runner: Runner | None = None) -> States:
@@ -43,32 +50,69 @@ class Cuts:
         return Cuts(self.lower[genes], self.upper[genes], self.fill[genes], self.scheme)
 
 
-def resolve_scheme(matrix: Matrix, scheme: str) -> str:
-    """What "auto" means here: "given" for a table of at most three values, else "kmeans".
+def fit_states(
+    matrix: Matrix,
+    scheme: StateScheme,
+    compute: Compute,
+    design: Design | None = None,
+    *,
+    missing: Literal["drawn", "median"] = "drawn",
+) -> tuple[Cuts, States]:
+    """Learn each gene's cuts, and apply them.
 
-    3-means would merge two genotypes of every gene whose median is its maximum.
+    Args:
+        matrix: The preprocessed table.
+        scheme: "auto" means "given" for a table of at most three values, else "kmeans". 3-means
+            would merge two genotypes of every gene whose median is its maximum.
+        compute: Its seed thins the counts and fills the missing cells.
+        design: With it, the values that are cut are `values_to_cut`.
+        missing: Whether missing cells take values drawn from their gene, or its median. With the
+            median, cells that are missing in one class more than another pass for a difference.
     """
-    if one_of("states", scheme, StateScheme) != "auto":
-        return scheme
-    return "kmeans" if _levels(matrix) is None else "given"
-
-
-def fit_states(matrix: Matrix, scheme: str, runner: Runner) -> tuple[Cuts, States]:
-    """Learn each gene's cuts, and apply them."""
     levels = _levels(matrix) if one_of("states", scheme, StateScheme) in ("auto", "given") else None
     if scheme == "auto":
         scheme = "kmeans" if levels is None else "given"
     given = _given_cuts(levels, matrix.source) if scheme == "given" else (0.0, 0.0)
-    by_gene = matrix.by_gene()
-    lower, upper, fill = core.learn(by_gene, scheme, given, runner).T
-    cuts = Cuts(lower, upper, fill, scheme)
-    return cuts, cuts.apply(by_gene.T, runner)
+    if design is not None and levels is None:
+        matrix = values_to_cut(matrix, design, compute)
+    key, runner = seeds.key(compute.seed, "missing states"), compute.silent().runner()
+    fits = [
+        core.fit(part, scheme, given, (key, first) if missing == "drawn" else None, runner)
+        for first, part in _dense_parts(matrix)
+    ]
+    cuts, states = fits[0] if len(fits) == 1 else map(np.concatenate, zip(*fits, strict=True))
+    lower, upper, fill = cuts.T
+    return Cuts(lower, upper, fill, scheme), states
+
+
+def values_to_cut(matrix: Matrix, design: Design, compute: Compute) -> Matrix:
+    """The table at one depth, and less the design's nuisance terms. Genotypes stay as they are."""
+    matrix = at_one_depth(matrix, design, compute)
+    if (design.blocks is None and not design.terms) or _levels(matrix) is not None:
+        return matrix
+    return replace(matrix, data=design.adjusted(matrix.values, compute))
+
+
+def _dense_parts(matrix: Matrix) -> Iterator[tuple[int, Floats]]:
+    """Genes × samples with the place of the first; in runs, if the whole is stored in less room."""
+    samples, genes = matrix.shape
+    is_dense = matrix.sparse is None and matrix.genotypes is None
+    step = genes if is_dense else max(_CELLS_AT_ONCE // samples, 1)
+    for first in range(0, genes, step):
+        yield first, matrix.take(genes=np.arange(first, min(first + step, genes))).by_gene()
 
 
 def _levels(matrix: Matrix) -> list[float] | None:
     """The table's distinct values in order, unless there are more than three."""
-    levels: list[float] = []
-    for part in in_memory_order(matrix.values):
+    if matrix.genotypes is not None:
+        return [0.0, 1.0, 2.0]
+    sparse = matrix.sparse
+    levels = [] if sparse is None or sparse.nnz == np.prod(matrix.shape) else [0.0]
+    for part in (
+        in_memory_order(matrix.values)
+        if sparse is None
+        else (sparse.data[cells] for cells in blocks(sparse.nnz, 1 << 16))
+    ):
         seen = np.isnan(part)
         for level in levels:
             seen |= part == level

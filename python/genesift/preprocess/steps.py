@@ -1,18 +1,19 @@
-"""The steps that change values. Each works in place on genes × samples, genes in name order.
+"""The steps that change values. Each works in place, and does nothing without its profile.
 
 A step that needs a sample's total, mean or SD keeps a profile of the training genes. With it, the
 genes that a sample has stand in for those that it lacks: losing the brightest genes does not make
-the rest look brighter. `known` gives each row's place in the profile.
+the rest look brighter.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Mapping
 
-from genesift._stats.moments import varying
-from genesift.errors import option_name
+import numpy as np
+
+from genesift.errors import DataError, listed, option_name
 from genesift.matrix import Floats, Indices, in_memory_order
 from genesift.notes import warn
 from genesift.preprocess.blocks import (
+    blocks,
     divided,
     gene_means,
     parts,
@@ -20,6 +21,24 @@ from genesift.preprocess.blocks import (
     sample_sums,
     sums_where_present,
 )
+from genesift.preprocess.options import Settings
+from genesift.preprocess.workspace import Workspace
+
+Profiles = Mapping[str, Floats]
+
+
+def blank(work: Workspace, code: float | None) -> None:
+    """Make the cells that hold `code` missing."""
+    if code is not None:
+        for part in parts(work.values):
+            part[part == code] = np.nan
+
+
+def clip(work: Workspace, settings: Settings) -> None:
+    """Hold the values between the floor and the ceiling."""
+    if "floor" in settings or "ceiling" in settings:
+        for part in parts(work.values):
+            np.clip(part, settings.get("floor"), settings.get("ceiling"), out=part)
 
 
 def log_floor(values: Floats) -> float:
@@ -40,10 +59,13 @@ def log_floor(values: Floats) -> float:
     return float(least) if 1 < least < np.inf else 1.0
 
 
-def log2(values: Floats, floor: float) -> None:
-    """Floor the values and take log2."""
-    for part in parts(values):
-        np.log2(np.maximum(part, floor, out=part), out=part)
+def take_logs(work: Workspace, floor: float | None, profiles: Profiles) -> None:
+    """Take log2 above a floor, if there is one, or else log-CPM."""
+    if floor is not None:
+        for part in parts(work.values):
+            np.log2(np.maximum(part, floor, out=part), out=part)
+    elif "count_shares" in profiles:
+        _log_cpm(work.values, profiles["count_shares"], work.known)
 
 
 def count_shares(values: Floats) -> Floats:
@@ -52,7 +74,7 @@ def count_shares(values: Floats) -> Floats:
     return means / (means.sum() or 1.0)
 
 
-def log_cpm(values: Floats, shares: Floats, known: Indices) -> None:
+def _log_cpm(values: Floats, shares: Floats, known: Indices) -> None:
     """log2(counts per million + 1). A sample without counts becomes missing."""
     for part in parts(values):
         np.maximum(part, 0, out=part)
@@ -63,6 +85,27 @@ def log_cpm(values: Floats, shares: Floats, known: Indices) -> None:
         part *= factors
         part += 1
         np.log2(part, out=part)
+
+
+def reference_levels(values: Floats, references: Indices) -> Profiles:
+    """Which genes are the references, and their means."""
+    marks, levels = np.zeros((2, len(values)))
+    marks[references], levels[references] = 1, np.nan_to_num(gene_means(values[references]))
+    return {"references": marks, "reference_levels": levels}
+
+
+def subtract_references(work: Workspace, profiles: Profiles) -> None:
+    """Subtract the median of how far each sample's reference genes lie above their means."""
+    if "references" in profiles:
+        rows = np.flatnonzero(profiles["references"][work.known])
+        excess = work.values[rows] - profiles["reference_levels"][work.known[rows], None]
+        if (lacking := np.isnan(excess).all(axis=0)).any():
+            raise DataError(
+                f"{work.matrix.source} has no value of a reference gene for "
+                f"{listed(work.matrix.samples[work.samples[lacking]])}. Remove such samples, or "
+                f"name more {option_name('reference_genes')}."
+            )
+        work.values[...] -= np.nanmedian(excess, axis=0)
 
 
 def gene_levels(values: Floats) -> Floats:
@@ -81,15 +124,18 @@ def floor_levels(values: Floats, floor: float) -> Floats | None:
     return np.array([logged, logged - np.nanmean(_sample_means(values))])
 
 
-def center_samples(values: Floats, levels: Floats, known: Indices, floors: Floats | None) -> None:
+def center_samples(work: Workspace, profiles: Profiles) -> None:
     """Subtract each sample's mean.
 
     Floored cells keep one level in all samples. Shifted, every silent gene would be a copy of the
     samples' means, and pass for a marker or a member of one large cluster.
     """
+    if "levels" not in profiles:
+        return
+    values, levels, floors = work.values, profiles["levels"], profiles.get("floors")
     means = _sample_means(values)
     lacking = _incomplete(values, len(levels))
-    means[lacking] -= _means_where_present(values, lacking, levels[known])
+    means[lacking] -= _means_where_present(values, lacking, levels[work.known])
     for part in parts(values):
         if floors is None:
             part -= means
@@ -101,13 +147,6 @@ def center_samples(values: Floats, levels: Floats, known: Indices, floors: Float
         np.putmask(part, floored, centred)
 
 
-def are_constant(values: Floats) -> NDArray[np.bool_]:
-    """Which genes have one value, in two samples or more."""
-    constant = ~varying(values.T)
-    constant[constant] = np.count_nonzero(~np.isnan(values[constant]), axis=1) > 1
-    return constant
-
-
 def standard_moments(values: Floats) -> tuple[Floats, Floats]:
     """Each gene's mean and mean square once the samples are standardised."""
     means = _sample_means(values)
@@ -117,8 +156,12 @@ def standard_moments(values: Floats) -> tuple[Floats, Floats]:
     return np.nan_to_num(first), np.nan_to_num(second, nan=1.0)
 
 
-def standardise(values: Floats, first: Floats, second: Floats, known: Indices) -> None:
+def standardise(work: Workspace, profiles: Profiles) -> None:
     """Give each sample mean 0 and SD 1. A constant sample becomes zeros."""
+    if "standard_means" not in profiles:
+        return
+    values, known = work.values, work.known
+    first, second = profiles["standard_means"], profiles["standard_squares"]
     means = _sample_means(values)
     variances = _sample_variances(values, means)
     lacking = _incomplete(values, len(first))
@@ -134,6 +177,21 @@ def standardise(values: Floats, first: Floats, second: Floats, known: Indices) -
         part -= means
         part /= divisors
         part += shift / correction
+
+
+def hold_constants(work: Workspace, profiles: Profiles) -> None:
+    """Give a gene that was constant in training one value again."""
+    if "constant" in profiles:
+        rows = np.flatnonzero(profiles["constant"][work.known])
+        levels = profiles["constant_levels"][work.known[rows], None]
+        work.values[rows] = np.where(np.isnan(work.values[rows]), np.nan, levels)
+
+
+def center_genes(work: Workspace, profiles: Profiles) -> None:
+    """Subtract each gene's training mean."""
+    if "gene_means" in profiles:
+        for genes in blocks(len(work.genes)):
+            work.values[genes] -= profiles["gene_means"][work.known[genes], None]
 
 
 def _incomplete(values: Floats, genes: int) -> Indices:

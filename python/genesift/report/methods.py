@@ -5,7 +5,7 @@ from typing import Any
 
 from genesift.errors import and_list, counted
 from genesift.matrix import Design, Survival
-from genesift.preprocess.filters import FILTERS
+from genesift.preprocess.filters import FILTERS, reason
 
 ALEXANDRIDIS = "Alexandridis, Lin and Irwin 2004, Bioinformatics 20:2545"
 ARTHUR = "Arthur and Vassilvitskii 2007, Proc ACM-SIAM Symp Discrete Algorithms, 1027"
@@ -33,6 +33,7 @@ STATES = {
     "given": "the states given in the table",
 }
 _TRANSFORMS = {
+    "log-norm": "Each sample was divided by a size factor, and values were log2-transformed",
     "log2": "Values were log2-transformed",
     "log-cpm": "Counts were converted to log2(counts per million + 1)",
     "none": "No transform was applied",
@@ -90,14 +91,17 @@ def preprocessing(used: Mapping[str, Any]) -> str:
     floor = f", after raising any below {used['log_floor']:.4g} to that level" if is_floored else ""
     dropped = used.get("genes_dropped", {})
     reasons = [
-        wording.format(used[name]) + (f" ({dropped[name]:,})" if name in dropped else "")
-        for name, wording in FILTERS.items()
-        if name in used
+        reason(name, used) + (f" ({dropped[name]:,})" if name in dropped else "")
+        for name in FILTERS
+        if name in used.keys() - {"genes"} or name in dropped
     ]
     standardised = used.get("standardise")
     return paragraph(
         f"Values were clipped to {series(limits)}." if limits else None,
         f"{_TRANSFORMS.get(used.get('transform', 'none'), 'The transform was automatic')}{floor}.",
+        f"The reference genes were {series(used['reference_genes'])}."
+        if "reference_genes" in used
+        else None,
         f"Genes were removed for these reasons: {'; '.join(reasons)}." if reasons else None,
         "Each sample was scaled to mean 0 and SD 1." if standardised else None,
         "Each sample was centred." if used.get("center_samples") and not standardised else None,

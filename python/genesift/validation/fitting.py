@@ -88,9 +88,9 @@ def _quiet_split(plan: Plan, task: tuple[int, Mask], compute: Compute) -> SplitR
 
 
 def _split(plan: Plan, held_out: Mask, compute: Compute) -> SplitResult:
-    rows = np.flatnonzero(~held_out)  # never all, so `take` makes a copy
+    rows = np.flatnonzero(~held_out)
     design = plan.design.take(rows)
-    frozen, train = fit_steps(plan.matrix.take(rows), plan.preprocessing, overwrite=True)
+    frozen, train = fit_steps(plan.matrix, plan.preprocessing, compute, samples=design.samples)
     test = frozen.apply(plan.matrix.take(np.flatnonzero(held_out)))
     result = SplitResult({}, {}, {})
 

@@ -12,6 +12,7 @@ mod motif;
 mod numbers;
 mod pairs;
 mod pbs;
+mod preprocess;
 mod qt;
 mod random;
 mod runner;
@@ -32,6 +33,7 @@ const SUBMODULES: &[(&str, Register)] = &[
     ("numbers", numbers::register),
     ("pairs", pairs::register),
     ("pbs", pbs::register),
+    ("preprocess", preprocess::register),
     ("qt", qt::register),
     ("random", random::register),
     ("states", states::register),

@@ -5,6 +5,7 @@
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use rand_distr::{Binomial, Distribution};
 
 /// The key of a family of independent streams.
 #[derive(Debug, Clone, Copy)]
@@ -43,6 +44,14 @@ impl Stream {
     #[inline]
     pub fn unit(&mut self) -> f64 {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// The successes among a whole number of `trials`. Past 10¹⁵ trials, their expected number.
+    pub fn binomial(&mut self, trials: f64, chance: f64) -> f64 {
+        match Binomial::new(trials as u64, chance) {
+            Ok(binomial) if trials < 1e15 => binomial.sample(&mut self.0) as f64,
+            _ => trials * chance,
+        }
     }
 
     /// Puts `items` in a uniformly random order.

@@ -5,12 +5,13 @@
 //! ```
 //! use genesift_core::states::{Cuts, Scheme};
 //!
-//! let cuts = Cuts::learn(&[0.0, 1.0, 5.0, 6.0, 20.0], Scheme::KMeans);
+//! let cuts = Cuts::learn(&[0.0, 1.0, 5.0, 6.0, 20.0], 5.0, Scheme::KMeans);
 //! assert_eq!([0.0, 6.0, 20.0, f64::NAN].map(|value| cuts.state(value)), [0, 1, 2, 1]);
 //! ```
 
 use rayon::prelude::*;
 
+use crate::random::{Key, Stream};
 use crate::{Job, Result, Rows, ensure, memory};
 
 /// Lloyd's iterations on a line settle in a few dozen; this only guards against rounding cycles.
@@ -30,6 +31,21 @@ pub enum Scheme {
     Given(f64, f64),
 }
 
+/// What stands in for the missing cells of the training samples.
+#[derive(Debug, Clone, Copy)]
+pub enum Missing {
+    /// The gene's median, which also takes part in placing the cuts.
+    Median,
+    /// The gene's own values, so that a missing cell favours no state. Gene *i* draws from
+    /// the stream `first + i`.
+    Drawn {
+        /// The key of the streams.
+        key: Key,
+        /// The stream of the first gene.
+        first: u64,
+    },
+}
+
 /// One gene's rule from value to state.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Cuts {
@@ -37,27 +53,17 @@ pub struct Cuts {
     pub lower: f64,
     /// Values above this one are state 2.
     pub upper: f64,
-    /// The value that a missing cell takes: the median.
+    /// The value that a missing cell of a new sample takes: the median.
     pub fill: f64,
 }
 
 impl Cuts {
-    /// Learns the cuts from a gene's training values, in which NaN is missing.
-    pub fn learn(values: &[f64], scheme: Scheme) -> Self {
-        let mut sorted = sorted_present(values);
-        if sorted.is_empty() {
-            sorted.push(0.0);
-        }
-        let fill = quantile(&sorted, 1, 2);
-        let middle = sorted.len() / 2;
-        sorted.splice(
-            middle..middle,
-            std::iter::repeat_n(fill, values.len().saturating_sub(sorted.len())),
-        );
+    /// Learns the cuts from a gene's sorted values, which are at least one, and their median.
+    pub fn learn(sorted: &[f64], fill: f64, scheme: Scheme) -> Self {
         let (lower, upper) = match scheme {
-            Scheme::KMeans => three_means(&sorted, fill),
+            Scheme::KMeans => three_means(sorted, fill),
             Scheme::Median => (fill, f64::MAX),
-            Scheme::Tertiles => (quantile(&sorted, 1, 3), quantile(&sorted, 2, 3)),
+            Scheme::Tertiles => (quantile(sorted, 1, 3), quantile(sorted, 2, 3)),
             Scheme::Given(lower, upper) => (lower, upper),
         };
         Self { lower, upper, fill }
@@ -71,13 +77,56 @@ impl Cuts {
     }
 }
 
-/// The cuts of each gene (a row of `values`).
-pub fn learn(values: Rows<f64>, scheme: Scheme, job: &Job) -> Result<Vec<Cuts>> {
-    values
-        .par_iter()
+/// The cuts of each gene (a row of `values`), and its states.
+pub fn fit(
+    values: Rows<f64>,
+    scheme: Scheme,
+    missing: Missing,
+    job: &Job,
+) -> Result<(Vec<Cuts>, Vec<u8>)> {
+    let mut states = memory::filled(values.values().len(), 0, "the gene states")?;
+    let cuts = (
+        values.par_iter(),
+        states.par_chunks_exact_mut(values.width()),
+    )
+        .into_par_iter()
         .with_min_len(GENES_PER_TASK)
-        .map(|gene| job.check().map(|()| Cuts::learn(gene, scheme)))
-        .collect()
+        .enumerate()
+        .map(|(row, (gene, states))| {
+            let mut sorted = sorted_present(gene);
+            if sorted.is_empty() {
+                sorted.push(0.0);
+            }
+            let (median, absent) = (quantile(&sorted, 1, 2), gene.len() - sorted.len());
+            let mut drawn = Vec::new();
+            match missing {
+                _ if absent == 0 => {}
+                Missing::Median => {
+                    let middle = sorted.len() / 2;
+                    sorted.splice(middle..middle, std::iter::repeat_n(median, absent));
+                }
+                Missing::Drawn { key, first } => {
+                    drawn = evenly_drawn(&sorted, absent, &mut key.stream(first + row as u64));
+                }
+            }
+            let cuts = Cuts::learn(&sorted, median, scheme);
+            for (state, &value) in states.iter_mut().zip(gene) {
+                let stand_in = if value.is_nan() { drawn.pop() } else { None };
+                *state = cuts.state(stand_in.unwrap_or(value));
+            }
+            job.check().map(|()| cuts)
+        })
+        .collect::<Result<_>>()?;
+    Ok((cuts, states))
+}
+
+/// A systematic sample of `count` of the values, in random order.
+fn evenly_drawn(sorted: &[f64], count: usize, stream: &mut Stream) -> Vec<f64> {
+    let (start, step) = (stream.unit(), sorted.len() as f64 / count as f64);
+    let place = |j: usize| (((j as f64 + start) * step) as usize).min(sorted.len() - 1);
+    let mut drawn: Vec<f64> = (0..count).map(|j| sorted[place(j)]).collect();
+    stream.shuffle(&mut drawn);
+    drawn
 }
 
 /// The states of each gene (a row of `values`) under its cuts.

@@ -17,7 +17,7 @@ from genesift._stats import moments
 from genesift._stats.permutations import Permutations
 from genesift.errors import DataError
 from genesift.matrix import Design, Indices, Matrix
-from genesift.preprocess.states import States, fit_states, resolve_scheme
+from genesift.preprocess.states import States, fit_states
 
 MAX_PERMUTATIONS = 100_000
 
@@ -70,9 +70,8 @@ class Study:
         states: StateScheme = "auto",
     ) -> Study:
         """The study of a table, whose values become states."""
-        scheme = resolve_scheme(matrix, states)
-        _, every = fit_states(matrix, scheme, compute.silent().runner())
-        return cls.of_states(every, scheme, design, compute.seed, permutations, draw_size)
+        cuts, every = fit_states(matrix, states, compute, design)
+        return cls.of_states(every, cuts.scheme, design, compute.seed, permutations, draw_size)
 
     @classmethod
     def of_states(

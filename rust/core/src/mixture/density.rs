@@ -5,9 +5,9 @@ use fearless_simd::{dispatch, f64x8};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::lanes::{Grid, LANES, Lanes, add_neighbours, exp, ln};
 use super::model::{Model, Parameters};
 use super::samples::{BLOCK, View};
+use crate::lanes::{Grid, LANES, Lanes, add_neighbours, exp, ln};
 use crate::simd::where_present;
 use crate::{Job, Result, memory};
 

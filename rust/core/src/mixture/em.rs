@@ -5,10 +5,10 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::density::{score, share_out};
-use super::lanes::{Grid, LANES};
 use super::model::{Model, Parameters, log_prior, maximise, training_log_likelihood};
 use super::samples::{BLOCK, Samples};
 use super::sums::{Sums, add_shares};
+use crate::lanes::{Grid, LANES};
 use crate::{Job, Result, ensure};
 
 /// A component with less than this many samples is empty.

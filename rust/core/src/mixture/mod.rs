@@ -21,7 +21,6 @@
 
 mod density;
 mod em;
-mod lanes;
 mod model;
 mod partition;
 mod samples;

@@ -6,9 +6,9 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::lanes::{Grid, ln};
 use super::samples::Samples;
 use super::sums::Sums;
+use crate::lanes::{Grid, ln};
 use crate::{Result, ensure};
 
 /// No variance falls below this share of the gene's variance over all samples.

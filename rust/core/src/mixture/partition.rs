@@ -4,8 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use fearless_simd_macros::simd;
 
-use super::lanes::{Grid, Lanes};
 use super::samples::Samples;
+use crate::lanes::{Grid, Lanes};
 use crate::random::{Stream, holder};
 use crate::simd::or_zero;
 use crate::{Job, Result};

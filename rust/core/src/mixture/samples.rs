@@ -5,8 +5,8 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::lanes::{Grid, LANES, Lanes};
 use super::sums::Sums;
+use crate::lanes::{Grid, LANES, Lanes};
 use crate::simd::{or_zero, presence, where_present};
 use crate::{Job, Result, ensure};
 

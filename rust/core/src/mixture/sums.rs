@@ -4,8 +4,8 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::lanes::{Grid, LANES, Lanes};
 use super::samples::BLOCK;
+use crate::lanes::{Grid, LANES, Lanes};
 use crate::simd::{or_zero, where_present};
 use crate::{Job, Result};
 
