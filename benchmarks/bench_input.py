@@ -1,32 +1,34 @@
-"""Reading a table, beside a bare `pandas.read_csv` of the same file."""
+"""Reading a table, beside a bare `polars.read_csv` of the same file. Both use one thread."""
 
 import functools
+import gzip
+import os
 import tempfile
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import genesift as gs
-from harness import Row, added_megabytes, seconds
+from harness import Row, added_megabytes, ratio, seconds
 
-DISTINCT_ROWS = 100
+DISTINCT_ROWS = 1000
 TABLES = [
-    # genes, samples, kind of values, target for time
-    (20_000, 1_000, "4 decimals", 1.3),
-    (20_000, 1_000, "17 digits", 1.3),
-    (20_000, 1_000, "counts", 1.3),
-    (20_000, 1_000, "10% missing", 1.3),
-    (2_000, 10_000, "4 decimals", 1.3),
-    (60_000, 12, "counts", None),
+    # genes, samples, kind of values, whether gzipped as well, target
+    (20_000, 500, "4 decimals", True, 2),
+    (55_000, 150, "10% missing", True, 2),
+    (25_000, 24, "counts", True, 1),
+    (20_000, 500, "17 digits", False, None),
+    (20_000, 500, "counts", False, None),
+    (500, 10_000, "4 decimals", False, None),
 ]
 
 
-def write_table(path: Path, genes: int, samples: int, kind: str) -> None:
-    """The numbers repeat every few rows, which spares time here and none for the readers."""
+def table_text(genes: int, samples: int, kind: str) -> bytes:
+    """The numbers repeat, but too far apart for gzip to gain by it."""
     random = np.random.default_rng(0)
-    values = random.normal(8, 3, (DISTINCT_ROWS, samples))
+    values = random.normal(8, 3, (min(DISTINCT_ROWS, 500_000 // samples), samples))
     if kind == "counts":
         values = random.poisson(2 ** (values - 3))
     elif kind != "17 digits":
@@ -34,9 +36,9 @@ def write_table(path: Path, genes: int, samples: int, kind: str) -> None:
     if kind == "10% missing":
         values[random.random(values.shape) < 0.1] = np.nan
     rows = ["\t".join(map(repr, row)).replace("nan", "NA") for row in values.tolist()]
-    with path.open("w") as file:
-        file.write("\t".join(["gene", *(f"s{n}" for n in range(samples))]) + "\n")
-        file.writelines(f"ENSG{n:011}\t{rows[n % DISTINCT_ROWS]}\n" for n in range(genes))
+    header = "\t".join(["gene", *(f"s{n}" for n in range(samples))])
+    lines = (f"ENSG{n:011}\t{rows[n % len(rows)]}\n" for n in range(genes))
+    return f"{header}\n{''.join(lines)}".encode()
 
 
 def loaded(path: Path) -> Path:
@@ -46,16 +48,22 @@ def loaded(path: Path) -> Path:
 
 
 def run() -> Iterator[Row]:
+    if not find_spec("polars"):
+        return
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    import polars
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.tsv"
-        for genes, samples, kind, target in TABLES:
-            write_table(path, genes, samples, kind)
-            job = f"read {genes:,} × {samples:,}, {kind}"
-            ours = seconds(lambda: gs.read_expression(path), 2)
-            theirs = seconds(lambda: pd.read_csv(path, sep="\t", index_col=0), 2)
-            detail = f"{ours:.3g} s against {theirs:.3g} s"
-            yield Row(job, "pandas.read_csv", ours / theirs, target, "× the time", True, detail)
-            if target and kind in ("4 decimals", "counts"):
+        for genes, samples, kind, also_gzipped, target in TABLES:
+            text = table_text(genes, samples, kind)
+            for packing in ("", ", gzipped")[: 1 + also_gzipped]:
+                path.write_bytes(gzip.compress(text, 4) if packing else text)
+                job = f"read {genes:,} × {samples:,}, {kind}{packing}"
+                ours = seconds(lambda: gs.read_expression(path, threads=1))
+                theirs = seconds(lambda: polars.read_csv(path, separator="\t", null_values="NA"))
+                yield ratio(job, "polars.read_csv", ours, theirs, target)
+            if kind == "17 digits":
                 peak = added_megabytes(functools.partial(loaded, path), gs.read_expression)
                 size = 8 * genes * samples / 1e6
                 yield Row(job, "the matrix", peak / size, 3, "× the memory", True, f"{peak:.0f} MB")

@@ -220,7 +220,7 @@ def test_h5ad_with_a_wrong_index_or_no_x_is_refused(tmp_path):
         gs.read_expression(path)
     with h5py.File(path, "a") as file:
         del file["X"]
-    with pytest.raises(gs.DataError, match='only the layers "counts"'):
+    with pytest.raises(gs.OptionError, match='layer one of "counts"'):
         gs.read_expression(path)
 
 

@@ -67,7 +67,7 @@ def test_a_shuffled_sheet_joins_by_name_and_a_typo_shows_both_sides():
 def test_names_that_r_rewrote_match_only_if_unique(messages):
     samples = gs.read_expression(CASES / "06_expr.tsv").index
     assert gs.read_labels(CASES / "06_labels.tsv", samples=samples).tolist() == list("AABB")
-    assert "as R rewrites" in messages[-1].text
+    assert "as R rewrites" in messages[0].text
     with pytest.raises(gs.DataError, match=r'"Xeno-1", "Xeno 1" .* "Xeno\.1"'):
         gs.read_labels(CASES / "06_labels_collision.tsv", samples=samples)
 

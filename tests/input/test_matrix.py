@@ -124,4 +124,4 @@ def test_a_job_past_the_memory_limit_says_what_would_fit(saved, monkeypatch):
 
 def test_endless_lines_are_refused(saved):
     with pytest.raises(gs.LimitError, match="5,000,000 lines"):
-        gs.read_expression(saved(gzip.compress(b"\n" * 5_000_001)))
+        gs.read_expression(saved(gzip.compress(b"g\t1\n" * 40 + b"\n" * 8_000_000)))

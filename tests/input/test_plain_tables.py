@@ -201,7 +201,6 @@ BAD = {
     "header too long": (text().replace("s3", "s3\ts4"), "line 1: the header has 5 names"),
     "nameless sample": (text().replace("s2", ""), "line 1: column 3 .* no name"),
     "ids or counts": ("wt,ko,het\n80,5,6\n12,7,8\n", "could hold ids or values"),
-    "long form": ("gene,sample,value\ng,a,1\ng,b,2\n", "long table"),
     "header only": (text(ROWS[:1]), "empty"),
     "empty": ("", "empty"),
     "prose": ("<html>\n<body>Not found</body>\n</html>\n", "no column holds numbers"),
@@ -229,7 +228,7 @@ def test_a_fault_is_an_error_that_names_its_place(saved, fault):
 def test_large_whole_numbers_beside_fractions_are_a_sample_only_if_named_as_one(saved):
     rows = "".join(f"g{n}\t{900 + n}\t{n}.5\t{n}.25\t7.5\n" for n in range(9))
     path = saved(f"id\tLaenge\twt\tko\thet\n{rows}")
-    with pytest.raises(gs.DataError, match='column 2, "Laenge", holds large whole numbers'):
+    with pytest.raises(gs.DataError, match='"Laenge" are unlike'):
         gs.read_expression(path)
     sheet = saved("sample,class\nLaenge,a\nwt,a\nko,b\nhet,b\n", "sheet")
     assert len(gs.read_expression(path, labels=sheet)) == 4

@@ -84,12 +84,12 @@ class InputPath(os.PathLike[str]):
 class InputFile(click.Path):
     """A file to read, hashed in `run.json`. Standard input (`-`) and pipes are copied first."""
 
-    def __init__(self) -> None:
-        super().__init__(exists=True, dir_okay=False, allow_dash=True)
+    def __init__(self, *, dir_okay: bool = False) -> None:
+        super().__init__(exists=True, dir_okay=dir_okay, allow_dash=True)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         name = os.fsdecode(super().convert(value, param, ctx))
-        if name != "-" and Path(name).is_file():
+        if name != "-" and (Path(name).is_file() or Path(name).is_dir()):
             return InputPath(name, name)
         import shutil
         import tempfile

@@ -20,7 +20,7 @@ def describe_run(context: click.Context) -> dict[str, Any]:
     inputs, options = {}, {}
     for name, value in context.params.items():
         if isinstance(value, InputPath):
-            inputs[name] = _describe_file(value)
+            inputs |= _describe_table(value) if name == "table" else {name: _describe_file(value)}
         elif isinstance(value, tuple) and value and isinstance(value[0], InputPath):
             inputs |= {str(path): _describe_file(path) for path in value}
         elif name not in _UNRECORDED:
@@ -34,6 +34,17 @@ def describe_run(context: click.Context) -> dict[str, Any]:
         "options": json.loads(json.dumps(options, default=str)),
         "inputs": inputs,
     }
+
+
+def _describe_table(table: InputPath) -> dict[str, dict[str, str]]:
+    """The table's file, or each of its files if it has several, as a folder has."""
+    from genesift.io.table.read import files_of
+
+    files = files_of(table)
+    if files == [Path(table.location).expanduser()]:
+        return {"table": _describe_file(table)}
+    paths = (InputPath(str(file), str(file)) for file in files)
+    return {f"table {number}": _describe_file(path) for number, path in enumerate(paths, 1)}
 
 
 def _describe_file(path: InputPath) -> dict[str, str]:

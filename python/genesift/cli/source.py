@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
@@ -13,8 +14,12 @@ from genesift.cli.params import Decorator, InputFile, InputPath, bundle, choice
 if TYPE_CHECKING:
     import pandas as pd
 
+    from genesift.io.expression import Reading
+    from genesift.io.table.model import TableFile
+    from genesift.matrix import Matrix
+
 _TABLE = (
-    click.argument("table", type=InputFile()),
+    click.argument("table", type=InputFile(dir_okay=True)),
     click.option(
         "--samples-in-rows/--genes-in-rows",
         default=None,
@@ -26,6 +31,24 @@ _TABLE = (
         type=choice(_options.MergeRule),
         help="Merge the rows of a repeated gene id.  [default: keep them apart]",
     ),
+    click.option(
+        "--sample-columns",
+        metavar="REGEX",
+        help="The columns that hold the values. A group in brackets gives the sample's name.",
+    ),
+    click.option(
+        "--id-column",
+        metavar="NAME",
+        help="The column of ids.  [default: the leading one with the most distinct values]",
+    ),
+    click.option(
+        "--layer", metavar="NAME", help="An h5ad layer or raw, or a column of a quantifier's files."
+    ),
+    click.option(
+        "--tx2gene",
+        type=InputFile(),
+        help="Sum a quantifier's transcripts by the genes in this file.",
+    ),
 )
 _LABELS = (
     click.option(
@@ -34,6 +57,11 @@ _LABELS = (
         help="Sample sheet, CLS file or one label per line.  [default: the table's own labels]",
     ),
     click.option("--label-column", metavar="NAME", help="The column that holds the classes."),
+    click.option(
+        "--name-column",
+        metavar="NAME",
+        help="The sheet's column of sample names.  [default: the one that matches the table]",
+    ),
     click.option(
         "--classes",
         metavar="A,B",
@@ -67,21 +95,39 @@ class Source:
         self.labels: InputPath | None = options.get("labels")
         self.label_column: str | None = options.get("label_column")
 
-    def read(self, path: InputPath | None = None) -> pd.DataFrame:
+    def read(self, path: InputPath | None = None) -> Matrix:
         """The table, or another one read with the same options."""
-        from genesift.io.expression import Reading
-
-        return Reading(**self.options).table(path or self.table).matrix.to_frame()
+        return _checked(self._reading().table(path or self.table))
 
     def read_with_labels(
-        self, path: InputPath | None = None
-    ) -> tuple[pd.DataFrame, pd.Series[str] | None]:
-        """The table and its labels, which are None if they are optional and there are none."""
-        from genesift.io.expression import Reading
+        self, path: InputPath | None = None, *, annotation: Collection[str] = ()
+    ) -> tuple[Matrix, pd.Series[str] | None]:
+        """The table and its labels, which are None if they are optional and there are none.
+
+        `annotation` names other rows or columns of the table that describe the samples.
+        """
         from genesift.matrix.labels import only_classes
 
-        reading, required = Reading(**self.options), self.needs_labels or bool(self.classes)
+        reading, required = self._reading(annotation), self.needs_labels or bool(self.classes)
         table, labels = reading.labelled_table(path or self.table, required=required)
-        return table.matrix.to_frame(), None if labels is None else only_classes(
-            labels, self.classes
-        )
+        return _checked(table), None if labels is None else only_classes(labels, self.classes)
+
+    def read_with_sheet(self) -> tuple[Matrix, pd.DataFrame | None]:
+        """The table, and every column of the sample sheet or of the table's own annotation."""
+        table, sheet = self._reading().table_and_sheet(self.table)
+        return _checked(table), sheet
+
+    def _reading(self, annotation: Collection[str] = ()) -> Reading:
+        from genesift.io.expression import Reading, words_among
+
+        # These two options belong to other bundles, and bear on reading as well.
+        given = click.get_current_context().params
+        words, threads = words_among(given.get("missing_code")), given.get("threads")
+        return Reading(**self.options, annotation=annotation, missing_words=words, threads=threads)
+
+
+def _checked(table: TableFile) -> Matrix:
+    from genesift.inspection.outliers import warn_of_outliers
+
+    warn_of_outliers(table.matrix)
+    return table.matrix

@@ -19,7 +19,7 @@ from genesift.io.clean import write_gct, write_table
 from genesift.io.cls import cls_text
 from genesift.io.text import FilePath
 from genesift.io.tsv import write_tsv
-from genesift.matrix import as_matrix
+from genesift.matrix import Matrix
 from genesift.preprocess import Scale
 from genesift.result import Result
 
@@ -43,12 +43,13 @@ class Inspection(Result):
         classes: The number of samples in each class; empty without labels.
         unlabelled: The samples that the labels give no class.
         set_aside: The rows and columns of the file that are not data, in words.
+        layers: The values that `layer` may take for this file.
         repeated_ids: The gene ids that the file has more than once.
         date_like_ids: The gene ids that a spreadsheet seems to have changed.
         outliers: The reason for each sample that stands apart.
         sample_table: For each `sample`: its `class` if there are labels, `missing` cells, `total`,
             `median`, `sd`, rank `correlation` with the median sample, and `outlier` reason.
-        table: The clean table, samples × genes, after any transform and filters.
+        matrix: The clean table, in the form in which genesift holds it.
         labels: The class of each sample, or None.
     """
 
@@ -60,12 +61,18 @@ class Inspection(Result):
     classes: dict[str, int]
     unlabelled: tuple[str, ...]
     set_aside: tuple[str, ...]
+    layers: tuple[str, ...]
     repeated_ids: tuple[str, ...]
     date_like_ids: tuple[str, ...]
     outliers: dict[str, str]
     sample_table: pd.DataFrame
-    table: pd.DataFrame
+    matrix: Matrix
     labels: pd.Series[str] | None
+
+    @functools.cached_property
+    def table(self) -> pd.DataFrame:
+        """The clean table, samples × genes, after any transform and filters."""
+        return self.matrix.to_frame()
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"samples": self.sample_table}
@@ -85,8 +92,8 @@ class Inspection(Result):
             outliers[10:] = [f"and {len(outliers) - 10:,} more"]
         topics = {
             "Format": [self.format],
-            "Genes": [f"{self.genes:,} ({_first(self.table.columns)})"],
-            "Samples": [f"{self.samples:,} ({_first(self.table.index)})"],
+            "Genes": [f"{self.genes:,} ({_first(self.matrix.genes)})"],
+            "Samples": [f"{self.samples:,} ({_first(self.matrix.samples)})"],
             "Missing cells": [f"{self.missing:,}" + (f" ({share:.2%})" if self.missing else "")],
             "Scale": [_SCALE_WORDS[self.scale]],
             "Set aside": list(self.set_aside),
@@ -96,8 +103,10 @@ class Inspection(Result):
             "Unlabelled": _some(self.unlabelled),
             "Outlying samples": outliers,
         }
-        if self.table.shape[1] != self.genes:
-            topics["Genes kept"] = [f"{self.table.shape[1]:,}"]
+        if self.layers:
+            topics["Layers"] = [", ".join(self.layers)]
+        if self.matrix.shape[1] != self.genes:
+            topics["Genes kept"] = [f"{self.matrix.shape[1]:,}"]
         return "".join(
             f"{'' if number else topic:<18}{line}\n"
             for topic, lines in topics.items()
@@ -107,11 +116,11 @@ class Inspection(Result):
     def to_json(self) -> dict[str, Any]:
         """The findings as JSON types."""
         counts = ("format", "genes", "samples", "missing", "scale", "classes", "outliers")
-        lists = ("unlabelled", "set_aside", "repeated_ids", "date_like_ids")
+        lists = ("unlabelled", "set_aside", "layers", "repeated_ids", "date_like_ids")
         return {
             **{name: getattr(self, name) for name in counts},
             **{name: list(getattr(self, name)) for name in lists},
-            "genes_kept": self.table.shape[1],
+            "genes_kept": self.matrix.shape[1],
             "notes": [message.text for message in self.notes if not message.is_warning],
             "warnings": [message.text for message in self.notes if message.is_warning],
         }
@@ -119,7 +128,7 @@ class Inspection(Result):
     def files(self, format: TableFormat = "tsv") -> dict[str, Content]:
         """The clean table and its labels, by file name. `format` is "tsv" or "gct"."""
         is_gct = one_of("format", format, TableFormat) == "gct"
-        matrix, labels = as_matrix(self.table), self.labels
+        matrix, labels = self.matrix, self.labels
         if is_gct and labels is not None and labels.hasnans:
             unlabelled = listed(labels.index[labels.isna()])
             notes.note(f"CLS needs a class for each sample, so the files leave out {unlabelled}.")

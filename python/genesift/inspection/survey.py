@@ -14,7 +14,7 @@ from genesift._options import ClsRule, MergeRule
 from genesift.errors import OptionError, option_name
 from genesift.inspection.outliers import sample_table
 from genesift.inspection.result import Inspection
-from genesift.io.expression import Reading
+from genesift.io.expression import Reading, words_among
 from genesift.io.table.model import TableFile
 from genesift.io.text import FilePath
 from genesift.matrix import Labels, Table, as_matrix
@@ -22,6 +22,16 @@ from genesift.matrix.duplicate_ids import date_like
 from genesift.matrix.labels import labels_of, only_classes
 from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
 from genesift.result import left_out_table
+
+_FILE_OPTIONS = (
+    "samples_in_rows",
+    "sheet",
+    "merge_repeats",
+    "sample_columns",
+    "id_column",
+    "layer",
+    "tx2gene",
+)
 
 
 def inspect_table(
@@ -31,7 +41,12 @@ def inspect_table(
     samples_in_rows: bool | None = None,
     sheet: str | int | None = None,
     merge_repeats: MergeRule | None = None,
+    sample_columns: str | None = None,
+    id_column: str | None = None,
+    layer: str | None = None,
+    tx2gene: FilePath | None = None,
     label_column: str | None = None,
+    name_column: str | None = None,
     classes: Iterable[object] | None = None,
     label_sheet: str | int | None = None,
     cls_rule: ClsRule | None = None,
@@ -46,7 +61,12 @@ def inspect_table(
         samples_in_rows: As for `read_expression`.
         sheet: As for `read_expression`.
         merge_repeats: As for `read_expression`.
+        sample_columns: As for `read_expression`.
+        id_column: As for `read_expression`.
+        layer: As for `read_expression`.
+        tx2gene: As for `read_expression`.
         label_column: As for `read_labels`.
+        name_column: As for `read_labels`.
         classes: As for `read_labels`.
         label_sheet: The workbook's sheet that holds the labels.
         cls_rule: As for `read_labels`.
@@ -67,7 +87,19 @@ def inspect_table(
     else:
         given = labels
     reading = Reading(
-        samples_in_rows, sheet, merge_repeats, path, label_column, label_sheet, cls_rule
+        samples_in_rows=samples_in_rows,
+        sheet=sheet,
+        merge_repeats=merge_repeats,
+        sample_columns=sample_columns,
+        id_column=id_column,
+        layer=layer,
+        tx2gene=tx2gene,
+        label_column=label_column,
+        name_column=name_column,
+        label_sheet=label_sheet,
+        cls_rule=cls_rule,
+        labels=path,
+        missing_words=words_among(preprocessing.get("missing_code")),
     )
     with notes.collect() as messages:
         file, found = _load(table, reading, has_labels=given is not None)
@@ -78,7 +110,7 @@ def inspect_table(
             kept = only_classes(pd.Series(joined, dtype=object), classes)
             joined = [None if pd.isna(label) else label for label in kept]
         scale = detect_scale(matrix)
-        by_sample = sample_table(matrix, scale)
+        by_sample = sample_table(matrix)
         parameters, left_out = {}, {}
         options: PreprocessOptions = {"transform": "none", **preprocessing}
         if options != {"transform": "none"}:
@@ -97,11 +129,12 @@ def inspect_table(
         classes={str(label): sizes[label] for label in sorted(sizes)},
         unlabelled=tuple(n for n, label in zip(names, joined or (), strict=False) if label is None),
         set_aside=file.set_aside,
+        layers=file.layers,
         repeated_ids=file.repeated_ids,
         date_like_ids=file.date_like_ids,
         outliers={n: why for n, why in zip(names, by_sample["outlier"], strict=True) if why},
         sample_table=by_sample,
-        table=clean.to_frame(),
+        matrix=clean,
         labels=None if joined is None else pd.Series(joined, matrix.samples, object, "class"),
         parameters=parameters,
         notes=tuple(messages),
@@ -117,7 +150,7 @@ def _load(
         if has_labels:
             return reading.table(table), None
         return reading.labelled_table(table, required=False)
-    for option in ("samples_in_rows", "sheet", "merge_repeats"):
+    for option in _FILE_OPTIONS:
         if getattr(reading, option) is not None:
             raise OptionError(
                 f"{option_name(option)} is for reading a file; this table is in memory."
@@ -126,7 +159,6 @@ def _load(
     file = TableFile(
         matrix=matrix,
         format=type(table).__name__,
-        annotations=pd.DataFrame(index=matrix.samples),
         date_like_ids=tuple(date_like([str(gene) for gene in matrix.genes])),
     )
     return file, reading.labels_for(matrix)

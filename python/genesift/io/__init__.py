@@ -8,7 +8,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "expression": ["read_expression"],
         "fasta": ["read_fasta"],
-        "labels": ["read_class_vector", "read_labels"],
+        "labels": ["read_class_vector", "read_labels", "read_sheet"],
     },
 )
 

@@ -5,7 +5,7 @@ import pandas as pd
 from genesift import notes
 from genesift.io.lines import open_lines
 from genesift.io.table.header import find_top
-from genesift.io.table.model import Hints
+from genesift.io.table.model import TableOptions
 from genesift.io.table.read import read_table
 from genesift.io.text import FilePath
 
@@ -19,9 +19,9 @@ def read_centroids(path: FilePath, of: str) -> pd.DataFrame:
     """
     # The notes would speak of the centroids as genes or samples.
     with notes.sent_to():
-        frame = read_table(path, Hints(samples_in_rows=of == "samples")).matrix.to_frame()
+        frame = read_table(path, TableOptions(samples_in_rows=of == "samples")).matrix.to_frame()
         with open_lines(path, None) as lines:
-            is_bare = find_top(lines).names is None
+            is_bare = not find_top(lines).line
     frame = frame if of == "samples" else frame.T
     if is_bare:
         frame.columns = pd.RangeIndex(frame.shape[1])

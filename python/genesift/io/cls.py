@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from genesift import notes
 from genesift.errors import DataError, counted, listed, option_name
 from genesift.io.lines import Line, Lines, clean, held
@@ -32,7 +34,7 @@ def read_classes(lines: Lines, rule: str | None) -> list[str]:
     names = None
     if rest[0].is_comment():
         title = rest.pop(0)
-        names = _words(Line(title.number, title.text.strip().removeprefix("#")), classes)
+        names = _words(Line(title.number, title.text.strip().removeprefix("#").strip()), classes)
         if len(names) != classes:
             raise lines.fault(
                 title.number,
@@ -144,7 +146,7 @@ def read_profiles(lines: Lines) -> dict[str, Floats]:
         if not cells:
             raise lines.fault(title.number, f'the profile "{name}" has no numbers. Add them.')
         try:
-            profiles[name] = NumberParser(None).parse("\t".join(cells))
+            profiles[name] = np.array(NumberParser().parse(cells))
         except BadCellError as bad:
             raise lines.fault(title.number, f'in the profile "{name}", {bad.problem}') from None
     if not profiles:

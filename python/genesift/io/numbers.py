@@ -1,23 +1,20 @@
 """Cells of text as numbers: missing values, decimal commas and thousands separators."""
 
+import math
 import re
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
+from genesift.errors import option_name
 
-from genesift._core.numbers import parse_cells
-
-_MISSING_WORDS = ("", "?", ".", "na", "n/a", "<na>", "nan", "-nan", "null", "none")
-_EXCEL_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#NV")
-_OF_PANDAS = ("NaN", "-NaN", "#NA", "#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN")
-_MISSING = frozenset(
-    {*_OF_PANDAS, *_EXCEL_ERRORS}
-    | {spelt for word in _MISSING_WORDS for spelt in (word, word.upper(), word.title())}
+MISSING_WORDS = (
+    *("na", "nan", "null", "n/a", "?", ".", "<na>", "-nan", "none", "undetermined", "filtered"),
+    *("#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!", "#nv"),
+    *("#na", "#n/a n/a", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"),
 )
-_BY_LENGTH = sorted(_MISSING, key=len)
+"""In any letter case: R's, pandas's, Excel's, and those of qPCR and proteomics software."""
 _LOCAL_EXCEL_ERROR = re.compile(r"#[¡¿]?[^\W\d]+(/0)?[!?]|#N/\w!?")
 
-_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_PLAIN = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)", re.I | re.A)
 _NUMBER = re.compile(
     r"\s*[+\-−]?([0-9]+|[0-9]{1,3}([.,'’ \xa0\u202f][0-9]{3})+|(?=[.,][0-9]))"
     r"([.,][0-9]*)?([eE][+\-−]?[0-9]+)?\s*"
@@ -39,7 +36,7 @@ _WHOLE_CELL = re.compile(r"(?:^|\t)-?[1-9]\d{1,2}(?:\t|$)")
 
 def is_missing(cell: str) -> bool:
     """Whether a stripped cell stands for a missing value."""
-    return cell in _MISSING or (cell[0] == "#" and bool(_LOCAL_EXCEL_ERROR.fullmatch(cell)))
+    return not cell or cell.lower() in MISSING_WORDS or bool(_LOCAL_EXCEL_ERROR.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:
@@ -55,82 +52,62 @@ def as_code(cell: str) -> str:
 class BadCellError(Exception):
     """The cell at `position` is no finite number."""
 
-    def __init__(self, position: int, problem: str) -> None:
-        super().__init__(position, problem)
-        self.position, self.problem = position, problem
+    def __init__(self, position: int, cell: str, problem: str) -> None:
+        super().__init__(position, cell, problem)
+        self.position, self.problem = position, f'"{cell[:40]}" {problem}'
 
 
 class NumberParser:
     """Parses one file's numbers, and holds the whole file to the first decimal mark it meets."""
 
-    def __init__(self, separator: str | None) -> None:
+    def __init__(self, separator: str | None = None, missing: Iterable[str] = ()) -> None:
         self.separator = separator
+        self.missing = [word.lower() for word in missing]
         self.decimal: str | None = None
 
-    def parse(self, text: str) -> NDArray[np.float64]:
-        """The numbers of tab-separated cells, each as the nearest float."""
-        self.decimal = self.decimal or self._decimal_mark(text)
-        values = None
-        if self.decimal != "," or "." not in text:
-            values = parse_cells(
-                text.replace(",", ".") if self.decimal == "," else text, _BY_LENGTH
-            )
-        if values is None:
-            values = np.array([float(cell or "nan") for cell in map(self._plain, *_numbered(text))])
-        if np.isinf(values).any():
-            position = int(np.isinf(values).argmax())
-            raise _infinite(position, text.split("\t")[position])
-        return values
+    def parse(self, cells: Sequence[str]) -> list[float]:
+        """The nearest float to each cell."""
+        self.learn(cells)
+        return [self._number(position, cell) for position, cell in enumerate(cells)]
 
-    def _decimal_mark(self, text: str) -> str | None:
+    def learn(self, cells: Sequence[str]) -> None:
+        """Settle the decimal mark, if these cells are the first to have one."""
+        text = "" if self.decimal else "\t".join(filter(is_number, cells))
         present = [mark for mark in ".," if mark in text]
-        if not present or (present == ["."] and self.separator != ";"):
-            return "." if present else None
-        proofs = {m: found.start() for m in ".," if (found := _SURELY_DECIMAL[m].search(text))}
-        if proofs:
-            return min(proofs, key=proofs.__getitem__)
-        # Every mark has three digits after it. Only thousands mix so with smaller whole numbers.
-        if len(present) == 1 and not _WHOLE_CELL.search(text):
-            return present[0]
-        for position, cell in zip(*_numbered(text), strict=True):
-            if present[-1] in cell and is_number(cell):
-                raise BadCellError(
-                    position,
-                    f'"{cell}" could have a decimal mark or a thousands separator. Save the '
-                    "table with tabs and decimal points, and without thousands separators.",
-                )
-        return None
+        if present == ["."] and self.separator != ";":
+            self.decimal = "."
+        elif proofs := {m: at.start() for m in ".," if (at := _SURELY_DECIMAL[m].search(text))}:
+            self.decimal = min(proofs, key=proofs.__getitem__)
+        elif len(present) == 1 and not _WHOLE_CELL.search(text):
+            # Every mark has three digits after it. Only thousands mix so with smaller numbers.
+            self.decimal = present[0]
 
-    def _plain(self, position: int, cell: str) -> str:
-        """The cell as the parser takes it."""
-        plain = cell.strip().replace("−", "-")
-        if is_missing(plain):
-            return ""
-        decimal = self.decimal or "."
+    def _number(self, position: int, cell: str) -> float:
+        plain, decimal = cell.replace("−", "-"), self.decimal or "."
+        if is_missing(plain) or cell.lower() in self.missing:
+            return math.nan
         if _GROUPED[decimal].fullmatch(plain):
             plain = re.sub(rf"[^\d+\-{decimal}]", "", plain)
         if decimal == ",":
             plain = plain.translate({ord(","): ".", ord("."): ","})
-        if _PLAIN.fullmatch(plain):
-            return plain
-        if plain.lower().lstrip("+-") in ("inf", "infinity", "∞"):
-            raise _infinite(position, cell)
-        if is_number(cell):
+        if not self.decimal and is_number(cell) and ("." in cell or "," in cell):
+            problem = (
+                "could have a decimal mark or a thousands separator. Save the table with tabs "
+                "and decimal points, and without thousands separators."
+            )
+        elif _PLAIN.fullmatch(plain):
+            if math.isfinite(value := float(plain)):
+                return value
+            problem = (
+                "is infinite, as the log of 0 is. Give the values before the log, or take it as "
+                f"missing with {option_name('missing_code', cell[:40])}."
+            )
+        elif is_number(cell):
             mark = "comma" if decimal == "," else "point"
             problem = f"does not fit the decimal {mark} of the other numbers. Use one throughout."
         else:
-            problem = "is not a number. Correct it, or leave the cell empty if it is missing."
-        raise BadCellError(position, f'"{cell.strip()[:40]}" {problem}')
-
-
-def _numbered(text: str) -> tuple[range, list[str]]:
-    cells = text.split("\t")
-    return range(len(cells)), cells
-
-
-def _infinite(position: int, cell: str) -> BadCellError:
-    return BadCellError(
-        position,
-        f'"{cell.strip()[:40]}" is infinite, as the log of 0 is. Give the values before the log, '
-        "or leave the cell empty.",
-    )
+            problem = (
+                "is not a number. Correct it; or, if it stands for a missing value, give "
+                f"{option_name('missing_code', cell[:40])}."
+            )
+        raise BadCellError(position, cell, problem)

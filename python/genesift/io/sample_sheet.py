@@ -1,24 +1,15 @@
-"""Sample sheets: finding the header, the column of names and the column of classes."""
+"""Sample sheets: finding the header and the column of names, and joining them to samples."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-
-import pandas as pd
 
 from genesift import notes
 from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.io import vocabulary
 from genesift.io.lines import MAX_HELD_CELLS, Lines, held, trimmed
-from genesift.io.numbers import as_code, is_missing, is_number
+from genesift.io.numbers import is_number
 from genesift.matrix.sample_names import count_matches, match
-
-_UNKNOWN = {"-666", "[Not Available]", "[Not Applicable]", "[Unknown]", "--"}
-
-
-class NoLabelsError(OptionError):
-    """A file has no column that could hold classes."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +25,7 @@ class Sheet:
     """Set when the header is known, and is not among the rows."""
 
 
-def sheet_of(lines: Lines) -> Sheet:
+def sheet_in(lines: Lines) -> Sheet:
     """The rows of a file, without the titles and comments above them."""
     unfenced = [line for line in held(lines, lines.name) if not line.text.startswith("```")]
     rows = [line.cells() for line in unfenced]
@@ -126,39 +117,37 @@ def _has_headings(row: list[str]) -> bool:
     return any(map(_is_heading, row)) and not any(map(is_number, row)) and row[0][-1:] != ":"
 
 
-def labels_in(
-    sheet: Sheet, samples: Sequence[str] | None, label_column: str | None, table: str
-) -> "pd.Series[str]":
-    """The classes of these samples, or of all in the sheet."""
+@dataclass(frozen=True)
+class Joined:
+    """A sheet whose header and column of names are known, and the row of each wanted sample."""
+
+    names: list[str]
+    """The name in each row."""
+    heading: str
+    columns: dict[str, list[str]]
+    """The other columns, with a cell for each row."""
+    places: list[str]
+    rows: list[int]
+
+
+def join(
+    sheet: Sheet, samples: Sequence[str] | None, name_column: str | None, table: str
+) -> Joined:
+    """Find the first row of each of these samples of `table`, or of each sample in the sheet."""
     sheet = _upright(sheet, samples)
-    at = _name_column(sheet, samples)
+    at = _name_column(sheet, samples, name_column)
     header, rows, places = _headed(sheet, at, samples)
-    first_row: dict[str, int] = {}
-    for number, row in enumerate(rows):
-        if row[at]:
-            first_row.setdefault(row[at], number)
-    names, firsts = list(first_row), list(first_row.values())
-    found: Sequence[int] = range(len(names))
+    columns: dict[str, list[str]] = {}
+    for column, name in enumerate(header):
+        if column != at:
+            columns[f"{name}.{column + 1}" if name in columns else name] = [r[column] for r in rows]
+    names = [row[at] for row in rows]
+    firsts = sorted({name: row for row, name in reversed(list(enumerate(names))) if name}.values())
     if samples is not None:
-        found = match(samples, names, table, sheet.name, lambda n: places[firsts[n]])
-    others = [c for c in range(len(header)) if c != at]
-    columns = {c: [rows[firsts[n]][c] for n in found] for c in others}
-    choose = partial(
-        class_column, header, asked=label_column, source=sheet.name, is_sheet=not sheet.header
-    )
-    try:
-        chosen = choose(columns)
-    except NoLabelsError:  # these samples may be too few to show a grouping
-        chosen = choose({c: [row[c] for row in rows] for c in others})
-    wanted = {names[n] for n in found}
-    for row, place in zip(rows, places, strict=True):
-        if row[at] in wanted and row[chosen] != (earlier := rows[first_row[row[at]]][chosen]):
-            raise DataError(
-                f'{place}: sample "{row[at]}" is "{row[chosen]}" here but "{earlier}" above. '
-                "Keep one row for each sample."
-            )
-    index = pd.Index(names if samples is None else samples, name="sample")
-    return pd.Series(as_labels(columns[chosen]), index=index, name=header[chosen], dtype=object)
+        offered = [names[row] for row in firsts]
+        found = match(samples, offered, table, sheet.name, lambda n: places[firsts[n]])
+        firsts = [firsts[n] for n in found]
+    return Joined(names, header[at], columns, places, firsts)
 
 
 def _upright(sheet: Sheet, samples: Sequence[str] | None) -> Sheet:
@@ -174,22 +163,42 @@ def _upright(sheet: Sheet, samples: Sequence[str] | None) -> Sheet:
     return Sheet(sheet.name, columns, [sheet.places[0]] * len(columns)) if turned else sheet
 
 
-def _name_column(sheet: Sheet, samples: Sequence[str] | None) -> int:
+def _name_column(sheet: Sheet, samples: Sequence[str] | None, asked: str | None) -> int:
     headings = sheet.header or sheet.rows[0]
+    if asked is not None:
+        if (found := vocabulary.position_of(asked, headings)) is None:
+            raise OptionError(
+                f'{sheet.name} has no column "{asked}". It has {listed(headings, 30)}.'
+            )
+        return found
+    columns = list(zip(*sheet.rows, strict=True)) or [()]
 
     def merit(at: int) -> tuple[int, bool, bool, bool, bool]:
-        cells = [row[at] for row in sheet.rows if row[at]]
-        heading = headings[at]
+        cells, heading = list(filter(None, columns[at])), headings[at]
+        is_distinct = len(cells) > len(sheet.rows) / 2 and len(set(cells)) > 0.9 * len(cells)
         return (
-            count_matches(samples, cells) if samples else 0,
-            len(cells) > len(sheet.rows) / 2 and len(set(cells)) > 0.9 * len(cells),
+            count_matches(samples, set(cells)) if samples else 0,
+            is_distinct,
             vocabulary.names_samples(heading) and "sample" in heading.lower(),
             vocabulary.names_samples(heading),
             not vocabulary.names_a_class(heading)
             and (bool(heading) or not "".join(cells).isdigit()),
         )
 
-    return max(range(len(headings)), key=merit)
+    merits = list(map(merit, range(len(columns))))
+    best = merits.index(max(merits))
+    # R's and pandas's row numbers have no heading, and are no rival.
+    for at in (at for at, heading in enumerate(headings) if heading and at != best):
+        if samples and len(samples) > 1 and merits[at][:2] == (len(samples), True):
+            with notes.sent_to():
+                rows = [match(samples, columns[c], "the table", sheet.name) for c in (best, at)]
+            if rows[0] != rows[1]:
+                raise OptionError(
+                    f'The columns "{headings[best]}" and "{headings[at]}" of {sheet.name} both '
+                    f"match the samples' names, but in different rows. Choose one with "
+                    f"{option_name('name_column')}."
+                )
+    return best
 
 
 def _headed(
@@ -216,89 +225,3 @@ def _headed(
 def _alike(first: list[str], rest: list[list[str]], at: int) -> bool:
     """Whether the first name is numbered like the next: s1 above s2."""
     return bool(rest) and all(any(map(str.isdigit, row[at])) for row in (first, rest[0]))
-
-
-def as_labels(cells: Sequence[str]) -> list[str | None]:
-    """The cells, with None for those that say nothing. "None" is a class, as of a treatment."""
-    return [
-        None if cell in _UNKNOWN or (is_missing(cell) and cell.lower() != "none") else as_code(cell)
-        for cell in cells
-    ]
-
-
-def class_column(
-    header: list[str],
-    columns: dict[int, list[str]],
-    asked: str | None,
-    source: str,
-    *,
-    is_sheet: bool,
-) -> int:
-    """The column asked for, or the only one that could hold the classes."""
-    every = listed((header[at] for at in columns), 30)
-    if asked is not None:
-        for same in (str, vocabulary.bare):
-            if found := [at for at in columns if same(header[at]) == same(str(asked))]:
-                return found[0]
-        known = f"It has {every}." if columns else f"Give them with {option_name('labels')}."
-        raise OptionError(f'{source} has no labels called "{asked}". {known}')
-    labels = {at: as_labels(cells) for at, cells in columns.items()}
-    only = next(iter(labels.values()), [])
-    if len(columns) == 1 and (is_sheet or 1 < len(set(only)) < len(only)):
-        return next(iter(columns))
-    named = [
-        at
-        for at, cells in labels.items()
-        if vocabulary.names_the_class(header[at])
-        and any(cells)
-        and len(set(cells)) < max(len(cells), 3)
-    ]
-    possible = named or _possible_classes(header, labels)
-    if not possible:
-        if not columns:
-            raise NoLabelsError(
-                f"{source} holds no class labels. Give a sample sheet or a CLS file with "
-                f"{option_name('labels')}."
-            )
-        raise NoLabelsError(
-            f"No column of {source} looks like classes. Choose one of {every} with "
-            f"{option_name('label_column')}, or give a sample sheet with {option_name('labels')}."
-        )
-    shown = "; ".join(f'"{header[at]}" ({_examples(labels[at])})' for at in possible[:20])
-    if len(possible) == 1 and vocabulary.names_a_covariate(header[possible[0]]):
-        raise NoLabelsError(
-            f"Only {shown} puts the samples of {source} into groups, and that is seldom the "
-            f"class. Choose one of {every} with {option_name('label_column')}."
-        )
-    if len(possible) > 1:
-        raise OptionError(
-            f"Several columns of {source} could be the class: {shown}. "
-            f"Choose one with {option_name('label_column')}."
-        )
-    notes.note(f'The classes are those of "{header[possible[0]]}" in {source}.')
-    return possible[0]
-
-
-def _examples(labels: list[str | None]) -> str:
-    return listed((label[:30] for label in dict.fromkeys(labels) if label), 3)
-
-
-def _possible_classes(header: list[str], labels: dict[int, list[str | None]]) -> list[int]:
-    """The columns that group the samples, and of those that group them alike, the best named."""
-    groupings: dict[tuple[int, ...], int] = {}
-
-    def demerit(at: int) -> int:
-        return vocabulary.names_a_covariate(header[at]) - vocabulary.names_a_class(header[at])
-
-    for at in sorted(labels, key=demerit):
-        known = [label for label in labels[at] if label]
-        distinct = set(known)
-        is_measure = all(map(is_number, distinct)) and len(distinct) > max(len(known) / 4, 3)
-        is_grouping = 1 < len(distinct) <= (len(known) + 1) / 2 and not is_measure
-        if is_grouping or (
-            1 < len(distinct) < max(len(known), 3) and vocabulary.names_a_class(header[at])
-        ):
-            codes: dict[str | None, int] = {}
-            grouping = tuple(codes.setdefault(label, len(codes)) for label in labels[at])
-            groupings.setdefault(grouping, at)
-    return sorted(groupings.values())

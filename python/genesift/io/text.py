@@ -1,9 +1,11 @@
 """The one way to open a text file, plain or compressed."""
 
+import codecs
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
 
@@ -14,18 +16,20 @@ from genesift.errors import DataError, OptionError
 FilePath: TypeAlias = str | os.PathLike[str]
 """A file: opened through `os.fspath`, and named in messages by `str`."""
 
-QUOTED_TAB = "\x1f"
-"""Stands for a tab inside a cell."""
-
 _DECOMPRESSORS = ("zlib", "igzip", "lzma", "zstd")
+
+
+def located(path: FilePath) -> Path:
+    """Where a file or folder is."""
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"Give the path of a file, not a {type(path).__name__}.")
+    return Path(os.fspath(path)).expanduser()
 
 
 def open_raw(path: FilePath) -> BinaryIO:
     """Open a file as it is on disk."""
-    if not isinstance(path, str | os.PathLike):
-        raise OptionError(f"Give the path of a file, not a {type(path).__name__}.")
     try:
-        return Path(os.fspath(path)).expanduser().open("rb")
+        return located(path).open("rb")
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
@@ -53,7 +57,7 @@ def open_measured(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float
         ):
             size = os.fstat(raw.fileno()).st_size
             yield file, lambda: unnamed.tell() / size if size else 1.0
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise not_text(path) from None
     except Exception as error:
         if not _is_damage(error):
@@ -67,23 +71,33 @@ def open_measured(path: FilePath) -> Iterator[tuple[BinaryIO, Callable[[], float
 def open_text(path: FilePath) -> Iterator[TextIO]:
     """Open UTF-8 text as `open_bytes` does. A byte-order mark is dropped; lines end in `\\n`."""
     with open_bytes(path) as file:
-        yield as_utf8(file)
+        yield io.TextIOWrapper(file, encoding="utf-8-sig")
 
 
-def as_utf8(file: BinaryIO) -> TextIO:
-    """The text of an open file."""
-    return io.TextIOWrapper(file, encoding="utf-8-sig")
+def first_bytes(path: FilePath, count: int) -> bytes:
+    """The start of a file, after any compression is undone."""
+    with open_bytes(path) as file:
+        return file.read(count)
 
 
-def joined(cells: Iterable[str]) -> str:
-    """These cells as one line, with tabs between them and nowhere else."""
-    return "\t".join([cell.replace("\t", QUOTED_TAB) for cell in cells])
+def require_extra(module: str, extra: str, path: FilePath) -> None:
+    """Raise `DataError` unless the library that reads this file is installed."""
+    if not find_spec(module):
+        raise DataError(
+            f"Reading {path} needs {module}. Install it with: pip install 'genesift[{extra}]'"
+        )
 
 
 def not_text(path: FilePath) -> DataError:
     """The error for a file that does not decode."""
     if str(path).lower().endswith((".rds", ".rda", ".rdata")):
         return DataError(f"{path} is in R's own format. Export the table from R with write.csv.")
+    start = first_bytes(path, 4096)
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not any(start[1::2])
+    if min(start, default=9) < 9 and not is_utf16:  # control characters, which text does not have
+        return DataError(
+            f"{path} is a binary file of a kind that genesift does not read. Export it as text."
+        )
     return DataError(
         f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding "
         '(in Excel, as "CSV UTF-8" or as a workbook).'

@@ -1,14 +1,25 @@
 """What the usual names of columns and rows mean, whatever their case and punctuation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 
 _PUNCTUATION = re.compile(r"[\W_]+")
+_ENDS_IN_ID = re.compile(r"(?:^|[\W_])[Ii][Dd]s?$|[a-z]I[Dd]s?$")
 
 
+@lru_cache(maxsize=4096)
 def bare(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return _PUNCTUATION.sub("", name.casefold())
+
+
+def position_of(asked: object, names: Sequence[str]) -> int | None:
+    """Where the name that a user typed is: spelt exactly, or else as `bare` has it."""
+    found = (
+        at for same in (str, bare) for at, n in enumerate(names) if same(n) == same(str(asked))
+    )
+    return next(found, None)
 
 
 def _any_of(patterns: str) -> Callable[[str], bool]:
@@ -25,41 +36,65 @@ names_genes = _any_of(
     (entrez|ensembl|refseq|uniprot|genbank|locuslink|hgnc|unigene)(id)?
     (hybridization|compositeelement|reporter|scan)ref"""
 )
+names_symbols = _any_of(".*symbols? .*genenames? featurename identifier genes?")
 describes_genes = _any_of("(gene|probe)?(description|desc|descr|title|annotation|definition)")
-names_symbols = _any_of(".*symbol .*genename name identifier")
 places_genes = _any_of("chr chrom chromosome(name)? seqnames? strand gid")
-measures_genes = _any_of(
-    """(gene|exon|exonic|transcript|effective|eff|feature)?(length|width)(bp|kb)? genesize
-    (gene|tx|chrom)?(start|end|stop)(pos|position|bp)? position pos"""
+_annotates_genes = _any_of(
+    """gweight gorder cytoband (gene|transcript)?biotype genetype gc(content|percent)? genesize
+    .*(length|width)(bp|kb)? (gene|tx|chrom)(start|end|stop).* (start|end|stop)(pos|position|bp)
+    position basemean aveexpr (row)?(mean|average|sum|total) totalcounts? (ave)?logcpm lfcse
+    (log2?fc|(log2?)?foldchange|pvalue|padj|adjpval|qvalue|fdr).* pval adjp qval
+    notes? comments? .*detection(pval|pvalue)?[0-9]* class(es)? labels? classlabels?"""
 )
-"""Annotation if its values are whole; a time course may have samples called Start and End."""
-annotates_genes = _any_of(
-    """gweight gorder cytoband (gene|transcript)?biotype genetype gc(content|percent)?
-    (gene|transcript|effective|eff)length basemean aveexpr (row)?(mean|average|sum|total)
-    log2?(fc|foldchange) foldchange lfcse p(val|value|adj) adjp(val|value)? q(val|value) fdr
-    notes? comments? .*detection(pval|pvalue)?[0-9]* (abs)?call[0-9]*"""
+may_annotate_genes = _any_of("start end stop pos len tss t b f z p lr stat score rank sd var")
+"""These are annotation only if unlike the samples, which may be called Start and End, or A to F."""
+names_a_measure = _any_of(
+    """intensity lfq ibaq abundances? peptides psms coverage spectral counts? reads [fr]pkm tpm cpm
+    raw norm normali[sz]ed signal pval pvalue stderr stdev"""
 )
 
 names_samples = _any_of(
     """(sample|patient|subject|specimen|array|chip|library|run|cell|cellline|case|donor)s?(id|name)s?
-    samples? patients? subject specimen array run barcode gsm geoaccession file(name)?"""
+    samples? patients? subject specimen array run barcode gsm geoaccession file(name)? cellline
+    (depmap|model|participant|individual)id"""
 )
 names_the_class = _any_of("class(es)? labels? classlabels?")
 names_a_class = _any_of(
     """class(es)? labels? classlabels? groups? conditions? phenotypes? diagnosis outcome response
     status (sample|cancer|tumou?r|cell|sub)?type treatment tissue disease(state)? target y"""
 )
-_COVARIATES = "batch sex gender age replicate split"
+_COVARIATES = """(batch|lane|plate|run|flowcell|slide|donor|patient|subject|individual)(id|number)?
+    sex gender age dye rep(licate)? split"""
 names_a_covariate = _any_of(_COVARIATES)
-annotates_samples = _any_of(f"{_COVARIATES} stage grade")
+annotates_samples = _any_of(
+    f"""{_COVARIATES} stage grade event time
+    (os|dfs|pfs|rfs|dss|pfi|dmfs)(months|days|time|status|event)?
+    (overall)?survival.* vitalstatus daysto.* ageat.*"""
+)
 
-ARRAY_WEIGHT_ROWS = ("EWEIGHT", "EORDER")
 CLASS_ROWS = frozenset(
     {"class", "classes", "label", "labels", "group", "condition", "phenotype", "batch"}
 )
 SUMMARY_ROWS = frozenset(
-    {"total", "totals", "sum", "grand total", "total:"}
+    {"total", "totals", "sum", "grand total", "total:", "eweight", "eorder"}
     | {"no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique"}
     | {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"}
 )
-"""Rows that are not genes, in lower case: a spreadsheet's, early HTSeq's and STAR's."""
+"""Rows that are not genes, in lower case: a spreadsheet's, TreeView's, HTSeq's and STAR's."""
+
+
+def names_ids(name: str) -> bool:
+    return names_genes(name) or bool(_ENDS_IN_ID.search(name))
+
+
+def annotates_genes(name: str) -> bool:
+    """Whether a column of this name is no sample, whatever it holds."""
+    return any(test(name) for test in (names_ids, describes_genes, places_genes, _annotates_genes))
+
+
+def rows_called(names: list[str], words: Collection[str]) -> set[int]:
+    """The rows with one of these names in any case, and HTSeq's, which start with `__`."""
+    lowered = "\n".join(["", *names, ""]).lower()
+    pattern = re.compile(f"\n(?:__.*|{'|'.join(map(re.escape, words))})(?=\n)")
+    found = {line[1:] for line in pattern.findall(lowered)}
+    return {row for row, name in enumerate(names if found else ()) if name.lower() in found}

@@ -1,5 +1,8 @@
 """A sheet of an Excel or OpenDocument workbook, as lines of text."""
 
+from __future__ import annotations
+
+import csv
 import datetime
 import io
 import re
@@ -7,21 +10,16 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
-
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
 
 from genesift import notes
 from genesift._runtime.memory import memory_limit, require_memory
 from genesift.errors import DataError, GenesiftError, LimitError, OptionError, listed, option_name
-from genesift.io.text import FilePath, joined, open_bytes
+from genesift.io.text import FilePath, open_bytes
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 _REMEDY = "Save the sheet as tab-separated text, which needs far less."
 _MEMORY_PER_BYTE = 4
@@ -31,8 +29,10 @@ _FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)([0-9]+)["'][^>/]*>""")
 _Range = tuple[tuple[int, int], tuple[int, int]]
 
 
-def sheet_rows(path: FilePath, sheet: str | int | None, option: str) -> Iterator[tuple[int, str]]:
-    """Each filled row's number and tab-separated text. `sheet` is a name, or a number from 1."""
+def sheet_text(path: FilePath, sheet: str | int | None, option: str) -> bytes:
+    """A sheet as tab-separated text, a line for each row. `sheet` is a name, or a number from 1."""
+    from python_calamine import CalamineWorkbook
+
     content = _content(path)
     try:
         archive = zipfile.ZipFile(content) if content.read(2) == b"PK" else None
@@ -48,7 +48,9 @@ def sheet_rows(path: FilePath, sheet: str | int | None, option: str) -> Iterator
         raise
     except BaseException as error:  # calamine may panic on a damaged file, which is no Exception
         raise _unreadable(path, error) from None
-    return ((number, joined(map(_text, row))) for number, row in _rows(cells, merged))
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(_text, row) for row in _rows(cells, merged))
+    return text.getvalue().encode()
 
 
 def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -83,6 +85,8 @@ def _check_span(xml: bytes, path: FilePath) -> None:
 
 def _sheet(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range]]:
     """A sheet and its merged cells, which ods and earlier releases of calamine do not offer so."""
+    from python_calamine import CalamineError
+
     try:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
     except (TypeError, CalamineError):
@@ -92,8 +96,8 @@ def _sheet(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_
     return sheet, []
 
 
-def _rows(sheet: CalamineSheet, merged: list[_Range]) -> Iterator[tuple[int, list[Any]]]:
-    """The filled rows, with a merged cell's value in each place that it covers.
+def _rows(sheet: CalamineSheet, merged: list[_Range]) -> Iterator[list[Any]]:
+    """The rows, with a merged cell's value in each place that it covers.
 
     A title is alone on its row, and stays one cell. A merged cell makes no empty row a filled one.
     """
@@ -112,7 +116,7 @@ def _rows(sheet: CalamineSheet, merged: list[_Range]) -> Iterator[tuple[int, lis
         if filled:
             for _, columns, value in covering:
                 row[columns.start : columns.stop] = [value] * len(columns)
-            yield at + 1, row
+        yield row if filled else []
 
 
 def _text(cell: object) -> str:
@@ -120,7 +124,7 @@ def _text(cell: object) -> str:
         return repr(cell).removesuffix(".0")
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         return str(cell.date())
-    return str(cell)
+    return " ".join(str(cell).splitlines())
 
 
 def _unreadable(path: FilePath, cause: object) -> DataError:
@@ -143,6 +147,8 @@ def _content(path: FilePath) -> io.BytesIO:
 def _sheet_name(
     workbook: CalamineWorkbook, path: FilePath, sheet: str | int | None, option: str
 ) -> str:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
     visible = {
         entry.name: entry.visible == SheetVisibleEnum.Visible
         for entry in workbook.sheets_metadata

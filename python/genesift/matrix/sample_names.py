@@ -10,10 +10,16 @@ from genesift.errors import DataError, counted, listed
 
 _DIGITS = re.compile("[0-9]+")
 _FILE_ENDING = re.compile(
-    r"([._-]?(aligned|sortedbycoord|sorted|sort|out|htseq|counts?|readspergene|markdup|dedup))*"
-    r"(\.(bam|sam|cram|cel|txt|tsv|csv|tab|counts?|fastq|fq|gz))+$",
+    r"([._-]?(aligned|readspergene)|(^|[._-])(sortedbycoord|sorted|sort|out|markdup|dedup|htseq"
+    r"|(feature)?counts?|quant|abundance|genes|isoforms|rna_seq|augmented_star_gene_counts))*"
+    r"(\.(bam|sam|cram|cel|txt|tsv|csv|tab|counts?|sf|results|fastq|fq|gz|bz2|xz|zst))*$",
     re.IGNORECASE,
 )
+
+
+def without_ending(name: str) -> str:
+    """A file's name without a pipeline's additions: `a_ReadsPerGene.out.tab` as `a`."""
+    return _FILE_ENDING.sub("", name, count=1)
 
 
 def _as_typed(name: str) -> str:
@@ -32,7 +38,7 @@ def _loosely(name: str) -> str:
 
 
 def _without_path(name: str) -> str:
-    return _loosely(_FILE_ENDING.sub("", re.split(r"[/\\]", name)[-1]))
+    return _loosely(without_ending(re.split(r"[/\\]", name)[-1]) or name)
 
 
 _SPELLINGS: dict[str, Callable[[str], str]] = {
@@ -49,16 +55,19 @@ def natural_order(names: Iterable[object]) -> list[int]:
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
+def among(samples: Iterable[str], names: Collection[str]) -> list[bool]:
+    """Whether each sample is among `names`, in any spelling that `match` accepts."""
+    exact, samples = set(names) - {""}, list(samples)
+    others = {sample for sample in samples if sample and sample not in exact} if exact else set()
+    spellings = (_loosely, _without_path)
+    known = {spell(name) for name in exact for spell in spellings} if others else set()
+    exact |= {sample for sample in others if any(spell(sample) in known for spell in spellings)}
+    return [sample in exact for sample in samples]
+
+
 def count_matches(samples: Iterable[str], names: Collection[str]) -> int:
-    """How many of the samples are among `names`, in any spelling that `match` accepts."""
-    if not names:
-        return 0
-    exact = set(names)
-    samples = [sample for sample in samples if sample]
-    others = [sample for sample in samples if sample not in exact]
-    known = {spell(name) for name in exact for spell in (_loosely, _without_path)} if others else ()
-    near = sum(_loosely(sample) in known or _without_path(sample) in known for sample in others)
-    return len(samples) - len(others) + near
+    """How many of the samples are `among` these names."""
+    return sum(among(samples, names))
 
 
 def match(

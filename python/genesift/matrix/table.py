@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from genesift._options import Axis
-from genesift._runtime.memory import require_table
+from genesift._runtime.memory import MAX_SPARSE_CELLS, require_table
 from genesift.errors import DataError, listed
 from genesift.matrix.arrays import Floats as Floats
 from genesift.matrix.arrays import Indices as Indices
@@ -148,7 +148,10 @@ class Matrix:
 
     def to_frame(self) -> pd.DataFrame:
         """A DataFrame that shares the values and passes `as_matrix` unchanged."""
-        frame = pd.DataFrame(self.values, index=self.samples, columns=self.genes, copy=False)
+        if self.sparse is not None and self.shape[0] * self.shape[1] > MAX_SPARSE_CELLS:
+            frame = _sparse_frame(self.sparse, self.samples, self.genes)
+        else:
+            frame = pd.DataFrame(self.values, index=self.samples, columns=self.genes, copy=False)
         for name, texts in (("descriptions", self.descriptions), ("symbols", self.symbols)):
             frame.attrs[name] = texts if isinstance(texts, Descriptions) else Descriptions(texts)
         frame.attrs["source"] = self.source
@@ -159,6 +162,17 @@ class Matrix:
 
 Table: TypeAlias = pd.DataFrame | ArrayLike | AnnDataLike | SparseLike | Matrix
 """Samples × genes, as a DataFrame, an array of any layout or number type, or an AnnData."""
+
+
+def _sparse_frame(rows: csr_array[Any], samples: pd.Index, genes: pd.Index) -> pd.DataFrame:
+    """pandas's own conversion of a whole matrix takes the absent entries for missing in 3.0."""
+    columns = rows.tocsc()
+    arrays = (pd.arrays.SparseArray.from_spmatrix(columns[:, [at]]) for at in range(len(genes)))
+    parts = {
+        at: pd.arrays.SparseArray(array.sp_values, array.sp_index, fill_value=0)
+        for at, array in enumerate(arrays)
+    }
+    return pd.DataFrame(parts, index=samples, copy=False).set_axis(genes, axis=1)
 
 
 def name_order(names: pd.Index) -> Indices:

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod convert;
+mod delimited;
 mod enrichment;
 mod gpas;
 mod kmeans;
@@ -25,6 +26,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 const SUBMODULES: &[(&str, Register)] = &[
     ("univariate", univariate::register),
     ("enrichment", enrichment::register),
+    ("delimited", delimited::register),
     ("gpas", gpas::register),
     ("kmeans", kmeans::register),
     ("linear", linear::register),

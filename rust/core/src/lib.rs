@@ -5,6 +5,7 @@
 //! matrix. Parallel loops run on the caller's rayon pool, and no result depends on its size.
 
 pub mod correlation;
+pub mod delimited;
 pub mod enrichment;
 pub mod gpas;
 pub mod kmeans;

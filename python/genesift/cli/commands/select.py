@@ -103,7 +103,7 @@ def command(
         X, y = source.read_with_labels()
         options = {name: value for name, value in options.items() if _is_given(name)}
         options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
-        options |= design.keywords(X.index)
+        options |= design.keywords(X.samples)
         if run.resumes and run.output:
             path = run.output / CHECKPOINT
             options["checkpoint"] = Checkpoint(path, checkpoint_every, run.overwrite)

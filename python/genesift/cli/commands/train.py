@@ -49,6 +49,6 @@ def command(
 
     with run:
         X, y = source.read_with_labels()
-        options |= {"group": groups.read(source, X.index), "executor": run.executor(scheduler)}
+        options |= {"group": groups.read(source, X.samples), "executor": run.executor(scheduler)}
         model = train_classifier(X, y, **options, **preprocessing, **run.keywords)
         run.finish(model, {MODEL: model.to_text()})

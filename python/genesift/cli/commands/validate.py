@@ -94,5 +94,5 @@ def command(
 
     with run:
         X, y = source.read_with_labels()
-        options |= {"group": groups.read(source, X.index), "executor": run.executor(scheduler)}
+        options |= {"group": groups.read(source, X.samples), "executor": run.executor(scheduler)}
         run.finish(validate(X, y, **options, **preprocessing, **run.keywords))

@@ -1,5 +1,5 @@
-"""The parts of the table reader.
+"""The readers of each kind of table. Each gives `Parts`, which `read` makes into a `Matrix`.
 
-A format (`marked`, or `plain` for files with no marker) gives a `Layout`: where the header, ids
-and numbers lie. `body` reads any layout, and `ids` makes the names fit to use.
+For text, a format (`marked`, or `plain` for files with no marker) gives a `Layout`: where the
+header, ids and numbers lie. `body` reads any layout, and `delimited` joins these steps.
 """

@@ -1,235 +1,221 @@
-"""Reading the rows of any layout into one block of numbers."""
+"""Reading the rows of any layout into one block of numbers.
 
-from collections.abc import Callable, Iterator
+The kernel parses the regular rows. The few others come back as text: comments, rows about the
+samples, rows with unusual numbers, and faults.
+"""
+
 from dataclasses import dataclass, field
-from operator import itemgetter
+from itertools import compress
 
 import numpy as np
 
-from genesift._runtime.memory import require_memory, require_table
-from genesift.errors import DataError, counted, listed
+from genesift._core.delimited import Rows, parse_rows
+from genesift._runtime.memory import TABLE_COPIES, memory_limit, require_memory, require_table
+from genesift._runtime.threads import make_runner
+from genesift.errors import DataError, counted
 from genesift.io import vocabulary
-from genesift.io.lines import Line, Lines, clean
-from genesift.io.numbers import BadCellError, NumberParser, is_number
-from genesift.io.table.header import kind_of
-from genesift.io.table.model import Layout
+from genesift.io.lines import Line, Lines, cleaned, trimmed
+from genesift.io.numbers import MISSING_WORDS, BadCellError, NumberParser
+from genesift.io.table.header import tally
+from genesift.io.table.model import Layout, TableOptions
 from genesift.matrix import Floats
 
-_BLOCK_CHARACTERS = 1 << 22
-_BLOCKS_BEFORE_FORECAST = 4
+_FIRST_CELLS, _MIN_FIRST_ROWS = 2000, 8
+_BYTES_BEFORE_FORECAST = 16_000_000
 _BYTES_PER_TEXT = 80
-_OTHER_ROWS = (
-    vocabulary.CLASS_ROWS
-    | vocabulary.SUMMARY_ROWS
-    | {r.lower() for r in vocabulary.ARRAY_WEIGHT_ROWS}
-)
+_MAX_BLOCKS = 16
+_TITLES = (vocabulary.describes_genes, vocabulary.names_samples, vocabulary.names_a_class)
 
 
 @dataclass
 class Body:
     """The rows of a table."""
 
-    values: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    values: Floats
     """Rows × columns of numbers, in C order."""
+    texts: dict[int, list[str]]
+    """The cells of the columns of text."""
     line_numbers: list[int] = field(default_factory=list)
-    texts: dict[int, list[str]] = field(default_factory=dict)
-    """The cells of the columns that hold no numbers, as in the file."""
-    other_rows: list[str] = field(default_factory=list)
-    """The names of the rows that were not data."""
+    has_missing_words: bool = False
+    """Whether any value is missing by a word, and not by an empty cell."""
 
 
-def read_body(lines: Lines, layout: Layout, label_row: str | None) -> Body:
-    """Read the rows. Those that annotate the samples go to `layout.column_facts`."""
+def read_body(lines: Lines, layout: Layout, options: TableOptions) -> Body:
+    """Read from the cursor on. Rows of text about the samples go to `layout.column_facts`."""
     if not layout.numbers:
         raise lines.fault(
             layout.header_line or 1, "no column holds a sample's values. Check the header."
         )
-    return _Reader(lines, layout, label_row).read()
+    reader = _Reader(lines, layout, options)
+    body = reader.read()
+    rows = len(body.values)
+    if layout.declared_rows and layout.declared_rows[1] != rows:
+        number, declared = layout.declared_rows
+        raise lines.fault(
+            number,
+            f"the file declares {counted(declared, 'row')}, but holds {rows:,}. If it is cut "
+            "short, download it again; if you edited it, correct this line.",
+        )
+    if not rows:
+        raise DataError(
+            f"{lines.name} has a header but no rows of genes: the table is empty. {layout.if_empty}"
+        )
+    return body
+
+
+def lacks_marker(lines: Lines, marker: str) -> DataError:
+    """The error for a file that ends before a line that its format demands."""
+    return DataError(
+        f"{lines.name} is cut short: the table has no {marker.rpartition('_')[2]} marker "
+        f"({marker}). Download it again."
+    )
 
 
 class _Reader:
-    def __init__(self, lines: Lines, layout: Layout, label_row: str | None) -> None:
-        self.lines, self.layout = lines, layout
-        self.label_row = (label_row or "").casefold()
-        self.other_rows = _OTHER_ROWS | ({self.label_row} if label_row else set())
-        skipped = {*layout.numbers, *layout.unread}
-        self.text_columns = [c for c in range(len(layout.header)) if c not in skipped]
-        self.body = Body()
-        self.texts: list[str] = []
-        """The text cells of every row, one row after another."""
+    def __init__(self, lines: Lines, layout: Layout, options: TableOptions) -> None:
+        self.lines, self.layout, self.runner = lines, layout, make_runner(options.threads)
+        self.parser = NumberParser(lines.separator, options.missing_words)
+        self.described = vocabulary.CLASS_ROWS | options.described_by()
+        kinds = dict.fromkeys(layout.unread, "-") | dict.fromkeys(layout.numbers, "n")
+        self.kinds = "".join(kinds.get(at, "t") for at in range(len(layout.header)))
+        width = len(layout.numbers)
+        room = np.empty((max(_FIRST_CELLS // width, _MIN_FIRST_ROWS), width))
+        self.body = Body(room, {at: [] for at, kind in enumerate(self.kinds) if kind == "t"})
+        self.has_ended = False
 
     def read(self) -> Body:
-        layout, body = self.layout, self.body
-        parser = NumberParser(self.lines.separator)
-        store = bytearray()  # grows in place, where joining blocks would hold the table twice
-        text_size, step = 0, len(self.text_columns)
-        for count, (block, is_last) in enumerate(self._blocks(), 1):
-            first = len(body.line_numbers) - len(block)
-            try:
-                values = parser.parse("\t".join(block))
-            except BadCellError as bad:
-                raise self._bad_cell(bad, first) from None
-            store += np.ascontiguousarray(values).data
-            texts = self.texts[first * step :]
-            text_size += sum(map(len, texts)) + _BYTES_PER_TEXT * len(texts)
-            self._check_size(text_size, forecast=count >= _BLOCKS_BEFORE_FORECAST and not is_last)
-        self._check_count()
-        body.values = np.frombuffer(store).reshape(-1, len(layout.numbers))
-        body.texts = {column: self.texts[at::step] for at, column in enumerate(self.text_columns)}
+        lines, body, text_size = self.lines, self.body, 0
+        while not self.has_ended:
+            count = len(body.line_numbers)
+            rows = self._parsed(body.values[count:])
+            is_full, lines.at = count + len(rows.lines) == len(body.values), rows.end
+            text_size += self._keep(rows, body.values[count:])
+            if lines.is_last and not is_full:
+                break
+            self._make_room(text_size, is_full=is_full)
+            if not is_full:
+                lines.read_more(min(self.runner.threads, _MAX_BLOCKS))
+        if self.layout.end_marker and not self.has_ended:
+            raise lacks_marker(lines, self.layout.end_marker)
+        body.values = body.values[: len(body.line_numbers)]
+        self._require_table(len(body.values))
         return body
 
-    def _blocks(self) -> Iterator[tuple[list[str], bool]]:
-        """The rows' numbers as text, a few megabytes at a time, and whether they are the last."""
-        layout, cut = self.layout, self._cutter()
-        line_numbers = self.body.line_numbers
-        sorts_rows = layout.has_other_rows and not layout.samples_in_rows
-        at = None if layout.id is None else self.text_columns.index(layout.id)
-        weights = self._weights_line() if at is not None else 0
-        block: list[str] = []
-        size = 0
-        for line in layout.body:
-            texts, numbers = cut(line)
-            if sorts_rows:
-                name = "" if at is None else texts[at].strip() or "".join(texts).strip()
-                # TreeView takes the rows above EWEIGHT for annotation. A gene would have a weight.
-                if line.number < weights and name != "AID" and not is_number(texts[-1]):
-                    layout.column_facts[clean(name)] = list(map(clean, numbers.split("\t")))
-                    continue
-                suspect = not line_numbers or name.lower() in self.other_rows or name[:2] == "__"
-                if suspect and self._took_other_row(line, clean(name), numbers):
-                    continue
-            if size > _BLOCK_CHARACTERS:
-                yield block, False
-                block, size = [], 0
-            line_numbers.append(line.number)
-            self.texts += texts
-            block.append(numbers)
-            size += len(line.text)
-        if block:
-            yield block, True
+    def _parsed(self, values: Floats) -> Rows:
+        """The next rows. They are parsed again if they are the first to show the decimal mark."""
+        lines, parser = self.lines, self.parser
+        mark, missing = parser.decimal, [*parser.missing, *MISSING_WORDS]
+        rows = parse_rows(
+            *(lines.block, lines.at, ord(lines.separator), lines.is_last),
+            *(self.kinds, ord(mark) if mark else None, missing, values, self.runner),
+        )
+        if mark is None:
+            studied = rows.irregular[: max(_FIRST_CELLS // len(self.kinds), _MIN_FIRST_ROWS)]
+            cells = (
+                zip(self.kinds, text.split("\t", len(self.kinds)), strict=False)
+                for _, text in studied
+            )
+            parser.learn([cell for row in cells for kind, cell in row if kind == "n"])
+        return rows if mark == parser.decimal else self._parsed(values)
 
-    def _weights_line(self) -> int:
-        """The number of a PCL or CDT file's EWEIGHT line, or 0."""
-        top = self.lines.head if "GWEIGHT" in self.layout.header else []
-        return next((line.number for line in top if line.text.startswith("EWEIGHT\t")), 0)
+    def _keep(self, rows: Rows, values: Floats) -> int:
+        """Add the rows to the body, and return the memory that their text takes."""
+        body, texts, step = self.body, cleaned(rows.texts), len(self.body.texts)
+        body.has_missing_words |= rows.missing_words > 0
+        is_kept, has_data = np.ones(len(rows.lines), dtype=bool), bool(body.line_numbers)
+        for count, (row, text) in enumerate(rows.irregular):
+            line = self.lines.line(rows.lines[row], text)
+            has_data = has_data or row > count
+            cells = self._data_in(line, is_first=not has_data, is_last=row == len(rows.lines) - 1)
+            if self.has_ended:
+                is_kept[row:] = False
+                break
+            if is_data := cells is not None:
+                values[row] = self._numbers(line, cells)
+                texts[row * step : (row + 1) * step] = [cells[at] for at in body.texts]
+            is_kept[row], has_data = is_data, has_data or is_data
+        for at, column in enumerate([*body.texts.values(), body.line_numbers]):
+            found = texts[at::step] if at < step else rows.lines
+            column += found if is_kept.all() else compress(found, is_kept.tolist())
+        if not is_kept.all():
+            values[: is_kept.sum()] = values[: len(is_kept)][is_kept]
+        return sum(map(len, texts)) + _BYTES_PER_TEXT * len(texts)
 
-    def _cutter(self) -> Callable[[Line], tuple[list[str], str]]:
-        """A function that parts a line into its text cells and the text of its numbers."""
-        layout = self.layout
-        width, lead = len(layout.header), layout.numbers[0]
-        tail = width - 1 - layout.numbers[-1]
-        in_one_run = lead + len(layout.numbers) + tail == width and not layout.unread
-        pick = itemgetter(*layout.numbers, layout.numbers[0])
+    def _data_in(self, line: Line, *, is_first: bool, is_last: bool) -> list[str] | None:
+        """An irregular row's cells, as many as the header's, or None if it holds no data."""
+        layout, cells = self.layout, line.cells()
+        if layout.end_marker:
+            self.has_ended = cells[0].lower() == layout.end_marker
+            if self.has_ended or (
+                is_last and self.lines.is_last and self.lines.at[0] == len(self.lines.block)
+            ):
+                return None
+        # A gene can be called "#N/A", but then its line is as long as the others.
+        if line.is_comment() and len(trimmed(cells)) < max(len(layout.header) // 2, 2):
+            return None
+        cells = self._fitted(line, cells)
+        if not layout.is_plain or layout.samples_in_rows:
+            return cells
+        name = next(filter(None, (cells[at] for at in (*layout.ids, *self.body.texts))), "")
+        facts = [cells[at] for at in layout.numbers]
+        numbers, words = tally([cell for cell in facts if cell.lower() not in self.parser.missing])
+        is_title = not name or name == "AID" or any(test(name) for test in _TITLES)
+        is_leading = (
+            is_first and words and not numbers and (is_title or len(set(words)) < len(words))
+        )
+        if is_leading or name.lower() in self.described:
+            layout.column_facts[name or f"row {line.number}"] = facts
+            return None
+        return cells
 
-        def cut(line: Line) -> tuple[list[str], str]:
-            text = line.text if line.text.count("\t") == width - 1 else self._fitted(line)
-            if not in_one_run:
-                cells = text.split("\t")
-                return [cells[c] for c in self.text_columns], "\t".join(pick(cells)[:-1])
-            texts = text.split("\t", lead)
-            numbers = texts.pop()
-            if tail:
-                numbers, *after = numbers.rsplit("\t", tail)
-                texts += after
-            return texts, numbers
-
-        return cut
-
-    def _fitted(self, line: Line) -> str:
-        """A line whose only fault is in its empty cells at the end, with the header's width."""
-        layout = self.layout
-        width, cells = len(layout.header), line.text.split("\t")
-        named = max((column for column, name in enumerate(layout.header) if name), default=0)
-        shortest = layout.shortest_row or max(named, layout.numbers[-1]) + 1
-        if not layout.shortest_row and len(cells) == shortest and not cells[-1].strip():
+    def _fitted(self, line: Line, cells: list[str]) -> list[str]:
+        """A row whose only fault is in its empty cells at the end, with the header's width."""
+        layout, width = self.layout, len(self.layout.header)
+        shortest = layout.shortest_row or max(len(trimmed(layout.header)), layout.numbers[-1] + 1)
+        if not layout.shortest_row and len(cells) == shortest and not cells[-1]:
             shortest = width  # it ends in a separator as the others do, and so has lost a cell
-        if len(cells) >= shortest and not "".join(cells[width:]).strip():
-            return "\t".join((cells + [""] * width)[:width])
+        if len(cells) >= shortest and not any(cells[width:]):
+            return (cells + [""] * width)[:width]
         if len(cells) < shortest:
             remedy = "If the file is cut short, get it again; if not, give NA for missing values."
         else:
             remedy = "Put quotes around any text that holds the separator."
         raise self.lines.fault(
             line.number,
-            f'the row "{clean(cells[0])[:40]}" has {counted(len(cells), "cell")}, where the '
+            f'the row "{cells[0][:40]}" has {counted(len(cells), "cell")}, where the '
             f"table has {counted(shortest, 'column')}. {remedy}",
         )
 
-    def _took_other_row(self, line: Line, name: str, numbers: str) -> bool:
-        """Set a row aside if it is a summary, or holds the samples' classes or other facts."""
-        cells = [clean(cell) for cell in numbers.split("\t")]
-        key = name.casefold()
-        # Under a header of several rows, pandas gives the ids' heading a row of its own.
-        is_heading = not any(cells) and vocabulary.names_genes(name)
-        if is_heading or key.startswith("__") or key in vocabulary.SUMMARY_ROWS:
-            self.body.other_rows.append(name[:40])
-            return True
-        kinds = set(map(kind_of, cells))
-        is_text = "text" in kinds and "number" not in kinds
-        is_weights = name.upper() in vocabulary.ARRAY_WEIGHT_ROWS
-        if is_weights or (name == "AID" and is_text):
-            self.body.other_rows.append(name)
-            return True
-        nameless = not name and self.layout.id is not None
-        if is_text:
-            is_title = vocabulary.describes_genes(name) or vocabulary.names_samples(name)
-            words = [cell for cell in cells if kind_of(cell) == "text"]
-            is_facts = nameless or is_title or len(set(words)) < len(words)
-        else:
-            codes = set(cells) - {""}
-            is_facts = (
-                nameless and 1 < len(codes) <= len(cells) / 2 and all(map(str.isdigit, codes))
-            )
-        if is_facts or key in self.other_rows or (is_text and vocabulary.names_a_class(name)):
-            self.layout.column_facts[name or f"row {line.number}"] = cells
-            return True
-        return False
-
-    def _bad_cell(self, bad: BadCellError, first_row: int) -> DataError:
-        row, place = divmod(bad.position, len(self.layout.numbers))
-        column = self.layout.numbers[place]
-        where = self.lines.place(self.body.line_numbers[first_row + row])
-        name = self.layout.header[column]
-        return DataError(f'{where}, column {column + 1} ("{name}"): {bad.problem}')
-
-    def _check_size(self, text_size: int, *, forecast: bool) -> None:
-        rows = len(self.body.line_numbers)
-        growth = 1 / max(self.lines.share_read(), 1e-6) if forecast else 1
-        shape = (int(rows * growth), len(self.layout.numbers))
-        genes, samples = shape[::-1] if self.layout.samples_in_rows else shape
-        require_table(genes, samples, self.lines.name)
-        remedy = "Remove the columns of text that you do not need."
-        require_memory(2 * text_size * growth, f"The text in {self.lines.name}", remedy)
-
-    def _check_count(self) -> None:
-        rows = len(self.body.line_numbers)
-        if self.layout.declared_rows and self.layout.declared_rows[1] != rows:
-            number, declared = self.layout.declared_rows
-            raise self.lines.fault(
-                number,
-                f"the file declares {counted(declared, 'row')}, but holds {rows:,}. If it is cut "
-                "short, download it again; if you edited it, correct this line.",
-            )
-        if not rows:
+    def _numbers(self, line: Line, cells: list[str]) -> list[float]:
+        cells = [cells[at] for at in self.layout.numbers]
+        try:
+            numbers = self.parser.parse(cells)
+        except BadCellError as bad:
+            column = self.layout.numbers[bad.position]
             raise DataError(
-                f"{self.lines.name} has a header but no rows of genes: the table is empty. "
-                f"{self.layout.if_empty}"
-            )
+                f"{self.lines.place(line.number)}, column {column + 1} "
+                f'("{self.layout.header[column]}"): {bad.problem}'
+            ) from None
+        self.body.has_missing_words |= int(np.isnan(numbers).sum()) > cells.count("")
+        return numbers
 
+    def _make_room(self, text_size: int, *, is_full: bool) -> None:
+        """Refuse a table that will not fit, and make room for all the rows that are expected."""
+        lines, body = self.lines, self.body
+        count, growth = len(body.line_numbers), 1 / lines.share_done()
+        is_sure = lines.is_last or lines.bytes_read >= _BYTES_BEFORE_FORECAST
+        sure_growth = growth if is_sure else 1
+        self._require_table(int(count * sure_growth))
+        remedy = "Remove the columns of text that you do not need."
+        require_memory(2 * text_size * sure_growth, f"The text in {lines.name}", remedy)
+        if is_full:
+            # Pages that are never written take no memory, so a generous forecast costs nothing.
+            most = memory_limit() // (8 * TABLE_COPIES * body.values.shape[1])
+            rows = max(min(int(1.3 * count * growth), most), 5 * len(body.values) // 4)
+            values = np.empty((rows, body.values.shape[1]))
+            values[:count] = body.values[:count]
+            body.values = values
 
-def columns_set_aside(lines: Lines, layout: Layout, body: Body) -> list[str]:
-    """Words for the columns of annotation. A nameless column of numbers is an error."""
-    names = []
-    for column, cells in body.texts.items():
-        if column in (layout.id, layout.description):
-            continue
-        if layout.header[column]:
-            names.append(layout.header[column])
-        elif filled := [at for at, cell in enumerate(cells) if cell.strip()]:
-            if column > layout.numbers[0] and kind_of(cells[filled[0]].strip()) != "text":
-                raise lines.fault(
-                    body.line_numbers[filled[0]],
-                    f"column {column + 1} holds a number but has no name. Name it or delete it.",
-                )
-            names.append(f"column {column + 1}")
-    return [f"the column{'s' * (len(names) > 1)} {listed(names, 12)}"] if names else []
+    def _require_table(self, rows: int) -> None:
+        shape = (rows, len(self.layout.numbers))
+        require_table(*(shape[::-1] if self.layout.samples_in_rows else shape), self.lines.name)

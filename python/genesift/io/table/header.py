@@ -2,236 +2,219 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal, NamedTuple, TypeAlias
 
 from genesift.errors import DataError, counted, option_name
 from genesift.io import vocabulary
-from genesift.io.lines import Line, Lines, trimmed
+from genesift.io.lines import Lines, trimmed
 from genesift.io.numbers import is_missing, is_number
-
-Kind: TypeAlias = Literal["missing", "number", "text"]
 
 # "12%", "<0.1", "(3)" or "-Inf": a column of these is a sample to complain of, not annotation.
 _SPOILT_NUMBER = re.compile(r"[<>≤≥~≈(]? ?[+\-−–]?(\d[\d.,]*|[Ii]nf(inity)?) ?[%)*\-]?")
-_WHOLE = re.compile(r"[+-]?\d+")
+_PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]+(?:[.,][0-9]+)?\t)*")
 _MAX_CELLS_STUDIED, _MIN_ROWS_STUDIED = 8_000, 8
 
 
-@lru_cache(maxsize=4096)
-def kind_of(cell: str) -> Kind:
-    if is_missing(cell):
-        return "missing"
-    return "number" if is_number(cell) or _SPOILT_NUMBER.fullmatch(cell) else "text"
+def tally(cells: Sequence[str]) -> tuple[int, list[str]]:
+    """How many of the cells are numbers, and those that are text. The rest are missing."""
+    if _PLAIN_NUMBERS.fullmatch("\t".join(cells) + "\t"):
+        return len(cells), []
+    present = [cell for cell in cells if not is_missing(cell)]
+    words = [cell for cell in present if not (is_number(cell) or _SPOILT_NUMBER.fullmatch(cell))]
+    return len(present) - len(words), words
 
 
-def is_whole(cell: str) -> bool:
-    return _WHOLE.fullmatch(cell) is not None
+def holds_numbers(cells: Sequence[str]) -> bool:
+    """Whether a column is one of numbers, though it may have a word for the missing ones."""
+    numbers, words = tally(cells)
+    return 3 * numbers >= len(words) or (numbers > 0 and len(set(words)) == 1)
+
+
+def are_whole(cells: Sequence[str]) -> bool:
+    return all(cell.removeprefix("-").isdecimal() for cell in cells)
 
 
 def counts_up(cells: Sequence[str]) -> bool:
     """Whether the cells count from 0 or 1, as R's and pandas's row and column numbers do."""
-    counts = ([str(n) for n in range(start, start + len(cells))] for start in (0, 1))
-    return len(cells) > 1 and list(cells) in counts
-
-
-def holds_numbers(cells: Sequence[str]) -> bool:
-    """Whether a column is one of numbers. A few numbers among text are ids or damaged names."""
-    kinds = Counter(map(kind_of, cells))
-    return kinds["number"] * 3 >= kinds["text"]
+    start = int(cells[0] == "1") if cells else 0
+    return len(cells) > 1 and all(cell == str(n) for n, cell in enumerate(cells, start))
 
 
 @dataclass
 class Top:
     """The top of a table, taken apart."""
 
-    names: list[str] | None
-    """A name for each column; None if the file has no header."""
+    names: list[str]
+    """A name for each column, all empty if the file has no header."""
     line: int
+    """The header's line, or 0."""
     above: list[list[str]]
     """Full rows above the header, such as the samples' groups."""
-    titles: int
     body: int
-    """Where the body starts in the file's `head`."""
+    """How many of the file's lines come before the body."""
     columns: list[tuple[str, ...]]
     """The cells of some rows of data, by column."""
-    lacks_corner: bool = False
-    """Whether the header is a cell short, and was moved to the right."""
 
 
-def find_top(lines: Lines) -> Top:
+def find_top(lines: Lines, missing_words: Collection[str] = ()) -> Top:
     """Tell titles, the header and the first rows apart."""
-    study = _Study(lines)
-    rows = study.rows
-    first_data = next((at for at, row in enumerate(rows) if study.is_data(row)), len(rows))
-    headers = [row for row in rows[:first_data] if study.could_head(row)]
-    if first_data < len(rows) and study.is_header_of_numbers(rows[first_data], headers):
-        headers.append(rows[first_data])
-        first_data += 1
+    study = _Study(lines, missing_words)
+    rows, width = study.rows, study.width
+    start = next((at for at in range(len(rows)) if study.is_data(at)), len(rows))
+    headers = [at for at in range(start) if study.could_head(at)]
+    if start < len(rows) and study.is_header_of_numbers(start, headers):
+        headers.append(start)
     if not headers:
-        start = study.start_without_header(first_data)
-        return Top(None, 0, [], start, start, study.columns(start))
+        start = study.start_without_header(start)
+        return Top([""] * width, 0, [], start, study.columns(start))
     header = max(headers, key=study.merit_as_header)
-    groups = [
-        row.cells
-        for row in headers
-        if row.at < header.at and not row.is_comment and not study.may_be_a_title(row)
-    ]
-    sparse = (row.at for row in rows[header.at + 1 : first_data] if study.is_sparse_data(row))
-    return Top(
-        names=study.names_in(header),
-        line=lines.head[header.at].number,
-        above=groups,
-        titles=header.at - len(groups),
-        body=header.at + 1,
-        columns=study.columns(next(sparse, first_data)),
-        lacks_corner=study.is_one_short(header),
-    )
-
-
-class _Row(NamedTuple):
-    at: int
-    """The position in the file's `head`."""
-    cells: list[str]
-    """Padded to the table's width."""
-    length: int
-    is_comment: bool
+    names, line = study.names_in(header), lines.head[header].number
+    columns = study.columns(header + 1)
+    # R's header lacks the ids' name. One that has it has lost a sample's.
+    is_shifted = study.is_one_short(header) and 1 in study.numbers and not counts_up(columns[0])
+    if is_shifted and vocabulary.names_genes(names[1]) and "entrez" not in names[1].lower():
+        raise lines.fault(line, "the header lacks a name for one of the columns. Add it.")
+    above = [rows[at] for at in headers if at < header and all(study.merit_as_header(at)[:2])]
+    return Top(names, line, above, header + 1, columns)
 
 
 class _Study:
     """The first rows of a table. Its width and its columns of numbers come from the later ones."""
 
-    def __init__(self, lines: Lines) -> None:
+    def __init__(self, lines: Lines, missing_words: Collection[str]) -> None:
         self.lines = lines
-        self.width = width = _usual_width(lines.head)
-        wanted = max(_MIN_ROWS_STUDIED, _MAX_CELLS_STUDIED // width)
-        self.rows: list[_Row] = []
-        full: list[list[str]] = []
+        widths = [line.text.count("\t") + 1 for line in lines.head if not line.is_comment()] or [1]
+        later, overall = Counter(widths[len(widths) // 2 :]), Counter(widths)
+        self.width = width = max(later, key=lambda each: (later[each], overall[each], each))
+        self.rows: list[list[str]] = []
+        """Padded to the table's width."""
+        self.lengths: list[int] = []
+        self.comments: set[int] = set()
+        self.full: list[int] = []
+        codes = {word.lower() for word in missing_words if word}
         for at, line in enumerate(lines.head):
             cells = line.cells()
-            is_comment = line.is_comment() and not is_missing(cells[0])
-            self.rows.append(_Row(at, cells + [""] * (width - len(cells)), len(cells), is_comment))
-            if len(cells) >= width and not is_comment:
-                full.append(cells[:width])
-            if len(full) == wanted:
+            cells = ["NA" if cell.lower() in codes else cell for cell in cells] if codes else cells
+            self.rows.append(cells + [""] * (width - len(cells)))
+            self.lengths.append(len(cells))
+            if line.is_comment() and not is_missing(cells[0]):
+                self.comments.add(at)
+            elif len(cells) >= width:
+                self.full.append(at)
+            if len(self.full) >= max(_MIN_ROWS_STUDIED, _MAX_CELLS_STUDIED // width):
                 break
-        self.numbers = _number_columns(full[len(full) // 2 :]) or _number_columns(full)
+        self.numbers = self._numeric(self.full[len(self.full) // 2 :]) or self._numeric(self.full)
         if not self.numbers:
-            raise _no_numbers(lines, len(full))
+            raise _no_numbers(lines, len(self.full))
+
+    def _by_column(self, rows: list[int]) -> list[tuple[str, ...]]:
+        return list(zip(*(self.rows[at][: self.width] for at in rows), strict=True))
+
+    def _numeric(self, rows: list[int]) -> list[int]:
+        columns = enumerate(self._by_column(rows))
+        return [at for at, cells in columns if holds_numbers(cells) and tally(cells)[0]]
+
+    def _tally(self, at: int) -> tuple[int, int]:
+        numbers, words = tally([self.rows[at][column] for column in self.numbers])
+        return numbers, len(words)
+
+    def _is_class_row(self, at: int) -> bool:
+        return self.rows[at][0].lower() in vocabulary.CLASS_ROWS
 
     def columns(self, start: int) -> list[tuple[str, ...]]:
-        """The cells of the whole rows from `start` on, by column."""
-        rows = [row for row in self.rows[start:] if row.length >= self.width and not row.is_comment]
-        return (
-            list(zip(*(row.cells[: self.width] for row in rows), strict=True)) or [()] * self.width
-        )
+        """The cells of the whole rows from `start` on, but for leading rows of text."""
+        rows = [at for at in self.full if at >= start and not self._is_class_row(at)]
+        while rows and (counts := self._tally(rows[0]))[1] and not counts[0]:
+            del rows[0]
+        return self._by_column(rows) or [()] * self.width
 
-    def _kinds(self, row: _Row) -> Counter[Kind]:
-        return Counter(kind_of(row.cells[column]) for column in self.numbers)
-
-    def is_data(self, row: _Row) -> bool:
+    def is_data(self, at: int) -> bool:
         """Whether a row is mostly numbers. A title such as "Samples, 12" is not."""
-        if row.is_comment or row.cells[0].casefold() in vocabulary.CLASS_ROWS:
+        if at in self.comments or self._is_class_row(at) or self.lengths[at] < self.width - 1:
             return False
-        kinds = self._kinds(row)
-        has_enough = kinds["number"] > max(kinds["text"], min(len(self.numbers) / 2, 3))
-        return has_enough and row.length >= self.width - 1
+        numbers, words = self._tally(at)
+        return numbers > max(words, min(len(self.numbers) / 2, 3))
 
-    def is_sparse_data(self, row: _Row) -> bool:
-        """Whether a row below the header is data that is mostly missing."""
-        has_number = "number" in map(kind_of, row.cells[self.numbers[0] :])
-        is_class_row = row.cells[0].casefold() in vocabulary.CLASS_ROWS
-        return has_number and not (self._kinds(row)["text"] or is_class_row)
-
-    def could_head(self, row: _Row) -> bool:
-        """Whether a row has text above most of the numbers, and is as wide as they are."""
-        length = len(trimmed(row.cells))
-        if self.is_one_short(row):
-            has_text = kind_of(row.cells[length - 1]) == "text"
-            return length >= self.numbers[-1] and (has_text or self._is_numbers_above_ids(row))
-        if length > self.width + (row.cells[0] == "#") or row.length <= self.numbers[-1]:
-            return False
-        named = sum(bool(row.cells[column]) for column in self.numbers)
-        is_class_row = row.cells[0].casefold() in vocabulary.CLASS_ROWS
-        return named >= len(self.numbers) / 2 and (self._kinds(row)["text"] > 0 or is_class_row)
-
-    def _is_numbers_above_ids(self, row: _Row) -> bool:
-        return self.numbers[0] > 0 and kind_of(row.cells[0]) == "number"
-
-    def is_one_short(self, row: _Row) -> bool:
+    def is_one_short(self, at: int) -> bool:
         """Whether a row lacks the cell above the ids, as the header of R's `write.table` does."""
-        if row.length != self.width - 1 or row.is_comment:
+        if self.lengths[at] != self.width - 1 or at in self.comments:
             return False
         # Rows that merely end in a separator are one longer too, but with nothing in that cell.
-        last_cells = (other.cells[self.width - 1] for other in self.rows[row.at + 1 :])
-        return any(last_cells) or not row.cells[row.length - 1]
+        last = self.width - 1
+        return any(row[last] for row in self.rows[at + 1 :]) or not self.rows[at][last - 1]
 
-    def is_header_of_numbers(self, row: _Row, others: list[_Row]) -> bool:
-        """Whether a row of numbers names the samples, as time points and patient numbers do."""
-        if any(_names_ids(other.cells[0]) and not other.is_comment for other in others):
+    def names_in(self, at: int) -> list[str]:
+        """A name for each column, if this row is the header."""
+        row = ["", *self.rows[at]] if self.is_one_short(at) else self.rows[at]
+        row = row[1:] if row[0] == "#" and self.lengths[at] > self.width else row
+        return [row[0].removeprefix("#").strip(), *row[1 : self.width]]
+
+    def could_head(self, at: int) -> bool:
+        """Whether a row has names for most of the columns of numbers, and for no more columns."""
+        if len(trimmed(self.rows[at])) > self.width + (self.rows[at][0] == "#"):
             return False
-        corner, below = row.cells[0], self.rows[row.at + 1 :]
+        if self.lengths[at] + self.is_one_short(at) <= self.numbers[-1]:
+            return False
+        names = self.names_in(at)
+        named = [names[column] for column in self.numbers if names[column]]
+        is_text = (
+            bool(tally(named)[1]) or self._is_class_row(at) or self._lacks_corner_above_ids(at)
+        )
+        return len(named) >= len(self.numbers) / 2 and is_text
+
+    def _lacks_corner_above_ids(self, at: int) -> bool:
+        """Whether a short row starts with a number where the others have their ids."""
+        return self.is_one_short(at) and self.numbers[0] > 0 and is_number(self.rows[at][0])
+
+    def is_header_of_numbers(self, at: int, others: list[int]) -> bool:
+        """Whether a row of numbers names the samples, as time points and patient numbers do."""
+        corner, below = self.rows[at][0], self.rows[at + 1 :]
+        if any(_names_ids(self.rows[other][0]) for other in set(others) - self.comments):
+            return False
         if _names_ids(corner) or vocabulary.describes_genes(corner):
             return True
-        if others:
-            return False
-        if self.numbers[0] == 0 and kind_of(corner) == "text":
+        if others or self.is_one_short(at):
+            return not others and self._lacks_corner_above_ids(at)
+        has_ids = self.numbers[0] > 0
+        if not has_ids and tally([corner])[1]:
             return True
-        if self.is_one_short(row):
-            return self._is_numbers_above_ids(row)
-        cells = [row.cells[column] for column in self.numbers if column]
+        cells = [self.rows[at][column] for column in self.numbers if column]
         if not below or len(set(cells)) < len(cells):
             return False
-        if not corner and all(other.cells[0] for other in below):
-            ids = [other.cells[0] for other in below]
-            return self.numbers[0] > 0 or all(map(is_whole, ids + cells))
+        if not corner and all(row[0] for row in below):
+            return has_ids or are_whole([row[0] for row in below] + cells)
         is_word = len(corner) > 3 and corner.isalpha() and not corner.isupper()
-        if self.numbers[0] > 0 and len(cells) > (2 if is_word else 5) and counts_up(cells):
+        if has_ids and len(cells) > (2 if is_word else 5) and counts_up(cells):
             return True
         # Distinct whole numbers above fractions; with no ids beside them, only pandas's 0, 1, 2...
-        values = [other.cells[column] for other in below for column in self.numbers]
-        if len(cells) < 4 or sum(map(is_whole, values)) > len(values) / 4:
-            return False
-        if self.numbers[0] == 0:
-            return [corner, *cells] == [str(number) for number in range(len(self.numbers))]
-        return all(map(is_whole, cells))
+        whole = [row[column].isdecimal() for row in below for column in self.numbers]
+        is_numbering = are_whole(cells) if has_ids else counts_up([corner, *cells])
+        return len(cells) > 3 and is_numbering and sum(whole) <= len(whole) / 4
 
-    def may_be_a_title(self, row: _Row) -> bool:
-        """Above a single sample, a title is as wide as R's header."""
-        return len(trimmed(row.cells)) == 1 and self.is_one_short(row)
-
-    def merit_as_header(self, row: _Row) -> tuple[bool, ...]:
+    def merit_as_header(self, at: int) -> tuple[bool, ...]:
         """What makes one of several rows of text the header. The first wins a tie."""
-        cells = self.names_in(row)
+        cells = self.names_in(at)
         names = [cells[column] for column in self.numbers]
         return (
-            not row.is_comment,
-            not self.may_be_a_title(row),
-            cells[0].casefold() not in vocabulary.CLASS_ROWS,
+            at not in self.comments,
+            len(trimmed(self.rows[at])) > 1 or not self.is_one_short(at),  # or it may be a title
+            not self._is_class_row(at),
             len(set(names)) == len(names),
             all(names[1:]),
             _names_ids(cells[0]),
         )
 
-    def names_in(self, row: _Row) -> list[str]:
-        """A name for each column, if this row is the header."""
-        if self.is_one_short(row):
-            return ["", *row.cells][: self.width]
-        cells = row.cells[1:] if row.cells[0] == "#" and row.length > self.width else row.cells
-        return [cells[0].removeprefix("#").strip(), *cells[1 : self.width]]
-
     def start_without_header(self, first_data: int) -> int:
         """Where the data starts. Only comments and titles of one cell may precede it."""
-        for row in self.rows[:first_data]:
-            length, kinds = len(trimmed(row.cells)), self._kinds(row)
-            if row.is_comment or (length == 1 and kind_of(row.cells[0]) == "text"):
+        for at, row in enumerate(self.rows[:first_data]):
+            length, (numbers, words) = len(trimmed(row)), self._tally(at)
+            if at in self.comments or (length == 1 and tally(row[:1])[1]):
                 continue
-            if not kinds["text"] and (kinds["number"] or row.length >= self.width):
-                return row.at
+            if not words and (numbers or self.lengths[at] >= self.width):
+                return at
             raise self.lines.fault(
-                self.lines.head[row.at].number,
+                self.lines.head[at].number,
                 f"the header has {counted(length, 'name')}, but the rows below have "
                 f"{counted(self.width, 'cell')}. Give every column one name, and put quotes "
                 "around any that holds the separator.",
@@ -239,34 +222,17 @@ class _Study:
         return first_data
 
 
-def _usual_width(head: list[Line]) -> int:
-    """The commonest number of cells in the later lines; in a tie, in all lines."""
-    widths = [line.text.count("\t") + 1 for line in head if not line.is_comment()] or [1]
-    later, overall = Counter(widths[len(widths) // 2 :]), Counter(widths)
-    return max(later, key=lambda width: (later[width], overall[width], width))
-
-
-def _number_columns(rows: list[list[str]]) -> list[int]:
-    return [
-        column
-        for column, cells in enumerate(zip(*rows, strict=True))
-        if holds_numbers(cells) and "number" in map(kind_of, cells)
-    ]
-
-
 def _names_ids(cell: str) -> bool:
     return vocabulary.names_genes(cell) or vocabulary.names_samples(cell)
 
 
 def _no_numbers(lines: Lines, rows: int) -> DataError:
-    if rows <= 1 and lines.separator:
-        return DataError(
-            f"{lines.name} has no rows of numbers: the table is empty. Export it again."
-        )
-    last = lines.head[-1]
     advice = ", separated by tabs, commas or semicolons"
-    if lines.separator is None:
+    if lines.format == "Excel":
         advice = f"; if it is on another sheet, choose that with {option_name('sheet')}"
+    elif rows <= 1:
+        return DataError(f"{lines.name} has no rows of numbers: it is empty. Export it again.")
+    last = lines.head[-1]
     return lines.fault(
         last.number,
         f'no column holds numbers (the line starts "{last.text[:40].expandtabs(1)}"). A table '

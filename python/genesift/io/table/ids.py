@@ -1,50 +1,57 @@
-"""Giving each of a file's rows an id of its own."""
+"""Making a file's names fit to use: one for each sample, and an id of its own for each gene."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift.errors import counted, listed, option_name
-from genesift.matrix import Floats, name_order
+from genesift.errors import DataError, counted, listed, option_name
+from genesift.io.table.model import Parts, TableOptions
+from genesift.matrix import Floats, Matrix, name_order
 from genesift.matrix.duplicate_ids import merged_rows
 
 
-class Genes(NamedTuple):
-    """Genes × samples, with an id and a description for each."""
+def refuse_repeats(names: list[str], where: str, unit: str, place: Callable[[int], int]) -> None:
+    """Refuse a repeated sample name. `place` gives a position's number, in `unit`."""
+    first: dict[str, int] = {}
+    for at, name in enumerate(names):
+        if first.setdefault(name, at) != at:
+            raise DataError(
+                f'{where}: the sample name "{name}" is repeated, in {unit} {place(first[name])} '
+                f"and {place(at)}. Give each sample its own name."
+            )
 
-    values: Floats
-    ids: list[str]
-    descriptions: list[str]
 
-
-def warn_of_dates(damaged: list[str], source: str) -> None:
-    notes.warn(
-        f"{source} has {counted(len(damaged), 'gene id')} that a spreadsheet seems to have turned "
-        f"into dates or numbers: {listed(damaged)}. They are kept as they are, since 1-Mar may "
-        "have been MARC1 or MARCH1; restore them from the original file."
-    )
+def with_picked(parts: Parts, options: TableOptions, source: str) -> Parts:
+    """Only the samples that `sample_columns` matches, for a format that says which are samples."""
+    picked = options.picked(parts.annotations.index.tolist(), source)
+    annotations = parts.annotations.iloc[list(picked)].set_axis(list(picked.values()))
+    return replace(parts, data=parts.data[list(picked)], annotations=annotations)
 
 
 def with_unique_ids(
-    genes: Genes, samples: pd.Index, merge: str | None, never_merged: set[str], source: str
-) -> tuple[Genes, list[str]]:
-    """The genes with repeats merged or told apart, and the ids that were repeated."""
-    taken = set(genes.ids)
-    if len(taken) == len(genes.ids):
-        return genes, []
-    rows_of = defaultdict(list)
-    for row, name in enumerate(genes.ids):
-        rows_of[name].append(row)
-    repeated = sorted(name for name, rows in rows_of.items() if len(rows) > 1)
-    by_name = name_order(samples)
-    ids, keep, renamed = list(genes.ids), np.ones(len(genes.ids), dtype=bool), []
-    for name in repeated:
-        rows = _highest_first(rows_of[name], genes, by_name)
+    matrix: Matrix, descriptions: Sequence[str], merge: str | None, never_merged: set[str]
+) -> tuple[Matrix, list[int]]:
+    """The table with repeats merged or told apart, and the positions of the genes that remain."""
+    ids = matrix.genes.tolist()
+    rows_of, taken = defaultdict(list), set(ids)
+    repeats = np.flatnonzero(matrix.genes.duplicated(keep=False))
+    for row in repeats.tolist():
+        rows_of[ids[row]].append(row)
+    some = matrix.take(name_order(matrix.samples), repeats).by_gene()
+    ranks = {
+        row: (*_height(values), descriptions[row] if descriptions else "")
+        for row, values in zip(repeats.tolist(), some, strict=True)
+    }
+    keep, renamed = np.ones(len(ids), dtype=bool), []
+    for name in sorted(rows_of):
+        rows = sorted(rows_of[name], key=ranks.__getitem__)
         if merge and name not in never_merged:
-            genes.values[rows[0]] = merged_rows(genes.values[rows], merge)
+            matrix = replace(matrix, data=matrix.values, merge_rule=merge)
+            matrix.values[:, rows[0]] = merged_rows(matrix.values.T[rows], merge)
             keep[rows[1:]] = False
             continue
         for number, row in enumerate(rows[1:], 2):
@@ -55,27 +62,19 @@ def with_unique_ids(
         renamed.append((name, ids[rows[1]]))
     if renamed:
         notes.note(
-            f"{source} has {counted(len(renamed), 'repeated gene id')}: "
+            f"{matrix.source} has {counted(len(renamed), 'repeated gene id')}: "
             f"{listed(name for name, _ in renamed)}. The rows are kept apart: the one with the "
             f'highest mean keeps the id, and the next becomes "{renamed[0][1]}".'
             + ("" if merge else f" {option_name('merge_repeats')} merges them.")
         )
-    if keep.all():
-        return genes._replace(ids=ids), repeated
-    count = counted(len(repeated) - len(renamed), "repeated gene id")
-    notes.note(f"Merged the rows of {count} in {source} ({merge}).")
-    kept = np.flatnonzero(keep).tolist()
-    descriptions = [genes.descriptions[row] for row in kept]
-    return Genes(genes.values[keep], [ids[row] for row in kept], descriptions), repeated
+    if not keep.all():
+        count = counted(len(rows_of) - len(renamed), "repeated gene id")
+        notes.note(f"Merged the rows of {count} in {matrix.source} ({merge}).")
+    kept = np.flatnonzero(keep)
+    return replace(matrix, genes=pd.Index(ids, name="gene")).take(genes=kept), kept.tolist()
 
 
-def _highest_first(rows: list[int], genes: Genes, by_name: np.ndarray) -> list[int]:
-    """An order of rows that depends on their contents alone."""
-
-    def key(row: int) -> tuple[float, bytes, str]:
-        values = genes.values[row, by_name]
-        present = values[~np.isnan(values)]
-        mean = present.mean() if len(present) else -np.inf
-        return -mean, values.tobytes(), genes.descriptions[row]
-
-    return sorted(rows, key=key)
+def _height(values: Floats) -> tuple[float, bytes]:
+    """A key that puts the highest row first, and depends on its contents alone."""
+    present = values[~np.isnan(values)]
+    return -present.mean() if len(present) else np.inf, values.tobytes()

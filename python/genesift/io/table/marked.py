@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from genesift.errors import DataError, counted
-from genesift.io import vocabulary
 from genesift.io.lines import Line, Lines, held, trimmed
+from genesift.io.table.body import lacks_marker
 from genesift.io.table.model import Layout
 
 _GEO_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "description", "organism_ch1")
@@ -27,11 +27,6 @@ def marked_layout(lines: Lines) -> Layout | None:
         for at, line in enumerate(lines.head[:3]):
             if re.fullmatch(r" *[0-9]{1,12}\s*", line.text):
                 return _res(lines, at)
-    if first.startswith("%%matrixmarket"):
-        raise DataError(
-            f"{lines.name} is a Matrix Market file, which has no gene or sample names. "
-            "Save the data as h5ad or as a table."
-        )
     return None
 
 
@@ -59,37 +54,24 @@ def _gct(lines: Lines) -> Layout:
         format=f"GCT {version.text.strip()[-3:]}",
         header=names,
         header_line=header.number,
-        body=body,
         numbers=list(range(1 + gene_facts, len(names))),
-        id=0,
-        description=1 if len(words) == 2 else description_among(names, range(1, 1 + gene_facts)),
-        has_other_rows=False,
+        ids=[0],
         column_facts=facts,
         declared_rows=(size.number, rows),
     )
 
 
-def description_among(names: list[str], columns: "range | list[int]") -> int | None:
-    """The column whose name says best that it describes the genes."""
-    tests = (vocabulary.describes_genes, vocabulary.names_symbols)
-    return next((column for test in tests for column in columns if test(names[column])), None)
-
-
 def _res(lines: Lines, size_at: int) -> Layout:
     """Description, id, then a value and a call for each sample, under three lines of header."""
-    body = iter(lines)
-    header, *_scans, size = islice(body, size_at + 1)
+    header, *_scans, size = islice(lines, size_at + 1)
     names = [*trimmed(header.cells()), ""]
     return Layout(
         format="RES",
         header=names,
         header_line=header.number,
-        body=body,
         numbers=list(range(2, len(names), 2)),
-        id=1,
-        description=0,
+        ids=[1],
         unread=range(3, len(names), 2),
-        has_other_rows=False,
         declared_rows=(size.number, int(size.text.strip())),
         set_aside=["the call columns"],
     )
@@ -119,10 +101,9 @@ def _series_matrix(lines: Lines) -> Layout:
         format="GEO series matrix",
         header=names,
         header_line=header.number,
-        body=_until("!series_matrix_table_end", body, lines),
+        end_marker="!series_matrix_table_end",
         numbers=list(range(1, len(names))),
-        id=0,
-        has_other_rows=False,
+        ids=[0],
         column_facts={**traits, **{k: v for k, v in others.items() if k not in traits}},
         if_empty=f"It lists {counted(count, 'sample')}, but GEO keeps the counts of an RNA-seq "
         "series in its supplementary files. Use those as the table; this file can give the labels.",
@@ -131,12 +112,16 @@ def _series_matrix(lines: Lines) -> Layout:
 
 def _traits(cell: str, field: str) -> list[tuple[str, str]]:
     """The traits of `tissue: liver`, or of `sex: F; tissue: liver`, or of a bare value."""
-    if ":" not in cell:
+    # Brackets may explain the codes, as in `event (1:yes; 0:no): 1`.
+    masked = re.sub(r"\([^()]*\)|\[[^][]*\]", lambda inside: "_" * len(inside[0]), cell)
+    if ":" not in masked:
         return [(field, cell)] if cell else []
-    parts = cell.split(";")
-    pairs = [part.split(":", 1) for part in (parts if all(":" in p for p in parts) else [cell])]
+    trait = "([^:;]*):([^;]*)" if all(":" in part for part in masked.split(";")) else "([^:]*):(.*)"
     channel = " (ch2)" if field.endswith("ch2") else ""
-    return [(name.strip() + channel, value.strip()) for name, value in pairs]
+    return [
+        (cell[slice(*found.span(1))].strip() + channel, cell[slice(*found.span(2))].strip())
+        for found in re.finditer(trait, masked)
+    ]
 
 
 def _dataset_soft(lines: Lines) -> Layout:
@@ -166,29 +151,21 @@ def _dataset_soft(lines: Lines) -> Layout:
         format="GEO DataSet SOFT",
         header=names,
         header_line=header.number,
-        body=_until("!dataset_table_end", body, lines),
+        end_marker="!dataset_table_end",
         numbers=numbers,
-        id=0,
-        description=description_among(names, range(1, min(numbers, default=1))),
+        ids=[0],
         shortest_row=max(numbers, default=0) + 1,
-        has_other_rows=False,
         column_facts=dict(facts),
     )
 
 
 def _until(marker: str, body: Iterator[Line], lines: Lines) -> Iterator[Line]:
-    """The lines before a marker. Each waits for the next, so that a cut one is never given."""
-    waiting = None
+    """The lines before a marker."""
     for line in body:
-        if waiting:
-            yield waiting
         if line.text[: len(marker)].lower() == marker:
             return
-        waiting = line
-    raise DataError(
-        f"{lines.name} is cut short{f' at line {waiting.number}' if waiting else ''}: the table "
-        f"has no {marker.rpartition('_')[2]} marker ({marker}). Download it again."
-    )
+        yield line
+    raise lacks_marker(lines, marker)
 
 
 def _next_line(body: Iterator[Line], lines: Lines) -> Line:
