@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.sparse import csr_array
 
 import genesift as gs
+from genesift.preprocess import depths_of, fit_preprocessing
 from oracles import rpeers
 from support import assert_same_tables
 
@@ -215,3 +217,50 @@ def test_a_finding_names_only_significant_genes():
     assert moderated(null, sheet["label"]).finding().endswith("There is no evidence of signal.")
     assert "a very large difference" in moderated(null[:6], sheet["label"][:6]).finding()
     assert "g0" not in gs.select_genes(X, sheet["label"], method="t", permutations=0).finding()
+
+
+def counts(samples, genes, mean, seed=0):
+    """Counts at depths that differ eightfold. The first ten genes are fourfold in class b."""
+    rng, (X, sheet) = np.random.default_rng(seed), study(samples, genes)
+    means = np.outer(2 ** rng.uniform(0, 3, samples), mean * rng.lognormal(size=genes))
+    means[sheet["label"] == "b", :10] *= 4
+    return pd.DataFrame(
+        rng.poisson(means * rng.gamma(9, 1 / 9, X.shape)), X.index, X.columns
+    ), sheet
+
+
+def test_counts_are_fitted_by_weighted_least_squares():
+    X, sheet = counts(12, 60, 30)
+    _, logs = fit_preprocessing(X)
+    scales, means, dispersion = depths_of(logs)
+    model = np.c_[np.ones(12), sheet["age"], sheet["label"] == "b"]
+    roots = (dispersion + scales / means[:, None]) ** -0.5
+    expected = [
+        np.linalg.lstsq(model * root[:, None], gene * root)[0][-1]
+        for gene, root in zip(logs.values.T, roots, strict=True)
+    ]
+    result = gs.select_genes(X, sheet["label"], method="moderated", adjust=sheet["age"])
+    np.testing.assert_allclose(by_gene(result)["log2_fold_change"], expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("terms", [[], ["site"], ["site", "age"]])
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_sparse_table_gives_the_dense_result(terms, pooled):
+    X, sheet = counts(120, 1100, 0.05)
+    X = X.astype(float).mask(np.random.default_rng(0).random(X.shape) < 0.002)
+    options = {"adjust": sheet[terms], "group": np.arange(120) // 6 if pooled else None}
+    dense, sparse = (
+        by_gene(gs.select_genes(table, sheet["label"].tolist(), method="moderated", **options))
+        for table in (X.to_numpy(), csr_array(X))
+    )
+    pd.testing.assert_frame_equal(
+        sparse.drop(columns="rank"), dense.drop(columns="rank"), rtol=1e-4
+    )
+
+
+def test_repeats_are_summed_as_if_they_were_one_sample():
+    X, sheet = counts(24, 200, 10)
+    source = np.arange(24) // 4 * 2 + np.arange(24) % 2
+    pooled = gs.select_genes(X, sheet["label"], method="moderated", group=source)
+    summed = gs.select_genes(X.groupby(source).sum(), list("ab" * 6), method="moderated")
+    pd.testing.assert_frame_equal(pooled.genes, summed.genes)

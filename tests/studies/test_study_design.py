@@ -54,7 +54,10 @@ def test_other_columns_are_no_group(heading, cells):
 
 
 def test_a_column_that_holds_each_class_once_pairs_them():
-    assert design_of("aaaabbbb", celltype="wxyzzyxw").describe() == "paired by celltype"
+    assert (
+        design_of("aaaabbbb", celltype=[f"N{n}" for n in "12344321"]).describe()
+        == "paired by celltype"
+    )
 
 
 def test_the_label_column_is_not_its_own_group():

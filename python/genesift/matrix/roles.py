@@ -23,7 +23,8 @@ _SOURCES = """patient subject donor individual indiv ind participant person volu
 _SOURCE = re.compile(f"{_PREFIX}({'|'.join(_SOURCES.split())})s?{_SUFFIX}")
 _LIBRARY = re.compile(f"{_PREFIX}(sample|specimen|orig ident){_SUFFIX}")
 _BATCH = re.compile(f"(.*batch|(.* )?(plate|lane|flow ?cell)){_SUFFIX}")
-_REPLICATE = re.compile(f"((.* |bio|tech)?(rep|repl|replicate|repeat)s?|r|n|index)?{_SUFFIX}")
+_REPLICATE = re.compile(f"((.* |bio|tech)?(rep|repl|replicate|repeat)s?|r){_SUFFIX}")
+_COUNTER = re.compile("n|no|nr|num|number|index")
 
 
 def _matches(pattern: re.Pattern[str], name: str) -> bool:
@@ -53,9 +54,8 @@ def group_column(columns: Mapping[str, pd.Series[Any]], classes: Indices | None)
     others = sorted(name for name in columns if not names_a_batch(name))
     for name in others:
         if classes is not None and _pairs(columns[name], classes):
-            first = str(columns[name].iloc[0])
-            are_replicates = first[:1].isalpha() and _matches(_REPLICATE, first)
-            if not (_matches(_REPLICATE, name) or are_replicates):
+            texts = (name, str(columns[name].iloc[0]))
+            if not (_matches(_COUNTER, name) or any(_matches(_REPLICATE, text) for text in texts)):
                 return name
     for name in others:
         column = columns[name]

@@ -16,6 +16,7 @@ from genesift._stats.variances import moderated
 from genesift.errors import DataError
 from genesift.matrix import Design, Floats, Indices, Matrix, Survival
 from genesift.matrix.terms import columns_of
+from genesift.preprocess import depths_of
 from genesift.selection.ranking import Ranking
 
 CLIP_FROM = 20
@@ -122,7 +123,7 @@ def fit_genes(matrix: Matrix, design: Design, compute: Compute, *, plain: bool =
 def residuals(matrix: Matrix, design: Design, compute: Compute) -> Floats:
     """Genes × samples: what the linear model leaves of each cell, times the root of its weight."""
     runner = compute.silent().runner()
-    return core.residuals(matrix.by_gene(), design.model(), None, runner)
+    return core.residuals(matrix.by_gene(), design.model(), depths_of(matrix), runner)
 
 
 def rank(
@@ -151,8 +152,8 @@ def _linear_test(matrix: Matrix, design: Design, compute: Compute, plain: bool) 
 
     sizes, contrasts = design.classes.sizes, _contrasts(design)
     clip = not plain and (sizes.sum() // 2 if design.is_ordered else sizes.min()) >= CLIP_FROM
-    runner = compute.silent().runner()
-    fits = core.fit(matrix.by_gene(), design.model(), contrasts, None, bool(clip), runner).T
+    depths, runner = depths_of(matrix), compute.silent().runner()
+    fits = core.fit(_table(matrix), design.model(), contrasts, depths, bool(clip), runner).T
     mean, variance, residual_df, tested_df, squares, explained = fits[: core.SUMMARY]
     is_tested = (tested_df > 0) & (squares + explained > 0)
     is_whole = tested_df == contrasts.shape[1]
@@ -183,6 +184,14 @@ def _linear_test(matrix: Matrix, design: Design, compute: Compute, plain: bool) 
         higher_in=_highest_class(matrix, design, changes),
         markers=markers,
     )
+
+
+def _table(matrix: Matrix) -> Any:
+    """The values as the kernel reads them, which for a sparse table is as they lie."""
+    if (sparse := matrix.sparse) is None:
+        return matrix.by_gene()
+    starts, genes = sparse.indptr.astype(np.uintp), sparse.indices.astype(np.int32, copy=False)
+    return starts, genes, sparse.data, len(matrix.genes)
 
 
 def _contrasts(design: Design) -> Floats:

@@ -12,7 +12,7 @@ import pandas as pd
 from genesift import notes
 from genesift._runtime.compute import Compute
 from genesift.errors import OptionError, option_name
-from genesift.matrix import Design, Floats, Indices, Labels, Matrix, Table, labelled
+from genesift.matrix import Design, Floats, Indices, Labels, Matrix, Table, as_matrix
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.selection.moderated import GeneTest, fit_genes
 
@@ -52,9 +52,10 @@ def prepare(
 ) -> tuple[Matrix, Design, TableSummary]:
     """Join the design, pool, transform and filter the table, and test each gene that is left."""
     with notes.collect() as messages:
-        matrix, design = labelled(X, y, **design_options)
+        table = as_matrix(X)
+        samples, pools, design = Design.of(table, y, **design_options).pooled()
         design = _with_reference(design, reference)
-        steps, matrix = fit_steps(matrix, options)
+        steps, matrix = fit_steps(table, options, compute, samples=samples, pools=pools)
     test = fit_genes(matrix, design, compute)
     parameters = {"seed": compute.seed, **steps.parameters, **design.parameters}
     if reference is not None:
@@ -70,6 +71,7 @@ def prepare(
         notes=tuple(messages),
         effects=test.effects(over_first=reference is not None),
         markers=test.markers,
+        caveat=steps.caveat(matrix, design),
         symbols=matrix.symbols,
         test=test,
     )
