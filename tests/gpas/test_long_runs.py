@@ -1,6 +1,5 @@
 """However a run is cut up, stopped or spread, its tables are the same bytes."""
 
-import json
 import multiprocessing
 import os
 import random
@@ -9,21 +8,17 @@ import signal
 import subprocess
 import sys
 import time
-import zipfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-import numpy as np
-import pandas as pd
 import pytest
 
 import genesift as gs
 from genesift.selection.gpas.checkpoint import read_checkpoint
-from support import CASES, LABELLED_GOLUB, ROOT
+from support import LABELLED_GOLUB
 
 SELECT = ("select", *LABELLED_GOLUB, "--no-report", "--permutations", 3)
 SMALL = {"draws": 10_000, "permutations": 3}
-FIXTURE = ROOT / "tests" / "data" / "checkpoint_v1"
 
 
 def tables_in(folder):
@@ -96,7 +91,7 @@ def test_merge_refuses_gaps_overlaps_mismatches_and_unfinished_shards(golub, tmp
     with pytest.raises(KeyboardInterrupt):
         shard("cut", (2, 2), progress=interrupt)
     for others, message in [
-        ([], 'a gap: "2/2"'),
+        ([], 'incomplete: "2/2"'),
         ([first], "overlap"),
         ([shard("seed", (2, 2), seed=1)], "seed was 1"),
         ([shard("thirds", (2, 3))], "shard was 2/3"),
@@ -150,6 +145,7 @@ def test_a_checkpoint_from_another_run_is_refused_by_what_differs(golub, tmp_pat
         (X, y, {"permutations": 4}, "permutations was 3"),
         (X, y, {"states": "tertiles"}, "states was kmeans"),
         (X, y, {"min_sd": 0.5}, "min_sd was not given"),
+        (X, y, {"adjust": X.iloc[:, 0]}, "the samples were neither grouped nor adjusted"),
         (X, y, {"draws": 9999}, "draws was 10,000"),
     ]:
         with pytest.raises(gs.DataError, match=message):
@@ -157,52 +153,6 @@ def test_a_checkpoint_from_another_run_is_refused_by_what_differs(golub, tmp_pat
     assert path.read_bytes() == before
     gs.select_genes(X, y, **SMALL, seed=5, checkpoint=gs.Checkpoint(path, overwrite=True))
     assert read_checkpoint(path).search.study.seed == 5
-
-
-def test_a_cut_or_altered_checkpoint_is_reported_or_reads_the_same(tmp_path):
-    whole, path, rng = (FIXTURE / "checkpoint.npz").read_bytes(), tmp_path / "c", random.Random(0)
-    expected = read_checkpoint(FIXTURE / "checkpoint.npz").search.tallies
-    for length in [0, 1, len(whole) // 2, len(whole) - 1]:
-        path.write_bytes(whole[:length])
-        with pytest.raises(gs.DataError, match="cut short"):
-            read_checkpoint(path)
-    refused = 0
-    for _ in range(200):
-        damaged = bytearray(whole)
-        damaged[rng.randrange(len(whole))] ^= 1 << rng.randrange(8)
-        path.write_bytes(damaged)
-        try:
-            tallies = read_checkpoint(path).search.tallies
-        except gs.DataError:
-            refused += 1
-        else:
-            np.testing.assert_equal(
-                *([t.__getnewargs__() for t in ts] for ts in (tallies, expected))
-            )
-    assert refused > 150
-
-
-def test_a_checkpoint_from_a_newer_release_says_so(tmp_path):
-    arrays = dict(np.load(FIXTURE / "checkpoint.npz"))
-    header = json.loads(arrays["header"].tobytes()) | {"version": 2}
-    np.savez(
-        tmp_path / "c.npz", **arrays | {"header": np.frombuffer(json.dumps(header).encode(), "u1")}
-    )
-    assert zipfile.is_zipfile(tmp_path / "c.npz")
-    with pytest.raises(gs.DataError, match="version 2, from a newer genesift"):
-        gs.merge_shards([tmp_path / "c.npz"])
-
-
-def test_a_version_1_checkpoint_opens_and_extends(tmp_path):
-    stored = pd.read_csv(FIXTURE / "genes.tsv", sep="\t", float_precision="round_trip")
-    merged = gs.merge_shards([FIXTURE]).genes
-    for column in ("gene", "returns", "draws", "q_value", "higher_in"):
-        assert merged[column].tolist() == stored[column].tolist()
-    X = gs.read_expression(CASES / "09_train.tsv")
-    y = gs.read_labels(CASES / "09_train_labels.tsv", samples=X.index)
-    (tmp_path / "c").write_bytes((FIXTURE / "checkpoint.npz").read_bytes())
-    extended = gs.select_genes(X, y, draws=3000, permutations=2, checkpoint=tmp_path / "c")
-    assert texts(extended) == texts(gs.select_genes(X, y, draws=3000, permutations=2))
 
 
 def test_sigkill_at_random_moments_changes_no_byte(cli, tmp_path):

@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ import genesift as gs
 from genesift._runtime.compute import Compute
 from genesift.matrix import as_matrix, labelled
 from genesift.preprocess.states import fit_states
+from genesift.selection.gpas import real_return_rates
 from genesift.selection.gpas.rates import on_fair_scale, return_rates
 from genesift.selection.gpas.search import Search
 from genesift.selection.gpas.study import Study
@@ -26,7 +29,7 @@ def plant_xor(rng, X, y, first, second):
 
 
 def test_golubs_known_markers_lead_with_defaults(golub):
-    result = gs.select_genes(*golub)
+    result = gs.select_genes(*golub, method="gpas")
     genes = result.genes.set_index("gene")
     assert list(result.genes)[:5] == ["rank", "gene", "score", "q_value", "higher_in"]
     assert genes.loc[["M55150_at", "X95735_at"], "rank"].max() <= 5
@@ -146,7 +149,9 @@ def test_labels_join_by_name(cli):
 
 def test_counts_are_normalised_before_selection(cli):
     table, labels = CASES / "07_counts.tsv", CASES / "07_labels.tsv"
-    genes = table_of(cli("select", table, "--labels", labels, "--permutations", 0))
+    genes = table_of(
+        cli("select", table, "--labels", labels, "--method", "gpas", "--permutations", 0)
+    )
     assert set(genes["gene"][:5]) == {f"G00{number}" for number in range(5)}
 
 
@@ -167,7 +172,7 @@ def test_counts_are_normalised_before_selection(cli):
 def test_a_bad_option_is_named(options):
     _, X, y = noise(5, 12, 10)
     with pytest.raises(gs.OptionError, match=next(iter(options))):
-        gs.select_genes(X, y, **options)
+        gs.select_genes(X, y, **{"method": "gpas"} | options)
 
 
 def test_too_few_draws_get_a_warning():
@@ -206,3 +211,31 @@ def test_a_small_study_of_unlike_tissues_is_not_said_to_lack_signal(classes):
     tissues = pd.get_dummies(y).to_numpy() @ rng.normal(0, 10, (classes, 1000))
     assert "Use method='t'" in gs.select_genes(X + tissues, y, draws=20_000).finding()
     assert "no evidence of signal" in gs.select_genes(X, y, draws=20_000).finding()
+
+
+@pytest.mark.parametrize(("genes", "draws"), [(5, 2000), (70, 7000), (5100, 500_000)])
+def test_the_default_draws_follow_the_genes(genes, draws):
+    _, X, y = noise(7, genes, 8)
+    assert gs.select_genes(X, y, method="gpas", permutations=0).parameters["draws"] == draws
+
+
+def test_the_real_labels_alone_give_the_whole_runs_rates():
+    rng = np.random.default_rng(8)
+    X, y = rng.integers(0, 3, size=(60, 25)).astype(np.uint8), np.arange(60) % 2
+    X[:, 4] = 1
+    rates = real_return_rates(X.T.copy(), labelled(X, y)[1], Compute())
+    scores = gs.select_genes(X, y, method="gpas").genes.set_index("gene")["score"]
+    np.testing.assert_array_equal(rates, scores.reindex(range(25)))
+
+
+def test_a_long_run_says_so_before_it_starts(caplog):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    _, X, y = noise(9, 30, 20)
+    with caplog.at_level(logging.INFO, "genesift"):
+        gs.select_genes(X, y, draws=1000)
+        assert "will take" not in caplog.text
+        with pytest.raises(KeyboardInterrupt):
+            gs.select_genes(X, y, draws=10**13, threads=1, progress=interrupt)
+    assert "days on 1 thread" in caplog.text

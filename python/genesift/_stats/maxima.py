@@ -14,8 +14,8 @@ SHAPE = 12
 def family_wise_with_tail(observed: ArrayLike, maxima: ArrayLike, design: Design) -> Floats:
     """`family_wise`, continued by an extreme-value tail where no permutation reaches a statistic.
 
-    `maxima` has the best statistic of each permutation. No p-value falls below the share of the
-    design's labellings that are the real one under other names.
+    `maxima` has the best statistic of each permutation. No p-value falls below the least
+    that the design allows.
     """
     best = np.asarray(maxima, dtype=np.float64)
     counted = family_wise(observed, best)
@@ -24,6 +24,5 @@ def family_wise_with_tail(observed: ArrayLike, maxima: ArrayLike, design: Design
     scale = best.std(ddof=1) * np.sqrt(6) / np.pi
     excess = np.maximum(np.asarray(observed) - best.mean() + np.euler_gamma * scale, 0)
     tail = -np.expm1(-((1 + excess / (SHAPE * scale)) ** -SHAPE))
-    least = design.shuffles.renamings / design.shuffles.labellings
     is_beyond = count_reaching(observed, best) == 0
-    return np.where(is_beyond, np.minimum(counted, np.maximum(tail, least)), counted)
+    return np.where(is_beyond, np.minimum(counted, np.maximum(tail, design.least_p_value)), counted)

@@ -121,7 +121,11 @@ class Run:
         with locked(output):
             folder = Folder(output, describe_run(self._context))
             if self.resumes:
-                folder.claim(self._writes, overwrite=self.overwrite, may_differ={"draws"})
+                # A checkpoint knows which options bear on its counts, and what defaults meant.
+                may_differ = (
+                    folder.record["options"] if (output / CHECKPOINT).exists() else {"draws"}
+                )
+                folder.claim(self._writes, overwrite=self.overwrite, may_differ=may_differ)
             else:
                 # Beside other results, the checkpoint of an unfinished run would mislead.
                 folder.claim((*self._writes, CHECKPOINT), overwrite=self.overwrite)

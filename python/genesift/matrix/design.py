@@ -226,10 +226,14 @@ class Design:
         return self.shuffles.permutations(seed, purpose, which, total)
 
     @property
+    def least_p_value(self) -> float:
+        """The share of the labellings that are the real one, under the same or other names."""
+        return (1 if self.measure else self.shuffles.renamings) / self.shuffles.labellings
+
+    @property
     def is_too_small(self) -> bool:
         """Whether so many labellings are as good as the real one that none can be significant."""
-        alike = 1 if self.measure else self.shuffles.renamings
-        return alike >= Q_LEVEL * self.shuffles.labellings
+        return self.least_p_value >= Q_LEVEL
 
     # Descriptions
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from functools import partial
 from os import PathLike
 from typing import Unpack
 
 from genesift import notes
-from genesift._options import METHOD, SEED, Method, StateScheme
+from genesift._options import SEED, Method, StateScheme
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
 from genesift.annotation import GeneNames, GeneSets, Membership, with_gene_names
@@ -15,8 +16,8 @@ from genesift.errors import OptionError, option_name
 from genesift.matrix import Column, Columns, Design, Indices, Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.selection.gene_sets import changed_sets
-from genesift.selection.gpas.resume import Checkpoint, SavedRun
-from genesift.selection.methods import SELECTORS, checked_options
+from genesift.selection.gpas.resume import Checkpoint, Request, SavedRun
+from genesift.selection.methods import SELECTORS, checked_options, default_method
 from genesift.selection.result import Selection, as_selection
 from genesift.selection.summary import prepare
 
@@ -25,7 +26,7 @@ def select_genes(
     X: Table,
     y: Labels,
     *,
-    method: Method = METHOD,
+    method: Method | None = None,
     group: Column | None = None,
     adjust: Columns | None = None,
     no_group: bool = False,
@@ -54,7 +55,8 @@ def select_genes(
     Args:
         X: Samples × genes: a DataFrame, an array or an AnnData.
         y: The classes. A Series is joined by sample name, a plain sequence by position.
-        method: "moderated", "gpas", "pairs", "s2n", "t", "correlation" or "sam".
+        method: "moderated", "gpas", "pairs", "s2n", "t", "correlation" or "sam". It is "gpas"
+            if `draws`, `draw_size` or `checkpoint` is given.
         group: Each sample's patient or other source, given like `y` or as the name of a column of
             the sheet that `y` was read from. By default, a column such as patient or donor.
         adjust: One or several factors or numbers to adjust for, each given like `group`. The
@@ -90,6 +92,7 @@ def select_genes(
         ['M27891_at', 'D88422_at']
     """
     compute = Compute(seed, threads, progress, executor)
+    method = default_method(draws, draw_size, checkpoint) if method is None else method
     options = checked_options(
         method,
         compute,
@@ -105,28 +108,32 @@ def select_genes(
             f"{option_name('method', method)} compares classes. For a number or a survival time, "
             f"use {option_name('method', 'moderated')}."
         )
+    described = {
+        "group": group,
+        "adjust": adjust,
+        "no_group": no_group,
+        "no_adjust": no_adjust,
+        "continuous": continuous,
+        "event_column": event_column,
+        "reference": reference,
+    }
     with notes.collect() as messages:
         table = with_gene_names(X, gene_names)
         membership = None if gene_sets is None else Membership.of(gene_sets, table)
-        matrix, design, summary = prepare(
-            table,
-            y,
-            preprocessing,
-            compute,
-            reference=reference,
-            group=group,
-            adjust=adjust,
-            no_group=no_group,
-            no_adjust=no_adjust,
-            continuous=continuous,
-            event_column=event_column,
-        )
-        changed = changed_sets(membership, matrix, design, compute) if membership else None
-        if "test" in selector.options:
-            options["test"] = summary.test
-        if checkpoint is not None:
-            options["checkpoint"] = SavedRun(Checkpoint.at(checkpoint), summary)
-        ranking = selector.rank(matrix, design, compute, **options)
+        if checkpoint is None:
+            matrix, design, summary = prepare(table, y, preprocessing, compute, **described)
+            if "test" in selector.options:
+                options["test"] = summary.test
+            rank = partial(selector.rank, matrix, design, **options)
+        else:
+            search = {
+                name: it for name, it in options.items() if name not in ("draws", "checkpoint")
+            }
+            request = Request(table, y, preprocessing, described, search, draws)
+            run = SavedRun.open(Checkpoint.at(checkpoint), request, compute)
+            matrix, summary, rank = run.matrix, run.saved.summary, partial(run.rank)
+        changed = changed_sets(membership, matrix, summary.design, compute) if membership else None
+        ranking = rank(compute)
     return as_selection(summary, method, ranking, matrix, messages, changed)
 
 

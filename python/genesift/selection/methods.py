@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from genesift._options import Method
+from genesift._options import METHOD, Method
 from genesift._runtime.checks import one_of
 from genesift._runtime.compute import Compute
 from genesift.errors import OptionError, on_command_line, option_name
@@ -89,6 +89,11 @@ SELECTORS: Mapping[Method, Selector] = {
         "Tusher, Tibshirani and Chu 2001, Proc Natl Acad Sci USA 98:5116",
     ),
 }
+
+
+def default_method(*gpas_options: object) -> Method:
+    """The method when none is named: GPAS if any of these options of its own is not None."""
+    return "gpas" if any(option is not None for option in gpas_options) else METHOD
 
 
 def checked_options(method: Method, compute: Compute, **options: object) -> dict[str, object]:

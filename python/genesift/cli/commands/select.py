@@ -1,6 +1,7 @@
 """`genesift select`."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -32,8 +33,8 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option(
     "--method",
     type=choice(_options.Method),
-    default=_options.METHOD,
-    help="How to score the genes.",
+    help=f"How to score the genes.  [default: {_options.METHOD}; gpas with its own options, or "
+    "to resume its checkpoint]",
 )
 @click.option(
     "--reference",
@@ -52,13 +53,15 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
     help=f"GPAS: random sets of genes per run.  [default: {_options.DRAWS_RULE}]",
 )
 @click.option(
-    "--draw-size", type=int, default=_options.DRAW_SIZE, help="GPAS: genes in each set, up to 15."
+    "--draw-size",
+    type=int,
+    help=f"GPAS: genes in each set, up to 15.  [default: {_options.DRAW_SIZE}]",
 )
 @click.option(
     "--states",
     type=choice(_options.StateScheme),
-    default="auto",
-    help="GPAS, pairs: how values become states. auto is given for genotypes, otherwise kmeans.",
+    help="GPAS, pairs: how values become states.  "
+    "[default: auto, which is given for genotypes, otherwise kmeans]",
 )
 @click.option(
     "--shard", metavar="I/N", callback=_shard, help="GPAS: make share I of N, for `genesift merge`."
@@ -66,9 +69,9 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option(
     "--checkpoint-every",
     type=float,
-    default=_options.CHECKPOINT_SECONDS,
     metavar="SECONDS",
-    help="GPAS: how often to save progress in the output folder.",
+    help="GPAS: how often to save progress in the output folder.  "
+    f"[default: {_options.CHECKPOINT_SECONDS:g}]",
 )
 @gene_sets_option
 @design_options(outcomes=True)
@@ -80,9 +83,9 @@ def command(
     design: DesignOptions,
     preprocessing: dict[str, Any],
     run: Run,
-    method: _options.Method,
+    method: _options.Method | None,
     shard: tuple[int, int] | None,
-    checkpoint_every: float,
+    checkpoint_every: float | None,
     scheduler: str | None,
     **options: Any,
 ) -> None:
@@ -91,9 +94,13 @@ def command(
     With -o, GPAS saves its progress: the same command resumes, and more --draws extend it.
     """
     from genesift.selection import SELECTORS, Checkpoint, count_shard, select_genes
+    from genesift.selection.methods import default_method
 
+    method = method or default_method(
+        options["draws"], options["draw_size"], shard, checkpoint_every, _checkpoint_to_resume(run)
+    )
     run.resumes = "checkpoint" in SELECTORS[method].options
-    if (shard or _is_given("checkpoint_every")) and not run.resumes:
+    if (shard or checkpoint_every is not None) and not run.resumes:
         raise click.UsageError("--shard and --checkpoint-every apply only to --method gpas.")
     if shard and run.output is None:
         raise click.UsageError("--shard needs -o, with a folder for this shard.")
@@ -101,18 +108,22 @@ def command(
         raise click.UsageError("A shard tests no gene sets. Use --method moderated for those.")
     with run:
         X, y = source.read_with_labels()
-        options = {name: value for name, value in options.items() if _is_given(name)}
+        options = {name: value for name, value in options.items() if value is not None}
         options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
         options |= design.keywords(X.samples)
         if run.resumes and run.output:
-            path = run.output / CHECKPOINT
-            options["checkpoint"] = Checkpoint(path, checkpoint_every, run.overwrite)
+            every = _options.CHECKPOINT_SECONDS if checkpoint_every is None else checkpoint_every
+            options["checkpoint"] = Checkpoint(run.output / CHECKPOINT, every, run.overwrite)
         if shard:
             run.finish(count_shard(X, y, shard=shard, **options))
         else:
             run.finish(select_genes(X, y, method=method, **options))
 
 
-def _is_given(option: str) -> bool:
-    source = click.get_current_context().get_parameter_source(option)
-    return source is not click.core.ParameterSource.DEFAULT
+def _checkpoint_to_resume(run: Run) -> Path | None:
+    """The folder's checkpoint. With --overwrite, only one from when GPAS needed no naming."""
+    from genesift.selection.gpas.checkpoint import began_in_version_1
+
+    if run.output is None or not (path := run.output / CHECKPOINT).exists():
+        return None
+    return path if not run.overwrite or began_in_version_1(path) else None

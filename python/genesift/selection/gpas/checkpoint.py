@@ -24,9 +24,10 @@ from genesift.selection.gpas.study import Study
 from genesift.selection.summary import TableSummary
 
 FORMAT = "genesift-gpas-checkpoint"
-VERSION = 1
+VERSION = 2
 MAX_SHARDS = 1_000_000
 _MEMORY_PER_BYTE = 3
+_EFFECTS = ("log2_fold_change", "mean", "p_value")
 
 
 class Saved(NamedTuple):
@@ -34,6 +35,11 @@ class Saved(NamedTuple):
 
     summary: TableSummary
     search: Search
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether it has the linear model's columns, which a version-1 file lacks."""
+        return not np.isnan(self.summary.effects["mean"]).all()
 
     def settings(self) -> dict[str, Any]:
         """The options on which the counts depend, as they read back from a file."""
@@ -58,16 +64,17 @@ def write_checkpoint(path: Path, saved: Saved) -> None:
         "seed": search.study.seed,
         "parameters": {"states": search.study.scheme, **summary.parameters},
         "genes": summary.genes.tolist(),
-        "samples": summary.design.samples.tolist(),
-        "classes": summary.design.classes.names,
+        "is_version_1": search.study.is_version_1,
+        "design": summary.design.to_json(),
         "descriptions": list(summary.descriptions.items()),
         "left_out": list(summary.left_out.items()),
         "notes": summary.notes,
         "effects": list(summary.effects),
+        "caveat": summary.caveat,
+        "symbols": list(summary.symbols.items()),
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8),
-        "codes": summary.design.classes.codes,
         "higher_in": summary.higher_in.astype(np.uint8),
         "t_scores": summary.t_scores,
         "varying": search.study.varying.astype(np.int64),
@@ -95,14 +102,26 @@ def read_checkpoint(path: Path) -> Saved:
                 name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()
             }
         header = json.loads(arrays["header"].tobytes())
-        _require(header["format"] == FORMAT and header["version"] >= 1)
-        if header["version"] <= VERSION:
+        _require(
+            header["format"] == FORMAT and type(header["version"]) is int and header["version"] >= 1
+        )
+        if header["version"] == 1:
+            header, arrays = _from_version_1(header, arrays)
+        if header["version"] == VERSION:
             return _saved(header, arrays)
     except Exception as error:  # zipfile and NumPy raise a dozen kinds on damaged bytes
         raise DataError(f"{path} is cut short, damaged or not a genesift checkpoint.") from error
     raise DataError(
         f"{path} has format version {header['version']}, from a newer genesift; upgrade to use it."
     )
+
+
+def began_in_version_1(path: Path) -> bool:
+    """Whether this is a sound checkpoint of a run that version 1 of the format began."""
+    try:
+        return read_checkpoint(path).search.study.is_version_1
+    except DataError:
+        return False
 
 
 def _plain(name: object) -> object:
@@ -137,9 +156,26 @@ def _array(archive: zipfile.ZipFile, name: str) -> Any:
     return array
 
 
-def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
+def _from_version_1(
+    header: Mapping[str, Any], arrays: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Version 1 has classes for its whole design, no linear model, and another score of pairs."""
     classes = Classes(tuple(header["classes"]), arrays["codes"])
-    design, parameters = Design(pd.Index(header["samples"]), classes), dict(header["parameters"])
+    added = {
+        "version": 2,
+        "is_version_1": True,
+        "design": Design(pd.Index(header["samples"]), classes).to_json(),
+        "effects": _EFFECTS,
+        "caveat": None,
+        "symbols": [],
+    }
+    empty = dict.fromkeys(_EFFECTS, np.full(len(header["genes"]), np.nan))
+    empty["best_pairs"] = np.full(len(arrays["best_pairs"]), np.nan)
+    return {**header, **added}, {**arrays, **empty}
+
+
+def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
+    design, parameters = Design.from_json(header["design"]), dict(header["parameters"])
     scheme = parameters.pop("states")
     summary = TableSummary(
         pd.Index(header["genes"]),
@@ -150,8 +186,10 @@ def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
         dict(header["left_out"]),
         parameters,
         tuple(Note(str(text), bool(is_warning)) for text, is_warning in header["notes"]),
-        {name: arrays[name] for name in header.get("effects", ())},
+        {name: arrays[name] for name in header["effects"]},
         arrays.get("markers"),
+        caveat=header["caveat"] and str(header["caveat"]),
+        symbols={gene: str(symbol) for gene, symbol in header["symbols"]},
     )
     permutations = len(arrays["returns"]) - 1
     varying = arrays["varying"].astype(np.intp, casting="same_kind")
@@ -163,6 +201,7 @@ def _saved(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Saved:
         header["draw_size"],
         permutations,
         header["seed"],
+        bool(header["is_version_1"]),
     )
     ends = np.cumsum(arrays["sets_per_run"])[:-1]
     held = [arrays["held"], *[arrays["held"][:0]] * permutations]
@@ -196,9 +235,14 @@ def _check_fit(summary: TableSummary, search: Search) -> None:
     )
     _require(study.varying.shape == real.held.shape and all(study.varying[1:] > study.varying[:-1]))
     _require(study.varying[0] >= 0 and study.varying[-1] < len(summary.genes))
-    _require(summary.higher_in.shape == summary.t_scores.shape == summary.genes.shape)
+    _require(summary.higher_in.shape == summary.genes.shape and summary.design.samples.is_unique)
+    for column in (summary.t_scores, *summary.effects.values()):
+        _require(column.shape == summary.genes.shape and column.dtype == np.float64)
+    _require(summary.effects.keys() - {"hazard_ratio"} == set(_EFFECTS))
+    if (markers := summary.markers) is not None:
+        _require(markers.shape == (3, classes, len(summary.genes)) and markers.dtype == np.float64)
     _require(summary.higher_in.min() >= 0 and summary.higher_in.max() < classes)
-    _require(search.best_pairs.dtype == summary.t_scores.dtype == np.float64)
+    _require(search.best_pairs.dtype == np.float64)
     _require(search.best_pairs.shape == (study.permutations,))
     _require(1 <= study.draw_size <= min(MAX_GENES, len(real.held)))
     _require(

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from genesift import notes
-from genesift._options import DRAW_SIZE, GPAS_PERMUTATIONS, StateScheme
 from genesift._runtime.compute import Compute
 from genesift.errors import LimitError
 from genesift.matrix import Design, Floats, Indices, Matrix
 from genesift.preprocess.states import States
 from genesift.selection.gpas.rates import return_rates
-from genesift.selection.gpas.resume import SavedRun
 from genesift.selection.gpas.search import Search
 from genesift.selection.gpas.study import Study
 from genesift.selection.gpas.tables import order_by_rate, ranking_of
@@ -19,25 +19,14 @@ from genesift.selection.ranking import Ranking
 
 
 def rank(
-    matrix: Matrix,
-    design: Design,
-    compute: Compute,
-    *,
-    draws: int | None = None,
-    permutations: int = GPAS_PERMUTATIONS,
-    draw_size: int = DRAW_SIZE,
-    states: StateScheme = "auto",
-    checkpoint: SavedRun | None = None,
+    matrix: Matrix, design: Design, compute: Compute, *, draws: int | None = None, **options: Any
 ) -> Ranking:
-    """Rank the genes by their return rates, with the best sets and the modules."""
-    study = Study.of(
-        matrix, design, compute, permutations=permutations, draw_size=draw_size, states=states
-    )
-    search = Search.begin(study, draws)
-    if checkpoint:
-        checkpoint.complete(search, compute, second_round=True)
-    else:
-        search.complete(compute, second_round=True)
+    """Rank the genes by their return rates, with the best sets and the modules.
+
+    The `options` are those of `Study.of`.
+    """
+    search = Search.begin(Study.of(matrix, design, compute, **options), draws)
+    search.complete(compute, second_round=True)
     return ranking_of(search, matrix.genes, compute)
 
 

@@ -13,26 +13,22 @@ import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift._options import DRAW_SIZE, GPAS_PERMUTATIONS, SEED, StateScheme
+from genesift._options import DRAW_SIZE, SEED, StateScheme
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
+from genesift.annotation import GeneNames, with_gene_names
 from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.io import CHECKPOINT
-from genesift.matrix import Labels, Matrix, Table
+from genesift.matrix import Column, Columns, Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.result import Result
 from genesift.selection.gpas.checkpoint import MAX_SHARDS, Saved, read_checkpoint
-from genesift.selection.gpas.resume import (
-    Checkpoint,
-    SavedRun,
-    differences,
-)
+from genesift.selection.gpas.comparison import differences
+from genesift.selection.gpas.resume import Checkpoint, Request, SavedRun
 from genesift.selection.gpas.search import Search
-from genesift.selection.gpas.study import Study
 from genesift.selection.gpas.tables import ranking_of
 from genesift.selection.result import Selection, as_selection
-from genesift.selection.summary import prepare
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -58,6 +54,14 @@ def count_shard(
     *,
     shard: tuple[int, int],
     checkpoint: Checkpoint | str | PathLike[str],
+    group: Column | None = None,
+    adjust: Columns | None = None,
+    no_group: bool = False,
+    no_adjust: bool = False,
+    continuous: bool = False,
+    event_column: Column | None = None,
+    reference: object = None,
+    gene_names: GeneNames | None = None,
     draws: int | None = None,
     permutations: int | None = None,
     draw_size: int = DRAW_SIZE,
@@ -88,15 +92,25 @@ def count_shard(
     if checkpoint is None:
         raise OptionError("A shard needs a checkpoint file for its counts.")
     file, compute = Checkpoint.at(checkpoint), Compute(seed, threads, progress, executor)
-    permutations = GPAS_PERMUTATIONS if permutations is None else permutations
+    design = {
+        "group": group,
+        "adjust": adjust,
+        "no_group": no_group,
+        "no_adjust": no_adjust,
+        "continuous": continuous,
+        "event_column": event_column,
+        "reference": reference,
+    }
+    options: dict[str, object] = {"draw_size": draw_size, "states": states}
+    if permutations is not None:
+        options["permutations"] = permutations
     with notes.collect() as messages:
-        matrix, design, summary = prepare(X, y, preprocessing, compute)
-        study = Study.of(
-            matrix, design, compute, permutations=permutations, draw_size=draw_size, states=states
+        table = with_gene_names(X, gene_names)
+        run = SavedRun.open(
+            file, Request(table, y, preprocessing, design, options, draws, shard), compute
         )
-        search = Search.begin(study, draws, shard)
-        SavedRun(file, summary).complete(search, compute, second_round=False)
-    parameters = {"shard": shard, "draws": search.draws, **Saved(summary, search).settings()}
+        run.complete(compute, second_round=False)
+    parameters = {"shard": shard, "draws": run.saved.search.draws, **run.saved.settings()}
     return Shard(path=file.path, parameters=parameters, notes=tuple(messages))
 
 
@@ -125,7 +139,7 @@ def merge_shards(
         ...     for number, file in files.items():
         ...         _ = gs.count_shard(X, y, draws=20_000, shard=(number, 2), checkpoint=file)
         ...     merged = gs.merge_shards(files.values())
-        >>> merged.genes.equals(gs.select_genes(X, y, draws=20_000).genes)
+        >>> merged.genes.equals(gs.select_genes(X, y, method="gpas", draws=20_000).genes)
         True
     """
     paths = [shard_file(shard) for shard in shards]
@@ -141,7 +155,7 @@ def merge_shards(
 
     study = search.study
     states = Matrix(
-        study.states.T.astype(np.float64), study.design.samples, summary.genes[study.varying]
+        study.states.view(np.int8).T, study.design.samples, summary.genes[study.varying]
     )
     summary = replace(summary, parameters={**summary.parameters, "shards": len(paths)})
     return as_selection(summary, "gpas", ranking, states, messages)
@@ -162,7 +176,7 @@ def _join(paths: list[Path]) -> Saved:
         raise OptionError("There are no shards to merge.")
     first = read_checkpoint(paths[0])
     whole = Search.begin(first.search.study, first.search.draws)
-    seen: dict[int, Path] = {}
+    summary, seen = first.summary, dict[int, Path]()
     for path in paths:
         saved = read_checkpoint(path) if seen else first
         _check_fit(saved, path, first, paths[0])
@@ -174,9 +188,12 @@ def _join(paths: list[Path]) -> Saved:
             )
         seen[number] = path
         whole.add(saved.search)
+        # A version-1 shard that was resumed has gained the columns that the others lack.
+        if saved.has_effects and not first.has_effects:
+            summary = saved.summary
     if missing := [f"{n}/{shards}" for n in range(1, shards + 1) if n not in seen]:
         raise DataError(f"The shards are incomplete: {listed(missing)} missing. Give all {shards}.")
-    return Saved(first.summary, whole)
+    return Saved(summary, whole)
 
 
 def _check_fit(saved: Saved, path: Path, first: Saved, first_path: Path) -> None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genesift._core import gpas as core
-from genesift._options import DRAW_SIZE, StateScheme
+from genesift._options import DRAW_SIZE, GPAS_PERMUTATIONS, StateScheme
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
@@ -43,8 +43,7 @@ class Cost(NamedTuple):
 class Study:
     """Run 0 has the real labels, and runs 1 to `permutations` shuffled ones.
 
-    Every run makes the same draws, so they differ in their labels alone. If the design allows no
-    more labellings than there are runs, each has one run.
+    Every run makes the same draws, so they differ in their labels alone.
     """
 
     states: States
@@ -57,6 +56,9 @@ class Study:
     draw_size: int
     permutations: int
     seed: int
+    is_version_1: bool = False
+    """Whether it began in a version-1 checkpoint, whose labellings are always random, and whose
+    missing cells take the median."""
 
     @classmethod
     def of(
@@ -65,13 +67,17 @@ class Study:
         design: Design,
         compute: Compute,
         *,
-        permutations: int,
+        permutations: int = GPAS_PERMUTATIONS,
         draw_size: int = DRAW_SIZE,
         states: StateScheme = "auto",
+        is_version_1: bool = False,
     ) -> Study:
         """The study of a table, whose values become states."""
-        cuts, every = fit_states(matrix, states, compute, design)
-        return cls.of_states(every, cuts.scheme, design, compute.seed, permutations, draw_size)
+        missing: Final = "median" if is_version_1 else "drawn"
+        cuts, every = fit_states(matrix, states, compute, design, missing=missing)
+        return cls.of_states(
+            every, cuts.scheme, design, compute.seed, permutations, draw_size, is_version_1
+        )
 
     @classmethod
     def of_states(
@@ -82,11 +88,13 @@ class Study:
         seed: int,
         permutations: int = 0,
         draw_size: int = DRAW_SIZE,
+        is_version_1: bool = False,
     ) -> Study:
         """The study of these genes, less those with one state only."""
         draw_size = whole_number("draw_size", draw_size, 1, core.MAX_GENES)
         permutations = whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)
-        permutations = design.permutation_count(permutations + 1) - 1
+        if not is_version_1:
+            permutations = design.permutation_count(permutations + 1) - 1
         varying = np.flatnonzero(moments.varying(every.T))
         if not len(varying):
             raise DataError("Every gene is constant, so none can tell the classes apart.")
@@ -97,7 +105,7 @@ class Study:
         )
         drawn = every if len(varying) == len(every) else every[varying]
         draw_size = min(draw_size, len(varying))
-        return cls(drawn, varying, scheme, design, draw_size, permutations, seed)
+        return cls(drawn, varying, scheme, design, draw_size, permutations, seed, is_version_1)
 
     @property
     def runs(self) -> range:
@@ -110,9 +118,14 @@ class Study:
         return self.design.classes.codes
 
     @property
+    def is_enumerated(self) -> bool:
+        """Whether the runs list every labelling that the design allows."""
+        return not self.is_version_1 and self.design.shuffles.labellings <= len(self.runs)
+
+    @property
     def labellings(self) -> Permutations:
         """The labels of the runs."""
-        total = len(self.runs)
+        total = len(self.runs) if self.is_enumerated else None
         return Permutations(self.design, self.seed, "gpas labels", observed_first=True, total=total)
 
     def cost(self, runs: int) -> Cost:
