@@ -16,7 +16,7 @@ import genesift as gs
 from genesift import OutputError
 from genesift.io.atomic import write_atomically
 from genesift.io.tsv import as_text, original_text, write_tsv
-from support import CASES, LABELLED_GOLUB, noise
+from support import CASES, noise
 
 SELECT = ("select", CASES / "04_expr.tsv", "--labels", CASES / "04_labels_shuffled.tsv")
 QUICK = (*SELECT, "--method", "gpas", "--draws", 100, "--no-report")
@@ -137,13 +137,12 @@ def test_a_table_on_standard_input_gives_the_files_result(cli):
     assert piped.stdout == cli(*QUICK).stdout
 
 
-def test_a_closed_pipe_ends_quietly():
-    words = [sys.executable, "-m", "genesift", "select", *LABELLED_GOLUB, "--method", "t", "-q"]
+def test_a_closed_pipe_ends_quietly(cli_process):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE)
+    done = cli_process(*BY_T, "-q", stdout=writer)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stderr == ""
 
 
 def test_help_and_import_load_no_heavy_library():

@@ -1,8 +1,6 @@
 """The description of a run that `run.json` keeps."""
 
-import hashlib
 import json
-import os
 import shlex
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ import click
 
 from genesift import __version__
 from genesift.cli.params import COMMAND_LINE, NO_EFFECT, InputPath
+from genesift.io.folder import sha256
 
 _UNRECORDED = (*NO_EFFECT, "no_report", "json")
 
@@ -48,5 +47,4 @@ def _describe_table(table: InputPath) -> dict[str, dict[str, str]]:
 
 
 def _describe_file(path: InputPath) -> dict[str, str]:
-    with Path(os.fspath(path)).open("rb") as file:
-        return {"path": str(path), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+    return {"path": str(path), "sha256": sha256(Path(path.location))}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TextIO
 
 from genesift._core.numbers import format_cells
-from genesift.io.tsv import as_text, tsv_cell
+from genesift.io.tsv import as_text, text_cells, tsv_cell
 from genesift.matrix import Matrix
 
 
@@ -27,10 +27,14 @@ def _write_rows(
     undescribed: str,
     cell: Callable[[str], str],
 ) -> None:
-    file.write("\t".join(cell(str(name)) for name in [*headings, *matrix.samples]) + "\n")
-    for gene, values in zip(matrix.genes, matrix.by_gene(), strict=True):
-        texts = (gene, matrix.descriptions.get(gene, undescribed))[: len(headings)]
-        file.write("\t".join(map(cell, map(str, texts))) + format_cells(values, brief=False) + "\n")
+    file.write("\t".join(text_cells([*headings, *matrix.samples], cell)) + "\n")
+    genes = matrix.genes.tolist()
+    starts = text_cells(genes, cell)
+    if len(headings) > 1:
+        texts = text_cells((matrix.descriptions.get(gene, undescribed) for gene in genes), cell)
+        starts = list(map("\t".join, zip(starts, texts, strict=True)))
+    for start, values in zip(starts, matrix.by_gene(), strict=True):
+        file.write(f"{start}{format_cells(values, brief=False)}\n")
 
 
 def _gct_cell(text: str) -> str:

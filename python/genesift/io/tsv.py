@@ -1,6 +1,7 @@
 """Tab-separated output that R reads whole, and a spreadsheet opens without running any of it."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import TextIO
 
 import numpy as np
@@ -14,7 +15,8 @@ _HARMLESS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[-+/]+")
 """Numbers, and genotypes such as +/-."""
 _NEEDS_QUOTES = re.compile("[\t\n\r\"'#]")
 """To R's `read.table`, a bare apostrophe opens a quotation and a bare # ends the line."""
-_MAY_CHANGE = re.compile(r"[\t\n\r\"'#=+\-@]")
+_SIGNS = "\t\n\r\"'#=+-@"
+"""Text with none of these is written as it is."""
 _BLOCK_CELLS = 200_000
 
 
@@ -39,9 +41,16 @@ def tsv_cell(text: str) -> str:
     return quoted(cell) if _NEEDS_QUOTES.search(cell) else cell
 
 
+def text_cells(values: Iterable[object], cell: Callable[[str], str] = tsv_cell) -> list[str]:
+    """Each value through `cell`, which most columns can skip."""
+    texts = list(map(str, values))
+    joined = "".join(texts)
+    return list(map(cell, texts)) if any(sign in joined for sign in _SIGNS) else texts
+
+
 def write_tsv(table: pd.DataFrame, file: TextIO) -> None:
     """Write a table without its index; a missing value is an empty cell."""
-    file.write("\t".join(tsv_cell(str(name)) for name in table.columns) + "\n")
+    file.write("\t".join(text_cells(table.columns)) + "\n")
     step = max(_BLOCK_CELLS // max(table.shape[1], 1), 1000)
     for start in range(0, len(table), step):
         columns = [_cells(column) for _, column in table.iloc[start : start + step].items()]
@@ -51,7 +60,7 @@ def write_tsv(table: pd.DataFrame, file: TextIO) -> None:
 def _cells(column: pd.Series) -> list[str]:
     if column.dtype == np.float64:
         return float_cells(column.to_numpy())
-    cells = list(map(str, column.tolist()))
+    cells = text_cells(column.tolist())
     for position in np.flatnonzero(column.isna()):
         cells[position] = ""
-    return list(map(tsv_cell, cells)) if _MAY_CHANGE.search("".join(cells)) else cells
+    return cells

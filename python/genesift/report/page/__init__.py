@@ -19,6 +19,7 @@ from genesift.report.commands import find_report, report_of
 from genesift.report.content import Chart, drawn
 from genesift.report.page.browser import MAX_CLUSTERS
 from genesift.report.page.tables import shown
+from genesift.report.plotting.sheet import styled
 from genesift.result import Result
 
 _NOTEBOOK_ROWS = 10
@@ -64,7 +65,7 @@ def report_files(
         messages: That command's notes; by default, those of the result.
     """
     report, pictures = report_of(result), []
-    with notes.collect() as failures:
+    with notes.collect() as failures, styled():
         for chart in report.shown:
             try:
                 pictures.append(Picture.of(chart))

@@ -16,6 +16,7 @@ from genesift.report.plotting.samples import dots
 from genesift.report.plotting.sheet import BLUE, GREY, INK, RED, Sheet
 
 MAX_NAMED = 10
+_PIXELS = 300
 _SMALL_PANEL, _GAP = (1.6, 1.35), (0.5, 0.7)
 
 
@@ -34,10 +35,13 @@ def volcano(
     """
     axes = sheet.panel(3.6, 3.0)
     height = -np.log10(np.maximum(p_values, np.finfo(float).tiny))
+    # Most genes lie on top of others, and drawing them all would take longer than the test did.
+    spots = _steps(change) + 1j * _steps(height)
     entries = {}
     for name, (own, paint, shape) in kinds.items():
         if own.any():
-            dots(axes, change[own], height[own], paint, shape)
+            drawn = np.flatnonzero(own)[np.unique(spots[own], return_index=True)[1]]
+            dots(axes, change[drawn], height[drawn], paint, shape)
             entries[f"{name} ({own.sum():,})"] = dot(paint, shape)
     axes.axvline(0, color=GREY, linewidth=0.4, zorder=0)
     axes.set(xlabel=label(axis, 4), ylabel="−log10 p-value")
@@ -46,6 +50,12 @@ def volcano(
     axes.locator_params(nbins=6)
     key(axes, entries)
     name_points(axes, change[list(names)], height[list(names)], list(names.values()))
+
+
+def _steps(values: Floats) -> Floats:
+    """The values in units of about a pixel."""
+    reach = np.abs(values[np.isfinite(values)]).max(initial=0)
+    return np.nan_to_num(np.rint(values * _PIXELS / (reach or 1)), posinf=0, neginf=0)
 
 
 def marker_bars(sheet: Sheet, panels: Mapping[str, tuple[pd.Series, str]]) -> None:

@@ -11,6 +11,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib as mpl
@@ -32,6 +33,7 @@ _MARGIN = 0.06
 _RASTER_DPI = 200
 _SVG_METADATA = ("Creator", "Date", "Format", "Type")
 _CJK_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
+_is_styled = ContextVar("is_styled", default=False)
 
 
 def colour(number: int) -> str:
@@ -84,11 +86,18 @@ def _style() -> dict[Any, Any]:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Our style in place of the user's, which is back when the block ends."""
-    with mpl.rc_context(_style()), warnings.catch_warnings():
-        # Text stays text, so the viewer's fonts supply what matplotlib's lack.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    """Our style in place of the user's, which is back when the outermost block ends."""
+    if _is_styled.get():
         yield
+        return
+    token = _is_styled.set(True)
+    try:
+        with mpl.rc_context(_style()), warnings.catch_warnings():
+            # Text stays text, so the viewer's fonts supply what matplotlib's lack.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            yield
+    finally:
+        _is_styled.reset(token)
 
 
 class Sheet(Figure):
