@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from genesift.notes import Note
@@ -24,7 +25,8 @@ def left_out_table(reasons: Mapping[Any, str] | None = None) -> pd.DataFrame:
     """The genes, samples or sequences that took no part, each with its reason."""
     if not reasons:
         return _NONE_LEFT_OUT.copy()
-    return pd.DataFrame(list(reasons.items()), columns=_NONE_LEFT_OUT.columns)
+    ids, why = (np.fromiter(part, object, len(reasons)) for part in (reasons, reasons.values()))
+    return pd.DataFrame({"id": ids, "reason": why}, copy=False).infer_objects()
 
 
 def with_descriptions(

@@ -44,12 +44,13 @@ def moderated(squares: Floats, df: Floats, means: Floats | None) -> Moderated:
 
 
 def _trend(means: Floats, logs: Floats, wanted: Floats) -> Floats:
-    """A line through the centres of equal bins of the means."""
-    bins = np.array_split(
-        np.argsort(means, kind="stable"), min(MAX_BINS, max(len(means) // GENES_PER_BIN, 1))
-    )
-    centres = np.array([(means[genes].mean(), logs[genes].mean()) for genes in bins])
-    return np.asarray(np.interp(wanted, centres[:, 0], centres[:, 1]))
+    """A line through the centres of equal bins of the means. Equal means share a bin."""
+    count = min(MAX_BINS, max(len(means) // GENES_PER_BIN, 1))
+    edges = np.sort(means)[np.arange(1, count) * len(means) // count]
+    bins = (means >= edges[:, None]).sum(axis=0)
+    sizes = np.bincount(bins)
+    x, y = (np.bincount(bins, values)[sizes > 0] / sizes[sizes > 0] for values in (means, logs))
+    return np.asarray(np.interp(wanted, x, y))
 
 
 def _inverse_trigamma(value: float) -> float:

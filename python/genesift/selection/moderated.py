@@ -65,8 +65,13 @@ class GeneTest:
 
     def order(self) -> Indices:
         """The genes that could be tested, best first."""
-        order = np.lexsort((-np.abs(self.score), self.p_value))
-        return order[: np.count_nonzero(~np.isnan(self.p_value))]
+        order = np.argsort(self.p_value)[: np.count_nonzero(~np.isnan(self.p_value))]
+        # The quick sort leaves ties in any order, and tiny p-values tie at 0.
+        same = np.flatnonzero(np.diff(self.p_value[order]) == 0)
+        places = np.union1d(same, same + 1)
+        tied = order[places]
+        order[places] = tied[np.lexsort((tied, -np.abs(self.score[tied]), self.p_value[tied]))]
+        return order
 
     def effects(self, *, over_first: bool) -> Mapping[str, Floats]:
         """The columns of the gene table.

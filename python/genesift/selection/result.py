@@ -169,10 +169,11 @@ def _markers(summary: TableSummary) -> pd.DataFrame:
 def _variable_values(summary: TableSummary, matrix: Matrix) -> pd.DataFrame:
     if summary.test is None:
         return pd.DataFrame()
-    genes = np.argsort(-summary.test.variance, kind="stable")[:VARIABLE_GENES_KEPT]
+    variance = np.nan_to_num(summary.test.variance)
+    genes = np.flatnonzero(variance >= np.sort(variance)[-VARIABLE_GENES_KEPT:][0])
     count = len(matrix.samples)
     kept = min(count, MAX_SAMPLES_KEPT)
-    return _values(matrix, np.arange(kept) * count // kept, np.sort(genes))
+    return _values(matrix, np.arange(kept) * count // kept, genes[:VARIABLE_GENES_KEPT])
 
 
 def _values(matrix: Matrix, samples: Indices | None, genes: Indices) -> pd.DataFrame:
@@ -182,10 +183,9 @@ def _values(matrix: Matrix, samples: Indices | None, genes: Indices) -> pd.DataF
 
 def _left_out(summary: TableSummary, order: Indices) -> dict[Any, str]:
     """The genes that a filter dropped, and those that the method did not rank."""
-    unranked = summary.genes.delete(order).tolist()
-    reasons = dict.fromkeys(unranked, "too few values, or too little spread") | dict(
-        summary.left_out
-    )
+    reasons = dict(summary.left_out)
+    for gene in summary.genes.delete(order).tolist():
+        reasons.setdefault(gene, "too few values, or too little spread")
     for gene in summary.genes[order[~(np.abs(summary.t_scores[order]) > 0)]].tolist():
         reasons.pop(gene, None)
     return reasons

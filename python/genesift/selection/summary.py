@@ -66,7 +66,7 @@ def prepare(
         descriptions={gene: text for gene, text in matrix.descriptions.items() if text},
         higher_in=test.higher_in,
         t_scores=test.score,
-        left_out={**steps.left_out, **_uninformative(matrix.genes, test)},
+        left_out=steps.left_out | _uninformative(matrix.genes, test),
         parameters=parameters,
         notes=tuple(messages),
         effects=test.effects(over_first=reference is not None),

@@ -89,7 +89,7 @@ def command(
     scheduler: str | None,
     **options: Any,
 ) -> None:
-    """Rank the genes that tell classes apart.
+    """Rank the genes that differ between classes, or follow a number or survival.
 
     With -o, GPAS saves its progress: the same command resumes, and more --draws extend it.
     """
@@ -107,7 +107,7 @@ def command(
     if shard and options["gene_sets"]:
         raise click.UsageError("A shard tests no gene sets. Use --method moderated for those.")
     with run:
-        X, y = source.read_with_labels()
+        X, y = source.read_with_labels(annotation=design.columns)
         options = {name: value for name, value in options.items() if value is not None}
         options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
         options |= design.keywords(X.samples)
