@@ -38,7 +38,7 @@ def planted_pairs() -> None:
         for first in (0, 2):
             bit = rng.permutation(80) % 2
             X[first], X[first + 1] = 4 * np.array([bit, bit ^ y]) - 2 + rng.normal(0, 0.4, (2, 80))
-        result = gs.select_genes(X, y, seed=seed)
+        result = gs.select_genes(X, y, method="gpas", seed=seed)
         on_top += result.sets["genes"][0] in ("0,1", "2,3")
         found = result.modules.query("significant")[["gene_a", "gene_b"]].to_numpy().tolist()
         modules += [0, 1] in found and [2, 3] in found

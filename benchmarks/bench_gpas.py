@@ -85,7 +85,7 @@ def run() -> Iterator[Row]:
     yield against_baseline("2,000 × 1,000", noise(2000, 1000), 5)
     if SHARED.is_dir():
         yield from scaling(veer())
-        words = ("select", VEER[0], "--labels", VEER[1], "--permutations", 0)
+        words = ("select", VEER[0], "--labels", VEER[1], "--method", "gpas", "--permutations", 0)
         took = seconds(lambda: command(*words), clock=time.perf_counter)
         yield Row(
             "The whole command on van 't Veer, no permutations", "", took, 1, "s", at_most=True

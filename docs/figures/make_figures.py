@@ -9,5 +9,5 @@ EXAMPLES = HERE.parents[1] / "examples"
 
 X = gs.read_expression(EXAMPLES / "golub3051.tsv.gz")
 y = gs.read_labels(EXAMPLES / "golub3051.labels.tsv", samples=X.index)
-figure = gs.select_genes(X, y).plot("heatmap")
+figure = gs.select_genes(X, y, method="gpas").plot("heatmap")
 figure.savefig(HERE / "golub_heatmap.png", dpi=130, metadata={"Software": None})

@@ -21,8 +21,10 @@ StateScheme: TypeAlias = Literal["auto", "kmeans", "median", "tertiles", "given"
 
 # Selecting genes
 
-Method: TypeAlias = Literal["moderated", "gpas", "pairs", "s2n", "t", "correlation", "sam"]
-METHOD: Final = "gpas"
+Method: TypeAlias = Literal["auto", "moderated", "gpas", "pairs", "s2n", "t", "correlation", "sam"]
+METHOD: Final = "auto"
+STATE_PERMUTATIONS: Final = 400
+SET_PERMUTATIONS: Final = 20
 UNIVARIATE_PERMUTATIONS: Final = 400
 Q_LEVEL: Final = 0.1
 """The greatest q-value that a result calls significant."""

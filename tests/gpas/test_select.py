@@ -199,7 +199,7 @@ def test_bad_data_gets_one_message_and_spares_earlier_results(
     (tmp_path / "x.tsv").write_text(table)
     (tmp_path / "y.tsv").write_text(labels)
     bad = ("x.tsv", "--labels", "y.tsv", "--transform", "none")
-    failed = cli("select", *bad, "-q", "-o", "out", "--overwrite", status=1)
+    failed = cli("select", *bad, "--method", "gpas", "-q", "-o", "out", "--overwrite", status=1)
     assert message in failed.stderr
     assert failed.stderr.count("\n") == 1
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before

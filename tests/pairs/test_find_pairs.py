@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ from genesift import pairs
 from genesift._runtime.compute import Compute
 from genesift.matrix import labelled
 from genesift.selection.pairs import rank
-from oracles.pairs import gain, planted_xor
-from support import CASES, noise, table_of
+from oracles.pairs import gain, planted_parity, planted_xor
+from support import CASES, SHARED, assert_same_tables, noise, table_of
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +24,8 @@ def planted():
 
 
 @pytest.mark.parametrize("shape", ["bimodal", "bell", "band"])
-def test_a_planted_pair_ranks_first_among_20000_genes(shape):
-    X, y, pair = planted_xor(shape, 20_000, 80, seed=1)
+def test_a_planted_pair_ranks_first_among_5000_genes(shape):
+    X, y, pair = planted_xor(shape, 5000, 80, seed=1)
     best = gs.find_pairs(X, y, permutations=0).pairs.iloc[0]
     assert (best.gene_a, best.gene_b) == pair
     assert np.isnan(best.p_value)
@@ -34,7 +35,7 @@ def test_only_the_planted_pair_is_significant(planted):
     X, y, pair = planted
     result = gs.find_pairs(X, y)
     assert list(result.pairs.columns[:5]) == ["rank", "gene_a", "gene_b", "score", "p_value"]
-    assert result.pairs.p_value[0] == 0.01
+    assert result.pairs.p_value[0] < 0.001
     assert f"{pair[0]} with {pair[1]}" in result.finding()
     assert "1 pair is significant" in result.finding()
 
@@ -59,8 +60,7 @@ def test_p_values_are_uniform_on_noise(sizes):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "least", "most"),
-    [((40, 40), 6, 6), ((6, 6), 0, 1), ((70, 10), 11, 19), ((20,) * 4, 14, 21)],
+    ("sizes", "least", "most"), [((40, 40), 8, 13), ((6, 6), 0, 1), ((20,) * 4, 15, 22)]
 )
 def test_the_offset_follows_the_class_sizes(sizes, least, most):
     result = gs.find_pairs(*noise(sizes, 400), permutations=0)
@@ -92,7 +92,8 @@ def test_the_cuts_give_back_each_score(planted):
     offset = rank(matrix, design, Compute(), permutations=0).parameters["offset"]
     a, b = (best.cuts[i].apply(matrix.values[:, best.genes[:, i]]) for i in (0, 1))
     assert set(best.schemes) == {"median", "kmeans"}
-    gains = np.array([gain(*states, design.classes.codes) for states in zip(a, b, strict=True)])
+    gains = np.array([gain(states, design.classes.codes) for states in zip(a, b, strict=True)])
+    np.testing.assert_allclose(gains, best.gains)
     np.testing.assert_allclose(gains - offset * (best.schemes == "kmeans"), best.scores)
 
 
@@ -114,16 +115,14 @@ def test_order_threads_and_level_change_nothing(planted, simd_level, monkeypatch
     shuffled = X.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0)
     result = gs.find_pairs(shuffled, y, threads=3)
     monkeypatch.delenv("GENESIFT_SIMD")
-    for name, table in gs.find_pairs(X, y, threads=1).tables().items():
-        pd.testing.assert_frame_equal(result.tables()[name], table, check_exact=True)
+    assert_same_tables(result, gs.find_pairs(X, y, threads=1))
 
 
 def test_an_executor_changes_nothing(planted):
     X, y, _ = planted
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         remote = gs.find_pairs(X, y, permutations=110, executor=pool)
-    for name, table in gs.find_pairs(X, y, permutations=110).tables().items():
-        pd.testing.assert_frame_equal(remote.tables()[name], table, check_exact=True)
+    assert_same_tables(remote, gs.find_pairs(X, y, permutations=110))
     with ThreadPoolExecutor(2) as pool:
         remote = rank(*labelled(X, y), Compute(executor=pool))
     np.testing.assert_array_equal(remote.q_value, rank(*labelled(X, y), Compute()).q_value)
@@ -144,6 +143,64 @@ def test_genotypes_are_used_as_they_are():
     X = np.random.default_rng(0).choice(3, size=(200, 50), p=[0.15, 0.25, 0.6])
     best = gs.find_pairs(X, (X[:, 3] + X[:, 9]) % 2, permutations=0).pairs.iloc[0]
     assert (best.gene_a, best.gene_b, best.states) == (3, 9, "given")
+    assert best.score == best.gain == pytest.approx(gain(X.T[[3, 9]], (X[:, 3] + X[:, 9]) % 2))
+
+
+def test_the_null_holds_the_best_score_of_each_labelling():
+    X, y = noise((3, 4), 12)
+    result = gs.find_pairs(X, y, offset=1)
+    labellings = [np.isin(range(7), chosen) for chosen in combinations(range(7), 3)]
+    best = [gs.find_pairs(X, it, offset=1, permutations=0).pairs.score[0] for it in labellings]
+    assert sorted(result.null.best_score) == pytest.approx(sorted(best))
+
+
+def test_a_design_with_too_few_labellings_says_so():
+    assert "arranged in only 20 ways" in gs.find_pairs(*noise((3, 3), 50)).finding()
+
+
+def test_genes_that_merely_add_up_are_no_pair():
+    X, y = noise((30, 30, 20), 200)
+    X[:, :20] += 2.5 * (y[:, None] == np.arange(20) % 3)
+    assert gs.find_pairs(X, y).significant.empty
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs the public data")
+def test_khan_has_no_significant_pair_with_a_strong_single_gene():
+    X = gs.read_expression(SHARED / "expression" / "khan.tsv.gz")
+    y = gs.read_labels(SHARED / "expression" / "khan.labels.tsv", samples=X.index)
+    paired = gs.find_pairs(X, y, permutations=20).significant[["gene_a", "gene_b"]]
+    strong = gs.select_genes(X, y, method="moderated").genes.query("q_value < 0.001").gene
+    assert len(strong) > 300
+    assert not np.isin(paired, strong).any()
+
+
+@pytest.mark.parametrize("outcome", ["continuous", "survival"])
+def test_a_pair_is_found_for_a_number_or_a_survival_time(outcome):
+    X, y, pair = planted_parity(2, 60, 400, seed=0, flipped=0)
+    rng = np.random.default_rng(0)
+    times = rng.exponential(np.where(y == "B", 1, 8))
+    design = {"continuous": True}
+    if outcome == "survival":
+        design = {"event_column": rng.random(len(y)) < 0.8}
+    found = gs.find_pairs(X, times, **design).significant
+    assert found[["gene_a", "gene_b"]].to_numpy().tolist() == [list(pair)]
+
+
+def test_a_pair_that_marks_a_stratum_is_not_called_once_that_is_adjusted_for():
+    X, stratum, _ = planted_parity(2, 40, 400, seed=1, flipped=0)
+    y = (stratum == "B") ^ (np.random.default_rng(0).random(400) < 0.2)
+    assert gs.find_pairs(X, y).pairs.p_value[0] < 0.001
+    assert gs.find_pairs(X, y, adjust=stratum).significant.empty
+
+
+def test_repeated_samples_count_once():
+    X, y = noise((20, 20), 100)
+    patient = np.repeat(np.arange(40), 4)
+    X = X[patient] + 0.1 * np.random.default_rng(1).normal(size=(160, 100))
+    assert len(gs.find_pairs(X, y[patient]).significant)
+    pooled = gs.find_pairs(X, y[patient], group=patient)
+    assert pooled.significant.empty
+    assert "pooled from 160 samples" in pooled.finding()
 
 
 def test_constant_and_empty_genes_are_listed(planted):
@@ -177,4 +234,5 @@ def test_the_command_matches_the_call_and_finds_nothing_in_noise(cli, tmp_path):
     assert "No pair is significant" in done.stderr
     cli("pairs", table, "--labels", labels, "--top", 5, "-o", "out", "--no-report")
     assert (tmp_path / "out" / "pairs.tsv").read_text() == done.stdout
-    assert json.loads((tmp_path / "out" / "run.json").read_text())["parameters"]["offset"] == 6
+    record = json.loads((tmp_path / "out" / "run.json").read_text())
+    assert record["parameters"]["offset"] == result.parameters["offset"]

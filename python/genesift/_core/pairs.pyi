@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -5,17 +6,22 @@ from numpy.typing import NDArray
 
 from genesift._core import Runner
 
-__all__ = ["best_partners", "best_scores", "gains", "leading_pairs"]
+__all__ = ["best_pairs", "gains", "gene_scores", "leading_sets"]
 
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Floats: TypeAlias = NDArray[np.float64]
-_Genes: TypeAlias = tuple[_Bytes, _Bytes, float]
+_Sets: TypeAlias = NDArray[np.uint32]
 
-def leading_pairs(
-    genes: _Genes, codes: _Bytes, top: int, runner: Runner
-) -> tuple[NDArray[np.uint32], _Floats]: ...
-def best_scores(genes: _Genes, labellings: _Bytes, runner: Runner) -> _Floats: ...
-def best_partners(
-    genes: _Genes, labellings: _Bytes, runner: Runner
-) -> tuple[_Floats, NDArray[np.uint32]]: ...
-def gains(states: _Bytes, codes: _Bytes, positions: NDArray[np.uintp]) -> _Floats: ...
+def leading_sets(
+    states: _Bytes,
+    labellings: _Bytes,
+    tried: tuple[int, int] | _Sets,
+    top: int,
+    floors: Sequence[float],
+    runner: Runner,
+) -> list[tuple[_Sets, _Floats]]: ...
+def best_pairs(
+    states: _Bytes, labellings: _Bytes, runner: Runner
+) -> list[tuple[_Sets, _Floats]]: ...
+def gene_scores(states: _Bytes, labellings: _Bytes, runner: Runner) -> _Floats: ...
+def gains(states: _Bytes, codes: _Bytes, sets: _Sets) -> _Floats: ...

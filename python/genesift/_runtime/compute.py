@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import tee
+from itertools import accumulate, pairwise, tee
 from typing import TYPE_CHECKING, TypeVar
 
 from genesift._options import SEED
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+_SPLIT_STEPS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,13 @@ class Compute:
             self.report(min(done + steps * made // max(wanted, 1), total), total)
 
         return Compute(self.seed, self.threads, report if self.progress else None)
+
+    def split(self, weights: Sequence[float]) -> list[Compute]:
+        """This run in stages, whose shares of its progress are in proportion to `weights`."""
+        ends = [0.0, *accumulate(weights)]
+        steps = [round(_SPLIT_STEPS * end / (ends[-1] or 1)) for end in ends]
+        parts = (self.part(start, end - start, _SPLIT_STEPS) for start, end in pairwise(steps))
+        return [replace(part, executor=self.executor) for part in parts]
 
     def run(
         self,

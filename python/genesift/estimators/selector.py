@@ -13,7 +13,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genesift._options import METHOD, SEED, SIGNATURE_GENES, Method
+from genesift._options import SEED, SIGNATURE_GENES, Method
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift.estimators.rows import in_order_of
@@ -54,7 +54,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: Method = METHOD,
+        method: Method = "gpas",
         *,
         top: int = SIGNATURE_GENES,
         draws: int | None = None,

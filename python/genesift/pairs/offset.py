@@ -1,44 +1,35 @@
 """What a three-state gain loses so that chance favours it no more than a median-split gain.
 
-Nine cells fit noise better than four. The gap is about 6 for two even classes and 80 samples, but
-0 for 12 samples, 17 for four classes and over 20 when one class is rare, so it is measured.
+Nine cells fit noise better than four, but no formula says how much. For two classes of 40 the gap
+is 11 on normal genes, 1 on heavy-tailed ones and −1 on sparse counts, so it is measured.
 """
 
 import numpy as np
 
-from genesift._core import pairs as core
 from genesift._runtime import seeds
-from genesift._runtime.threads import Runner
+from genesift._runtime.compute import Compute
 from genesift.matrix import Indices
+from genesift.pairs.kernels import leading_sets
 from genesift.preprocess.states import States
 
-USUAL_OFFSET = 6.0
-NEAR_USUAL = 3.0
-SHUFFLES = 34
+SHUFFLES = 32
 MIN_GENES = 320
 GENE_SHARE = 1 / 16
-"""With `SHUFFLES`, this keeps the cost on a large table to about a quarter of one scan."""
+"""With `SHUFFLES`, this keeps the cost on a large table to an eighth of one scan."""
 
 
-def balancing_offset(states: States, halves: States, sizes: Indices, runner: Runner) -> float:
-    """`null_gap` as a whole number. Two-class tables near the usual offset share it."""
-    measured = float(max(round(null_gap(states, halves, sizes, runner)), 0))
-    is_usual = np.count_nonzero(sizes) == 2 and abs(measured - USUAL_OFFSET) <= NEAR_USUAL
-    return USUAL_OFFSET if is_usual else measured
-
-
-def null_gap(states: States, halves: States, sizes: Indices, runner: Runner) -> float:
+def balancing_offset(states: States, halves: States, sizes: Indices, compute: Compute) -> float:
     """The mean lead of the best three-state gain over the best median-split gain, by chance.
 
     It sees the class sizes but not who is in which class, so permutation p-values stay exact.
-    Its seed is fixed, so scores do not depend on the user's.
+    Its seed is fixed, so scores do not depend on the user's. It is a whole number, from 0.
     """
     count = max(MIN_GENES, int(len(states) * GENE_SHARE))
     genes = seeds.permutations(0, "pair offset genes", len(states), range(1))[0, :count]
     codes = np.repeat(np.arange(len(sizes)), np.sort(sizes)).astype(np.uint8)
     labellings = codes[seeds.permutations(0, "pair offset labels", len(codes), range(SHUFFLES))]
-    # A scheme whose genes have one state gains nothing, which leaves the other on its own.
-    flat = np.zeros_like(states[genes])
-    on_states = core.best_scores((states[genes], flat, 0.0), labellings, runner)
-    on_halves = core.best_scores((flat, halves[genes], 0.0), labellings, runner)
-    return float(np.mean(on_states - on_halves))
+    on_states, on_halves = (
+        np.mean([best.scores for best in leading_sets(cut[genes], labellings, (2, 1), 1, compute)])
+        for cut in (states, halves)
+    )
+    return float(max(round(on_states - on_halves), 0))

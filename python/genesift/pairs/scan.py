@@ -1,38 +1,38 @@
-"""A table made ready for the scan, and its best pairs under the true labels."""
+"""The scan of all pairs, which gives each pair one score: the best of its gains."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from math import comb
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from genesift._core import pairs as core
 from genesift._options import StateScheme
 from genesift._runtime.checks import real_number
 from genesift._runtime.compute import Compute
+from genesift._runtime.duration import announce_if_long
 from genesift._runtime.memory import require_memory
-from genesift._runtime.threads import Runner
-from genesift._stats.moments import varying
 from genesift._stats.permutations import Labellings, Permutations
 from genesift.errors import DataError, counted, option_name
 from genesift.matrix import Design, Floats, Indices, Matrix
+from genesift.pairs.discretised import Discretised
+from genesift.pairs.kernels import Sets, leading_sets, seconds_per_set, shuffled
 from genesift.pairs.offset import balancing_offset
-from genesift.preprocess.states import Cuts, States, fit_states, values_to_cut
+from genesift.preprocess.states import Cuts, States
 
-BYTES_PER_PAIR = 400
-MAX_PERMUTATIONS = 1_000_000
-PER_LOCAL_TASK = 102
-PER_REMOTE_TASK = 6
+Outcome = TypeVar("Outcome")
+
+BYTES_PER_PAIR = 500
 
 
-class Genes(NamedTuple):
-    """What the kernels scan: three states, the median split, and what a three-state gain loses."""
+class OffsetStates(NamedTuple):
+    """One scheme's states, and what a gain on them loses."""
 
     states: States
-    halves: States
     offset: float
 
 
@@ -43,90 +43,103 @@ class BestPairs:
     Attributes:
         genes: Pairs × 2: columns of the matrix, the earlier one first.
         scores: The score of each pair.
+        gains: The same, before the offset.
         schemes: The states that gave each score: "median", or the three-state scheme's name.
         cuts: The cuts of that scheme, for the first and for the second gene of each pair.
     """
 
     genes: Indices
     scores: Floats
+    gains: Floats
     schemes: NDArray[np.str_]
     cuts: tuple[Cuts, Cuts]
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """The genes that vary, at `columns` of the matrix, in both sets of states."""
+    """A table in states, its design, and what a gain on its first scheme loses."""
 
-    genes: Genes
-    columns: Indices
+    table: Discretised
     design: Design
-    scheme: StateScheme
-    state_cuts: Cuts
-    half_cuts: Cuts
+    offset: float
 
     @classmethod
     def prepare(
         cls,
-        matrix: Matrix,
+        values: Matrix,
         design: Design,
         compute: Compute,
         states: StateScheme = "auto",
         offset: float | None = None,
     ) -> Scan:
-        """Discretise the table, and measure the offset unless it is given."""
-        runner = compute.silent().runner()
-        values = values_to_cut(matrix, design, compute)
-        state_cuts, three = fit_states(values, states, compute)
-        half_cuts, halves = fit_states(values, "median", compute)
-        columns = np.flatnonzero(varying(three.T) | varying(halves.T))
-        if len(columns) < 2:
+        """Cut the values as they are, and measure the offset unless it is given."""
+        table = Discretised.of(values, states, compute)
+        if len(table.columns) < 2:
             raise DataError(
-                f"A pair needs two genes that vary between samples, but {matrix.source} has "
-                f"{len(columns)}."
+                f"A pair needs two genes that vary between samples, but {values.source} has "
+                f"{len(table.columns)}."
             )
-        three, halves = three[columns], halves[columns]
-        if offset is None:
-            offset = balancing_offset(three, halves, design.classes.sizes, runner)
-        genes = Genes(three, halves, real_number("offset", offset, -1e6, 1e6))
-        return cls(genes, columns, design, state_cuts.scheme, state_cuts, half_cuts)
+        if offset is not None:
+            offset = real_number("offset", offset, -1e6, 1e6)
+        elif len(table.schemes) > 1:
+            three, halves = (scheme.states for scheme in table.schemes)
+            offset = balancing_offset(three, halves, design.classes.sizes, compute.silent())
+        return cls(table, design, offset if offset and table.scheme != "median" else 0.0)
 
     @property
     def pair_count(self) -> int:
         """The number of pairs scanned."""
-        return len(self.columns) * (len(self.columns) - 1) // 2
+        return comb(len(self.table.columns), 2)
+
+    @property
+    def schemes(self) -> list[OffsetStates]:
+        """The median split comes first: it wins a tie, and sets a floor for the slower scan."""
+        first, *halves = (scheme.states for scheme in self.table.schemes)
+        return [*(OffsetStates(states, 0.0) for states in halves), OffsetStates(first, self.offset)]
+
+    def announce(self, scans: int, compute: Compute) -> None:
+        """Say so if this many scans will take long."""
+        codes = self.design.classes.codes
+        each = sum(seconds_per_set(states, codes, 2) for states, _ in self.schemes)
+        fewer = f"{option_name('most_variable')} or fewer {option_name('permutations')}"
+        remedy = f"Use {fewer} to shorten it."
+        announce_if_long("The pair scan", each * self.pair_count * scans, compute, remedy)
 
     def permuted(
         self,
-        kernel: Callable[[Genes, Labellings, Runner], Floats],
+        scan: Callable[[Sequence[OffsetStates], Labellings, Compute], list[Outcome]],
         count: int,
         compute: Compute,
-    ) -> Iterator[Floats]:
-        """The kernel's row for each of `count` permutations in turn."""
-        size = PER_LOCAL_TASK if compute.executor is None else PER_REMOTE_TASK
-        permutations = Permutations(self.design, compute.seed, "pair permutations")
-        for rows in permutations.map(kernel, self.genes, compute, count=count, size=size):
-            yield from rows
+    ) -> Iterator[Outcome]:
+        """What `scan` gives for each of `count` permutations in turn."""
+        permutations = Permutations(self.design, compute.seed, "pair permutations", total=count)
+        return shuffled(scan, self.schemes, permutations, count, compute)
 
     def best(self, top: int, compute: Compute) -> BestPairs:
         """The best `top` pairs."""
-        classes, runner = self.design.classes, compute.runner()
-        top = min(top, self.pair_count)
+        top, labelling = min(top, self.pair_count), self.design.classes.codes[None]
         require_memory(
-            top * (BYTES_PER_PAIR + 32 * runner.threads),
+            top * (BYTES_PER_PAIR + 64 * compute.runner().threads),
             f"Listing {counted(top, 'pair')}",
             f"Lower {option_name('top')}.",
         )
-        found, scores = core.leading_pairs(self.genes, classes.codes, top, runner)
-        on_halves = pair_scores(self.genes.halves, classes.codes, found) >= scores
-        genes = self.columns[found]
+        found = [
+            leading_sets(states, labelling, (2, 1), top, part)[0]
+            for (states, _), part in _with_parts(self.schemes, compute)
+        ]
+        genes, gains = (np.concatenate(column) for column in zip(*found, strict=True))
+        which = np.repeat(np.arange(len(found)), top)
+        scores = gains - np.array([offset for _, offset in self.schemes])[which]
+        order = np.lexsort((genes[:, 1], genes[:, 0], -scores))
+        order = order[np.sort(np.unique(genes[order], axis=0, return_index=True)[1])[:top]]
+        genes, which = genes[order].astype(np.intp), which[order]
 
-        def cuts_of(columns: Indices) -> Cuts:
-            half, three = self.half_cuts.take(columns), self.state_cuts.take(columns)
-            lower = np.where(on_halves, half.lower, three.lower)
-            return Cuts(lower, np.where(on_halves, half.upper, three.upper), three.fill)
-
-        schemes = np.where(on_halves, "median", self.scheme)
-        return BestPairs(genes, scores, schemes, (cuts_of(genes[:, 0]), cuts_of(genes[:, 1])))
+        all_cuts = [scheme.cuts for scheme in reversed(self.table.schemes)]
+        numbers = np.array([[cuts.lower, cuts.upper, cuts.fill] for cuts in all_cuts])
+        first, second = (Cuts(*numbers[which, :, side].T) for side in genes.T)
+        names = np.array([cuts.scheme for cuts in all_cuts])[which]
+        columns = self.table.columns[genes]
+        return BestPairs(columns, scores[order], gains[order], names, (first, second))
 
 
 def best_pairs(matrix: Matrix, design: Design, compute: Compute, *, top: int) -> BestPairs:
@@ -134,26 +147,31 @@ def best_pairs(matrix: Matrix, design: Design, compute: Compute, *, top: int) ->
     return Scan.prepare(matrix, design, compute).best(top, compute)
 
 
-def best_score(genes: Genes, labellings: Labellings, runner: Runner) -> Floats:
+def best_score(
+    schemes: Sequence[OffsetStates], labellings: Labellings, compute: Compute
+) -> list[float]:
     """The score of the best pair under each labelling."""
-    return core.best_scores(genes, labellings, runner)
+    best = np.full(len(labellings), -np.inf)
+    for (states, offset), part in _with_parts(schemes, compute):
+        found = leading_sets(states, labellings, (2, 1), 1, part, floors=best + offset)
+        best = np.maximum(best, [sets.scores.max(initial=-np.inf) - offset for sets in found])
+    return list(best)
 
 
-def best_score_of_each_gene(genes: Genes, labellings: Labellings, runner: Runner) -> Floats:
-    """Labellings × genes: the score of each gene's best pair."""
-    return core.best_partners(genes, labellings, runner)[0]
+def best_of_each_gene(
+    schemes: Sequence[OffsetStates], labellings: Labellings, compute: Compute
+) -> list[Sets]:
+    """Each gene's best pair under each labelling."""
+    best = [Sets(np.zeros((1, 2), np.uint32), np.full(1, -np.inf))] * len(labellings)
+    for (states, offset), part in _with_parts(schemes, compute):
+        for at, (genes, gains) in enumerate(core.best_pairs(states, labellings, part.runner())):
+            is_better = gains - offset > best[at].scores
+            genes = np.where(is_better[:, None], genes, best[at].genes)
+            best[at] = Sets(genes, np.maximum(gains - offset, best[at].scores))
+    return best
 
 
-def pair_scores(states: States, codes: NDArray[np.uint8], pairs: ArrayLike) -> Floats:
-    """The gain of given pairs: the chi-square of both genes together, less that of each alone.
-
-    Args:
-        states: Genes × samples, each 0, 1 or 2.
-        codes: The class of each sample.
-        pairs: Pairs × 2: rows of `states`.
-    """
-    return core.gains(
-        np.ascontiguousarray(states, dtype=np.uint8),
-        np.ascontiguousarray(codes, dtype=np.uint8),
-        np.asarray(pairs).astype(np.uintp).ravel(),
-    )
+def _with_parts(
+    schemes: Sequence[OffsetStates], compute: Compute
+) -> Iterator[tuple[OffsetStates, Compute]]:
+    return zip(schemes, compute.split([1] * len(schemes)), strict=True)

@@ -9,6 +9,7 @@ PAGE = "report.html"
 _SELECT = (
     "heatmap",
     "volcano",
+    "sets",
     "gene_sets",
     "markers",
     "survival",

@@ -49,14 +49,15 @@ def select_genes(
 ) -> Selection:
     """Rank genes by how well they tell the classes apart.
 
-    The default is GPAS (Yan and Zheng 2008, BMC Genomics 9(S2):S14), which scores each gene in
-    the company of others. An option that the method does not use is refused.
+    By default each gene is tested alone, by a moderated linear model and by its states, and in
+    pairs and triples, as far as the study has the power. An option that the method does not use
+    is refused.
 
     Args:
         X: Samples × genes: a DataFrame, an array or an AnnData.
         y: The classes. A Series is joined by sample name, a plain sequence by position.
-        method: "moderated", "gpas", "pairs", "s2n", "t", "correlation" or "sam". It is "gpas"
-            if `draws`, `draw_size` or `checkpoint` is given.
+        method: "auto", "moderated", "gpas", "pairs", "s2n", "t", "correlation" or "sam". The
+            default is "auto", or "gpas" if `draws`, `draw_size` or `checkpoint` is given.
         group: Each sample's patient or other source, given like `y` or as the name of a column of
             the sheet that `y` was read from. By default, a column such as patient or donor.
         adjust: One or several factors or numbers to adjust for, each given like `group`. The
@@ -73,12 +74,12 @@ def select_genes(
             from 2,000 to 500,000.
         permutations: Runs on shuffled labels, for the q-values; 0 skips them. GPAS makes 20.
         draw_size: For GPAS, the genes in each set: 10 by default, and at most 15.
-        states: For GPAS and pairs, the states: "kmeans", "median", "tertiles", "given"
+        states: For auto, GPAS and pairs: "kmeans", "median", "tertiles", "given"
             (the table holds at most three values), or by default "auto", which is "given" where
             that fits and otherwise "kmeans".
         checkpoint: For GPAS, a file in which to save progress. The same call resumes from it,
             and one with more draws extends it.
-        executor: For GPAS and pairs, a `concurrent.futures` executor to do the work.
+        executor: For auto, GPAS and pairs, a `concurrent.futures` executor to do the work.
         seed: Seed of the draws and permutations.
         threads: Threads to use; by default all that are granted, or one per task on an executor.
         progress: True to show progress, or a function of the steps done and the steps in all.

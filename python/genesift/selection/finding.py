@@ -44,6 +44,7 @@ def sentences(
     if len(called):
         leaders = ", ".join(map(str, called.head(LEADERS)))
         yield f"The top {'genes are' if len(called) > 1 else 'gene is'} {leaders}."
+    yield from _evidence(genes)
     interactions = list(_interactions(sets, modules))
     yield from interactions
     selector, instead = SELECTORS[method], option_name("method", "moderated")
@@ -93,6 +94,15 @@ def _relation(design: Design) -> tuple[tuple[str, str], str]:
         return ("varies", "vary"), f"with {measure.name} ({size})"
     classes = zip(design.classes.names, design.classes.sizes, strict=True)
     return ("differs", "differ"), "between " + and_list(f"{c} (n = {n:,})" for c, n in classes)
+
+
+def _evidence(genes: pd.DataFrame) -> Iterator[str]:
+    """How many significant genes the default method owes to more than their means."""
+    if "evidence" in genes:
+        counts = genes["evidence"][genes["q_value"] <= Q_LEVEL].value_counts()
+        ways = {"states": "states", "pair": "a pair", "triple": "a triple"}
+        if found := [f"{way} for {counts[kind]:,}" for kind, way in ways.items() if kind in counts]:
+            yield f"The best evidence is {and_list(found)}."
 
 
 def _interactions(sets: pd.DataFrame, modules: pd.DataFrame) -> Iterator[str]:

@@ -8,7 +8,7 @@ from genesift._runtime.checks import one_of
 from genesift._runtime.compute import Compute
 from genesift.errors import OptionError, on_command_line, option_name
 from genesift.matrix import Indices
-from genesift.selection import gpas, moderated, pairs
+from genesift.selection import auto, gpas, moderated, pairs
 from genesift.selection.ranking import Ranking
 from genesift.selection.univariate import Sam, SignalToNoise, Statistic
 
@@ -43,6 +43,13 @@ class Selector:
 
 
 SELECTORS: Mapping[Method, Selector] = {
+    "auto": Selector(
+        "their best evidence, alone or in a pair or triple",
+        auto.rank,
+        options=("permutations", "states", "executor", "test"),
+        is_search=True,
+        order=auto.order,
+    ),
     "moderated": Selector(
         "a linear model with moderated variances",
         moderated.rank,

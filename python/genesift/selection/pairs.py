@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from genesift._core import pairs as core
 from genesift._options import StateScheme
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
 from genesift._stats import significance
 from genesift.matrix import Design, Floats, Matrix
-from genesift.pairs.scan import MAX_PERMUTATIONS, Scan, best_score_of_each_gene
+from genesift.pairs.kernels import MAX_PERMUTATIONS
+from genesift.pairs.scan import Scan, best_of_each_gene
+from genesift.preprocess.states import values_to_cut
 from genesift.selection.ranking import Ranking
 
 PERMUTATIONS = 30
@@ -29,14 +30,17 @@ def rank(
     A gene that does not vary comes last, with no score.
     """
     permutations = whole_number("permutations", permutations, most=MAX_PERMUTATIONS)
-    scan = Scan.prepare(matrix, design, compute, states)
-    genes = scan.genes
-    best, mates = core.best_partners(genes, design.classes.codes[None], compute.runner())
+    permutations = design.permutation_count(permutations)
+    scan = Scan.prepare(values_to_cut(matrix, design, compute), design, compute, states)
+    # Each pair is met from both of its genes.
+    scan.announce(2 * (permutations + 1), compute)
+    for_real, for_shuffles = compute.split([1, permutations])
+    [best] = best_of_each_gene(scan.schemes, design.classes.codes[None], for_real)
 
-    own = np.arange(len(matrix.genes))
+    own, columns = np.arange(len(matrix.genes)), scan.table.columns
     score, mate = np.full(len(own), np.nan), own.copy()
-    score[scan.columns] = best[0]
-    mate[scan.columns] = scan.columns[mates[0]]
+    score[columns] = best.scores
+    mate[columns] = columns[best.genes].sum(axis=1) - columns
     # Among equal scores, the two genes of a pair stay together.
     order = np.lexsort((own, np.maximum(own, mate), np.minimum(own, mate), -score))
     partner = matrix.genes.to_numpy(dtype=object)[mate]
@@ -45,7 +49,7 @@ def rank(
     leaders: list[Floats] = []
 
     def nulls() -> Iterator[Floats]:
-        for null in scan.permuted(best_score_of_each_gene, permutations, compute):
+        for _, null in scan.permuted(best_of_each_gene, permutations, for_shuffles):
             leaders.append(significance.best_first(null))
             yield null
 
@@ -59,7 +63,7 @@ def rank(
         parameters={
             "statistic": "best pair score",
             "permutations": permutations,
-            "states": scan.scheme,
-            "offset": genes.offset,
+            "states": scan.table.scheme,
+            "offset": scan.offset,
         },
     )

@@ -1,6 +1,6 @@
 """What every way of selecting genes returns to `select_genes`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift.matrix import Floats, Indices
+from genesift.pairs.discretised import CutSet
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,5 @@ class Ranking:
     """Further tables by name. `null` has `rank`, `observed`, `median` and `upper`: the k-th best
     score beside the median and 95th percentile of the k-th best under permuted labels."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    cut_sets: Sequence[CutSet] = ()
+    """The values and cuts of the first rows of the table `sets`, for its figures."""

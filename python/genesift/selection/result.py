@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 from genesift._options import Q_LEVEL, Method
 from genesift.matrix import Design, Indices, Matrix, Survival
 from genesift.notes import Note
+from genesift.pairs.discretised import CutSet
 from genesift.result import Result, left_out_table, with_descriptions
 from genesift.selection.finding import gene_sets_sentence, sentences
 from genesift.selection.ranking import Ranking
@@ -42,6 +43,7 @@ class Selection(Result):
         variable_values: Up to 2,000 samples × the 500 most variable genes. Empty after a merge.
         t_scores: Each ranked gene's moderated t (F for more classes), to compare the ranking with.
         caveat: What the finding says about the normalisation, if anything.
+        cut_sets: The values and cuts of each significant pair and triple, up to 100.
     """
 
     genes: pd.DataFrame
@@ -55,6 +57,7 @@ class Selection(Result):
     t_scores: pd.Series
     gene_sets: pd.DataFrame | None = None
     caveat: str | None = None
+    cut_sets: Sequence[CutSet] = ()
 
     @property
     def labels(self) -> pd.Series[Any]:
@@ -133,6 +136,7 @@ def as_selection(
         gene_sets=gene_sets,
         symbols=summary.symbols,
         caveat=summary.caveat,
+        cut_sets=ranking.cut_sets,
         parameters={"method": method, **ranking.parameters, **summary.parameters},
         notes=tuple(notes),
         left_out=left_out_table(_left_out(summary, order)),

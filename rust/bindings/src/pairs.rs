@@ -1,81 +1,91 @@
 //! Bindings of the `pairs` kernels.
 
-use genesift_core::pairs::{self, Genes};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use genesift_core::pairs::{self, Search, Sets};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::convert::{Matrix, Vector, exception, matrix, rows};
 use crate::runner::Runner;
 
-/// The three states, the median split, and what a three-state gain loses.
+/// For each labelling, sets × genes and the sets' gains.
+type Found<'py> = Vec<(Matrix<'py, u32>, Vector<'py>)>;
+
+/// The sets to try: their size and the stride of their seeds, or the pairs to grow.
 #[derive(FromPyObject)]
-struct Discretised<'py>(PyReadonlyArray2<'py, u8>, PyReadonlyArray2<'py, u8>, f64);
-
-impl Discretised<'_> {
-    fn genes(&self) -> PyResult<Genes<'_>> {
-        Genes::new(rows(&self.0)?, rows(&self.1)?, self.2).map_err(exception)
-    }
+enum Tried<'py> {
+    All(usize, usize),
+    Grown(PyReadonlyArray2<'py, u32>),
 }
 
-/// The genes and scores of the best `top` pairs, the best first.
+/// The best `top` sets under each row of class codes, of those that reach its floor.
 #[pyfunction]
-fn leading_pairs<'py>(
+fn leading_sets<'py>(
     py: Python<'py>,
-    genes: Discretised,
-    codes: PyReadonlyArray1<u8>,
+    states: PyReadonlyArray2<u8>,
+    labellings: PyReadonlyArray2<u8>,
+    tried: Tried,
     top: usize,
+    floors: Vec<f64>,
     runner: &Runner,
-) -> PyResult<(Matrix<'py, u32>, Vector<'py>)> {
-    let (genes, codes) = (genes.genes()?, codes.as_slice()?);
-    let found = runner.run(py, |job| pairs::leading_pairs(genes, codes, top, job))?;
-    let positions = found.iter().flat_map(|pair| [pair.a, pair.b]).collect();
-    let scores = PyArray1::from_iter(py, found.iter().map(|pair| pair.score));
-    Ok((matrix(py, positions, 2)?, scores))
+) -> PyResult<Found<'py>> {
+    let (states, labellings) = (rows(&states)?, rows(&labellings)?);
+    let search = match &tried {
+        &Tried::All(2, stride) => Search::Pairs { stride },
+        &Tried::All(_, stride) => Search::Triples { stride },
+        Tried::Grown(pairs) => Search::Grown(rows(pairs)?.values().as_chunks().0),
+    };
+    let found = runner.run(py, |job| {
+        pairs::leading_sets(states, labellings, search, top, &floors, job)
+    })?;
+    as_arrays(py, found, search.set_size())
 }
 
-/// The best score under each row of class codes.
+/// Each gene's best pair under each row of class codes.
 #[pyfunction]
-fn best_scores<'py>(
+fn best_pairs<'py>(
     py: Python<'py>,
-    genes: Discretised,
+    states: PyReadonlyArray2<u8>,
     labellings: PyReadonlyArray2<u8>,
     runner: &Runner,
-) -> PyResult<Vector<'py>> {
-    let (genes, labellings) = (genes.genes()?, rows(&labellings)?);
-    let scores = runner.run(py, |job| pairs::best_scores(genes, labellings, job))?;
-    Ok(scores.into_pyarray(py))
+) -> PyResult<Found<'py>> {
+    let (states, labellings) = (rows(&states)?, rows(&labellings)?);
+    let found = runner.run(py, |job| pairs::best_pairs(states, labellings, job))?;
+    as_arrays(py, found, 2)
 }
 
-/// Labellings × genes: each gene's best score, and its partner.
+/// Labellings × genes: the G² of each gene alone.
 #[pyfunction]
-fn best_partners<'py>(
+fn gene_scores<'py>(
     py: Python<'py>,
-    genes: Discretised,
+    states: PyReadonlyArray2<u8>,
     labellings: PyReadonlyArray2<u8>,
     runner: &Runner,
-) -> PyResult<(Matrix<'py>, Matrix<'py, u32>)> {
-    let width = rows(&genes.0)?.len();
-    let (genes, labellings) = (genes.genes()?, rows(&labellings)?);
-    let (scores, partners) = runner.run(py, |job| pairs::best_partners(genes, labellings, job))?;
-    Ok((matrix(py, scores, width)?, matrix(py, partners, width)?))
+) -> PyResult<Matrix<'py>> {
+    let (states, labellings) = (rows(&states)?, rows(&labellings)?);
+    let scores = runner.run(py, |job| pairs::gene_scores(states, labellings, job))?;
+    matrix(py, scores, states.len())
 }
 
-/// The gain of each given pair of genes.
+/// The gain of each given pair or triple of genes.
 #[pyfunction]
 fn gains<'py>(
     py: Python<'py>,
     states: PyReadonlyArray2<u8>,
     codes: PyReadonlyArray1<u8>,
-    positions: PyReadonlyArray1<usize>,
+    sets: PyReadonlyArray2<u32>,
 ) -> PyResult<Vector<'py>> {
-    let (positions, _) = positions.as_slice()?.as_chunks();
-    let gains = pairs::gains(rows(&states)?, codes.as_slice()?, positions);
+    let gains = pairs::gains(rows(&states)?, codes.as_slice()?, rows(&sets)?);
     Ok(gains.map_err(exception)?.into_pyarray(py))
 }
 
+fn as_arrays(py: Python<'_>, found: Vec<Sets>, size: usize) -> PyResult<Found<'_>> {
+    let arrays = |sets: Sets| Ok((matrix(py, sets.genes, size)?, sets.gains.into_pyarray(py)));
+    found.into_iter().map(arrays).collect()
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(leading_pairs, module)?)?;
-    module.add_function(wrap_pyfunction!(best_scores, module)?)?;
-    module.add_function(wrap_pyfunction!(best_partners, module)?)?;
+    module.add_function(wrap_pyfunction!(leading_sets, module)?)?;
+    module.add_function(wrap_pyfunction!(best_pairs, module)?)?;
+    module.add_function(wrap_pyfunction!(gene_scores, module)?)?;
     module.add_function(wrap_pyfunction!(gains, module)?)
 }

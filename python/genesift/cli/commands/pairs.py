@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from genesift import _options
+from genesift.cli.design import DesignOptions, design_options
 from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
@@ -33,16 +34,23 @@ from genesift.cli.source import Source, table_options
     metavar="X",
     help="What a three-state score loses against the median split.  [default: measured]",
 )
+@design_options(outcomes=True)
 @scheduler_option
 @preprocessing_options()
 @analysis_options("pairs.tsv", "null.tsv")
 def command(
-    source: Source, preprocessing: dict[str, Any], run: Run, scheduler: str | None, **options: Any
+    source: Source,
+    design: DesignOptions,
+    preprocessing: dict[str, Any],
+    run: Run,
+    scheduler: str | None,
+    **options: Any,
 ) -> None:
     """Find pairs of genes that tell the classes apart only together."""
     from genesift.pairs import find_pairs
 
     with run:
         executor = run.executor(scheduler)
-        X, y = source.read_with_labels()
+        X, y = source.read_with_labels(annotation=design.columns)
+        options |= design.keywords(X.samples)
         run.finish(find_pairs(X, y, executor=executor, **options, **preprocessing, **run.keywords))

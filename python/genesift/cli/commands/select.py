@@ -60,7 +60,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option(
     "--states",
     type=choice(_options.StateScheme),
-    help="GPAS, pairs: how values become states.  "
+    help="Auto, GPAS, pairs: how values become states.  "
     "[default: auto, which is given for genotypes, otherwise kmeans]",
 )
 @click.option(

@@ -8,7 +8,7 @@ from functools import partial
 from genesift.errors import counted
 from genesift.matrix import Survival
 from genesift.report import methods
-from genesift.report.commands import describe, gene_sets, select_chance, select_genes
+from genesift.report.commands import describe, gene_sets, select_chance, select_genes, select_sets
 from genesift.report.content import Chart, Report, Table
 from genesift.report.plotting.design import pca_by_design
 from genesift.selection import SELECTORS
@@ -36,14 +36,18 @@ def report(result: Selection) -> Report:
         title="Gene selection",
         charts=list(_charts(result)),
         tables=[
-            Table(name, title, tables[name]) for name, title in _TITLES.items() if name in tables
+            Table(name, title, tables[name])
+            for name, title in _TITLES.items()
+            if len(tables.get(name, ()))
         ],
         methods=_methods(result),
+        numbered={"set": select_sets.numbered(result)},
     )
 
 
 def _charts(result: Selection) -> Iterator[Chart]:
     yield from select_genes.charts(result)
+    yield from select_sets.charts(result)
     if result.gene_sets is not None:
         yield from gene_sets.ranking_charts(result.gene_sets)
     values, design = result.variable_values, result.design
@@ -74,6 +78,8 @@ def _methods(result: Selection) -> str:
         *_search_sentences(result),
         f"False discovery rates (q-values) came from the p-values ({methods.BENJAMINI})."
         if is_one_test
+        else select_sets.significance(result)
+        if "lists" in used
         else _permutation_sentence(result),
         f"Fold changes and p-values are those of {SELECTORS['moderated'].description}."
         if not is_one_test and not is_survival

@@ -35,11 +35,14 @@ def charts(result: Selection) -> Iterator[Chart]:
         pairs = result.modules.assign(
             **{end: result.names_of(result.modules[end]) for end in ("gene_a", "gene_b")}
         )
+        arc = ", and is wider the more often a draw with both returned both"
+        if "support" not in pairs:
+            pairs, arc = pairs.assign(support=0.7), " of a significant pair or triple"
         yield Chart(
             "modules",
             "Genes that act together",
-            "An arc joins two genes, and is wider the more often a draw with both returned both. "
-            "Only coloured arcs are significant (family-wise p ≤ 0.05) and form modules.",
+            f"An arc joins two genes{arc}. Only coloured arcs are significant (family-wise p ≤ "
+            "0.05) and form modules.",
             partial(network.arcs, pairs=pairs),
             is_shown=bool(pairs["module"].any()),
         )

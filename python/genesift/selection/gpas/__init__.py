@@ -5,6 +5,6 @@ seed, a `Search` counts draws on it, and `tables` describes a finished search. A
 in a `checkpoint`, resumed, and cut into `shards`.
 """
 
-from genesift.selection.gpas.method import order, rank, real_return_rates
+from genesift.selection.gpas.method import order, rank, rate_seconds, real_return_rates
 
-__all__ = ["order", "rank", "real_return_rates"]
+__all__ = ["order", "rank", "rate_seconds", "real_return_rates"]

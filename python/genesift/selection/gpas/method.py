@@ -37,6 +37,15 @@ def order(matrix: Matrix, design: Design, compute: Compute, *, draws: int | None
     return order_by_rate(search)
 
 
+def rate_seconds(states: States, design: Design) -> float:
+    """A rough time for `real_return_rates` on one thread."""
+    try:
+        search = Search.begin(Study.of_states(states, "given", design, 0), None)
+        return search.draws * search.study.cost(1).seconds
+    except LimitError:
+        return 0.0
+
+
 def real_return_rates(states: States, design: Design, compute: Compute) -> Floats:
     """Each gene's return rate under the real labels, as `rank` scores it by default.
 

@@ -93,8 +93,7 @@ def module_table(pairs: Pairs, best_of_permutations: Floats, ids: pd.Index) -> p
     order = order[: max(PAIRS_SHOWN, int(significant.sum()))]
     genes, significant = pairs.genes[order], significant[order]
     module = np.zeros(len(order), dtype=np.int64)
-    if significant.any():
-        module[significant] = _components(genes[significant])
+    module[significant] = module_numbers(genes[significant])
     return pd.DataFrame(
         {
             "module": module,
@@ -125,8 +124,10 @@ def _measure(
     return Pairs(pairs, support, support / (rate[first] * rate[second]), score)
 
 
-def _components(edges: Indices) -> Indices:
+def module_numbers(edges: Indices) -> Indices:
     """The connected component of each edge, numbered from 1 in order of appearance."""
+    if not len(edges):
+        return np.empty(0, np.intp)
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

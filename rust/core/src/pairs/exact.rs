@@ -1,41 +1,18 @@
-//! The score of one pair, from its table of counts.
+//! The G² and the gain of a set of genes, in integers.
 
-use std::cmp::Ordering;
-
-use super::Genes;
 use crate::{Result, ensure};
 
-/// Two genes by position, `a` before `b`, and their score. The better pair sorts first.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Pair {
-    /// The earlier gene.
-    pub a: u32,
-    /// The later gene.
-    pub b: u32,
-    /// The larger of the two schemes' scores.
-    pub score: f64,
-}
+/// A score in units of [`Scorer::unit`].
+pub(super) type Score = i64;
 
-impl Eq for Pair {}
-
-impl Ord for Pair {
-    fn cmp(&self, other: &Self) -> Ordering {
-        let by_position = (self.a, self.b).cmp(&(other.a, other.b));
-        other.score.total_cmp(&self.score).then(by_position)
-    }
-}
-
-impl PartialOrd for Pair {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
+/// One class's samples in the cells of genes a, b and c, at 9a + 3b + c. A pair is b and c.
+pub(super) type Cells = [u32; 27];
 
 /// A class for each sample, numbered from the smallest class up, with none empty.
 #[derive(Debug)]
 pub(super) struct Labelling {
     pub codes: Vec<u8>,
-    pub sizes: Vec<usize>,
+    pub sizes: Vec<u32>,
 }
 
 impl Labelling {
@@ -56,50 +33,99 @@ impl Labelling {
             sizes: present.iter().map(|&code| sizes[code]).collect(),
         })
     }
-
-    /// The pair of genes `a` and `b`, with its score.
-    pub fn score(&self, genes: &Genes, a: usize, b: usize) -> Pair {
-        let on_halves = self.gain(genes.halves.row(a), genes.halves.row(b));
-        let on_states = self.gain(genes.states.row(a), genes.states.row(b));
-        Pair {
-            a: a as u32,
-            b: b as u32,
-            score: on_halves.max(rounded(on_states - genes.offset)),
-        }
-    }
-
-    /// The chi-square of two genes together, less that of each alone.
-    pub fn gain(&self, a: &[u8], b: &[u8]) -> f64 {
-        let mut counts = vec![[0u32; 9]; self.sizes.len()];
-        for ((&class, &a), &b) in self.codes.iter().zip(a).zip(b) {
-            counts[usize::from(class)][usize::from(3 * a + b)] += 1;
-        }
-        let together = self.chi_square(&counts, |&cells| cells);
-        let a_alone = self.chi_square(&counts, |c| [0, 3, 6].map(|i| c[i] + c[i + 1] + c[i + 2]));
-        let b_alone = self.chi_square(&counts, |c| [0, 1, 2].map(|i| c[i] + c[i + 3] + c[i + 6]));
-        rounded(together - a_alone - b_alone)
-    }
-
-    /// Pearson's chi-square of the classes against the cells that `merge` makes of the nine.
-    fn chi_square<const CELLS: usize>(
-        &self,
-        counts: &[[u32; 9]],
-        merge: impl Fn(&[u32; 9]) -> [u32; CELLS],
-    ) -> f64 {
-        let (mut squares, mut totals) = ([0.0; CELLS], [0.0f64; CELLS]);
-        for (class, &size) in counts.iter().zip(&self.sizes) {
-            let weight = 1.0 / size as f64;
-            for (cell, count) in merge(class).map(f64::from).into_iter().enumerate() {
-                squares[cell] += count * count * weight;
-                totals[cell] += count;
-            }
-        }
-        let sum: f64 = (0..CELLS).map(|i| squares[i] / totals[i].max(1.0)).sum();
-        self.codes.len() as f64 * (sum - 1.0)
-    }
 }
 
-/// Drops rounding noise, and the sign of zero, so that equal tables tie in any cell order.
-fn rounded(score: f64) -> f64 {
-    (score * 1e9).round() / 1e9 + 0.0
+/// Scores tables of counts. Its logarithm of a product is exactly the sum of its factors', so
+/// scores that are equal on paper are equal here, in any order of cells.
+#[derive(Debug)]
+pub(super) struct Scorer {
+    x_ln_x: Vec<Score>,
+    /// The G² of a score of 1.
+    pub unit: f64,
+}
+
+impl Scorer {
+    pub fn new(samples: usize) -> Self {
+        // No sum exceeds a few times n ln n, which this keeps within 63 bits.
+        let scale = ((1u64 << 55) / samples.next_power_of_two() as u64) as f64;
+        let mut ln = vec![0; samples + 1];
+        for prime in 2..=samples {
+            if ln[prime] != 0 {
+                continue;
+            }
+            let ln_prime = (libm::log(prime as f64) * scale).round() as Score;
+            let powers = std::iter::successors(Some(prime), |power| power.checked_mul(prime));
+            for power in powers.take_while(|&power| power <= samples) {
+                for multiple in (power..=samples).step_by(power) {
+                    ln[multiple] += ln_prime;
+                }
+            }
+        }
+        Self {
+            x_ln_x: (0..).zip(ln).map(|(x, ln)| x * ln).collect(),
+            unit: 2.0 / scale,
+        }
+    }
+
+    #[inline(always)]
+    pub fn to_f64(&self, score: Score) -> f64 {
+        score as f64 * self.unit
+    }
+
+    /// Half of the G², for the screen.
+    #[inline(always)]
+    pub fn in_nats(&self, score: Score) -> f32 {
+        (self.to_f64(score) / 2.0) as f32
+    }
+
+    /// The sum of x ln x over some counts.
+    #[inline(always)]
+    pub fn sum(&self, counts: &[u32]) -> Score {
+        let mut sum = 0;
+        for &count in counts {
+            sum += self.x_ln_x[count as usize];
+        }
+        sum
+    }
+
+    /// The entropy of some counts times their total. For class sizes, no set scores higher.
+    #[inline(always)]
+    pub fn entropy(&self, counts: &[u32]) -> Score {
+        self.sum(&[counts.iter().sum()]) - self.sum(counts)
+    }
+
+    /// The G² of a pair less those of its genes; of a triple, less the best pair and gene in it.
+    pub fn gain(&self, classes: &[Cells], genes: usize) -> Score {
+        let b = self.g_squared::<3>(classes, |cell| cell / 3 % 3);
+        let c = self.g_squared::<3>(classes, |cell| cell % 3);
+        let bc = self.g_squared::<9>(classes, |cell| cell % 9);
+        if genes == 2 {
+            return bc - b - c;
+        }
+        let a = self.g_squared::<3>(classes, |cell| cell / 9);
+        let ab = self.g_squared::<9>(classes, |cell| cell / 3);
+        let ac = self.g_squared::<9>(classes, |cell| cell / 9 * 3 + cell % 3);
+        self.g_squared::<27>(classes, |cell| cell) - (ab + c).max(ac + b).max(bc + a)
+    }
+
+    /// The G² of the classes against the `N` cells that `merge` makes of the 27.
+    #[inline(always)]
+    fn g_squared<const N: usize>(
+        &self,
+        classes: &[Cells],
+        merge: impl Fn(usize) -> usize,
+    ) -> Score {
+        let (mut totals, mut within_classes) = ([0; N], 0);
+        for class in classes {
+            let mut merged = [0; N];
+            for (cell, count) in class.iter().enumerate() {
+                merged[merge(cell)] += count;
+            }
+            for cell in 0..N {
+                totals[cell] += merged[cell];
+            }
+            within_classes += self.entropy(&merged);
+        }
+        self.entropy(&totals) - within_classes
+    }
 }

@@ -1,271 +1,259 @@
-//! Approximate scores of one gene with a vector of partners, and the walk over all pairs.
+//! Quick bounds on the entropy that is left in a tile's genes within some groups of samples.
+//!
+//! A group of m samples, of which c are in some state, adds c ln(m/c) for that state. In small
+//! groups this is a byte looked up by a shuffle. In large ones it takes an approximate logarithm.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{f32x16, i8x64, i32x16, prelude::*, u8x16, u8x64, u16x32};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
-use super::Genes;
-use super::collectors::Collector;
-use super::exact::Labelling;
-use super::planes::{Block, LANES, Lanes, Layout, Margins, Planes};
-use crate::{Job, Result};
+use super::counts::{ByteLanes, Count, Counts, LANES, Lanes, narrowed};
 
-/// The nine cells of two genes' states, then the four of their halves.
-const CELLS: usize = 13;
+const STEPS_PER_NAT: f32 = 8.0;
+/// The largest group whose terms fit in a byte.
+const MAX_SMALL: usize = 86;
+/// log₂(x) − x for x from 1 to 2, highest power first, and more than its greatest error.
+const LOG2_LESS_X: [f32; 5] = [
+    -0.081_615_81,
+    0.645_142_4,
+    -2.120_675_1,
+    3.070_090_8,
+    -2.512_854_6,
+];
+const LOG2_ERROR: f32 = 1.2e-4;
 
-/// The progress steps of one labelling: its pairs of blocks.
-pub(super) fn steps(genes: usize) -> u64 {
-    let blocks = genes.div_ceil(LANES) as u64;
-    blocks * (blocks + 1) / 2
+/// The terms of the small groups, all rounded one way.
+#[derive(Debug)]
+pub(super) struct Terms(Vec<TermsOfSize>);
+
+#[derive(Debug)]
+struct TermsOfSize {
+    /// By count, sixteen to a shuffle.
+    steps: [[u8; 16]; MAX_SMALL / 16 + 1],
+    /// No three terms add up to more.
+    most: u32,
 }
 
-/// Offers a collector every pair that may reach its floor.
-pub(super) fn all_pairs<K: Collector>(
-    genes: Genes,
-    batch: &[Labelling],
-    layout: &Layout,
-    job: &Job,
-    collector: impl Fn() -> Result<K> + Sync,
-) -> Result<K> {
-    let classes = batch
-        .iter()
-        .map(|labels| labels.sizes.len())
-        .fold(0, usize::max) as f32;
-    // No sum exceeds samples × classes, and none takes more than a few roundings per class.
-    let largest = genes.samples() as f32 * classes + genes.offset.abs() as f32;
-    let scan = Scan {
-        genes,
-        batch,
-        layout,
-        slack: largest * (3.0 * classes + 32.0) * f32::EPSILON,
-    };
-    let blocks = layout.blocks.len();
-    let next = AtomicUsize::new(0);
-    // One collector per thread, since its floors rise the more it has seen.
-    let work = |_| {
-        let mut kept = collector()?;
-        loop {
-            let block = next.fetch_add(1, Relaxed);
-            if block >= blocks {
-                return Ok(kept);
+impl Terms {
+    pub fn new(round: fn(f64) -> f64) -> Self {
+        let of_size = |size: usize| {
+            let mut steps = [[0; 16]; MAX_SMALL / 16 + 1];
+            for (count, term) in (1..size).zip(&mut steps.as_flattened_mut()[1..]) {
+                let nats = count as f64 * libm::log(size as f64 / count as f64);
+                *term = round(nats * f64::from(STEPS_PER_NAT)) as u8;
             }
-            for partners in block..blocks {
-                job.check()?;
-                dispatch!(job.level(), simd => {
-                    screen_blocks(simd, &scan, (block, partners), &mut kept)
-                });
+            let largest = steps
+                .as_flattened()
+                .iter()
+                .fold(0, |a: u32, &b| a.max(b.into()));
+            TermsOfSize {
+                steps,
+                most: 3 * largest,
             }
-            job.advance(((blocks - block) * batch.len()) as u64)?;
-        }
-    };
-    let merged = (0..rayon::current_num_threads().min(blocks))
-        .into_par_iter()
-        .map(work)
-        .try_reduce_with(|mut kept: K, other| {
-            kept.merge(other);
-            Ok(kept)
-        });
-    merged.unwrap_or_else(collector)
-}
-
-struct Scan<'a> {
-    genes: Genes<'a>,
-    batch: &'a [Labelling],
-    layout: &'a Layout,
-    /// More than a screened score can be off by.
-    slack: f32,
-}
-
-/// Screens the genes of one block against those of another.
-#[simd]
-fn screen_blocks<S: Simd, K: Collector>(
-    simd: S,
-    scan: &Scan,
-    (block, partners): (usize, usize),
-    kept: &mut K,
-) {
-    for first_lane in (0..LANES).step_by(S::f32s::LEN) {
-        let tile = Tile {
-            simd,
-            scan,
-            first_gene: block * LANES,
-            first_partner: partners * LANES + first_lane,
-            own: &scan.layout.blocks[block],
-            partners: &scan.layout.blocks[partners],
         };
-        tile.screen(kept);
+        Self((0..=MAX_SMALL).map(of_size).collect())
     }
 }
 
-/// A block of genes, each of which meets a vector of partners.
-struct Tile<'a, S> {
+/// More than a difference of entropies over this many samples can be off by, in nats.
+pub(super) fn slack(samples: usize, groups: usize) -> f32 {
+    let samples = samples as f32;
+    let roundings = (groups as f32 + 8.0 * samples.log2()) * 4.0 * f32::EPSILON;
+    samples * (2.0 * LOG2_ERROR + roundings)
+}
+
+/// Sets `nats` to the entropy within `groups`, which have these `sizes`.
+#[simd]
+pub(super) fn entropy_within<S: Simd, C: Count, const P: usize>(
     simd: S,
-    scan: &'a Scan<'a>,
-    first_gene: usize,
-    first_partner: usize,
-    own: &'a Block,
-    partners: &'a Block,
-}
-
-/// One group of samples, as a tile sees it.
-struct Slice<'a, S: Simd> {
-    own_words: &'a [Planes<u32>],
-    partner_words: &'a [Planes<u32>],
-    own_margins: &'a Margins,
-    partner_margins: [S::f32s; 3],
-}
-
-/// What a labelling's weighted sums lose to become scores that err upward.
-struct Bar<'a, S: Simd> {
-    labelling: usize,
-    own_alone: &'a [Lanes<f32>; 2],
-    /// On states and on halves: for an ordinary gene, and for a late copy.
-    partners_alone: [[S::f32s; 2]; 2],
-}
-
-impl<'a, S: Simd> Tile<'a, S> {
-    /// A chi-square needs the classes' counts and the cell sizes, which no labelling changes.
-    #[inline(always)]
-    fn screen(&self, kept: &mut impl Collector) {
-        let mut shares = [[self.splat(0.0); CELLS]; LANES];
-        let everyone = self.slice(0);
-        for (lane, shares) in shares.iter_mut().enumerate() {
-            for (share, size) in shares.iter_mut().zip(self.cells(&everyone, lane)) {
-                *share = self.splat(1.0) / size.max(1.0);
-            }
+    groups: &[Counts<C, P>],
+    sizes: &[u32],
+    terms: &Terms,
+    nats: &mut Lanes<f32>,
+) {
+    let mut sum = Entropy {
+        simd,
+        pending: [u8x64::splat(simd, 0); 2],
+        room: u8::MAX.into(),
+        steps: [u16x32::splat(simd, 0); LANES / 32],
+    };
+    let mut has_large = false;
+    for (group, &size) in sizes.iter().enumerate() {
+        match terms.0.get(size as usize) {
+            // One sample has one state.
+            _ if size <= 1 => {}
+            Some(terms) => sum.add_small_group(&groups[group], size as u8, terms),
+            None => has_large = true,
         }
-        for (labelling, counted) in self.scan.layout.counted.iter().enumerate() {
-            let mut totals = [[self.splat(0.0); 2]; LANES];
-            for index in counted.clone() {
-                let class = self.slice(index);
-                let weight = self.splat(self.scan.layout.groups[index].weight);
-                for (lane, (shares, totals)) in shares.iter().zip(&mut totals).enumerate() {
-                    let mut sums = [self.splat(0.0); 2];
-                    for (cell, &count) in self.cells(&class, lane).iter().enumerate() {
-                        sums[cell / 9] = (count * shares[cell]).mul_add(count, sums[cell / 9]);
-                    }
-                    *totals = [
-                        sums[0].mul_add(weight, totals[0]),
-                        sums[1].mul_add(weight, totals[1]),
-                    ];
-                }
-            }
-            let bar = self.bar(labelling);
-            for (lane, &totals) in totals.iter().enumerate() {
-                self.offer(&bar, lane, totals, kept);
+    }
+    sum.add_steps(sum.pending);
+    for part in 0..LANES / 16 {
+        let (low, high) = sum.steps[part / 2].widen();
+        let steps: i32x16<S> = if part % 2 == 0 { low } else { high }.bitcast();
+        let small = steps.to_float::<f32x16<S>>() * (1.0 / STEPS_PER_NAT);
+        small.store_slice(&mut nats.0[16 * part..][..16]);
+    }
+    if has_large {
+        for (group, &size) in sizes.iter().enumerate() {
+            if size as usize > MAX_SMALL {
+                add_large_group(simd, nats, &groups[group], size);
             }
         }
     }
-
-    #[inline(always)]
-    fn slice(&self, index: usize) -> Slice<'a, S> {
-        let words = &self.scan.layout.groups[index].words;
-        let [zero, one, _, lower, _] = &self.partners.margins[index];
-        Slice {
-            own_words: &self.own.words[words.clone()],
-            partner_words: &self.partners.words[words.clone()],
-            own_margins: &self.own.margins[index],
-            partner_margins: [self.theirs(zero), self.theirs(one), self.theirs(lower)],
-        }
-    }
-
-    /// A group's samples in each cell: five by popcount, and the rest from the margins.
-    #[inline(always)]
-    fn cells(&self, group: &Slice<S>, lane: usize) -> [S::f32s; CELLS] {
-        const COUNTED: [(usize, usize); 5] = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 2)];
-        let mut counts = [S::u32s::splat(self.simd, 0); 5];
-        for (own, partners) in group.own_words.iter().zip(group.partner_words) {
-            for (count, (a, b)) in counts.iter_mut().zip(COUNTED) {
-                *count += (self.theirs::<S::u32s>(&partners[b]) & own[a].0[lane]).count_ones();
-            }
-        }
-        let (c00, c01) = (Self::float(counts[0]), Self::float(counts[1]));
-        let (c10, c11) = (Self::float(counts[2]), Self::float(counts[3]));
-        let h00 = Self::float(counts[4]);
-        let [a0, a1, a2, a_lower, a_upper] = group.own_margins;
-        let [b0, b1, b_lower] = group.partner_margins;
-        let (c20, c21) = (b0 - c00 - c10, b1 - c01 - c11);
-        let c02 = self.splat(a0.0[lane]) - c00 - c01;
-        let c12 = self.splat(a1.0[lane]) - c10 - c11;
-        let c22 = self.splat(a2.0[lane]) - c20 - c21;
-        let (h01, h10) = (self.splat(a_lower.0[lane]) - h00, b_lower - h00);
-        let h11 = self.splat(a_upper.0[lane]) - h10;
-        [
-            c00, c01, c02, c10, c11, c12, c20, c21, c22, h00, h01, h10, h11,
-        ]
-    }
-
-    #[inline(always)]
-    fn bar(&self, labelling: usize) -> Bar<'a, S> {
-        let mut partners_alone = [[self.splat(0.0); 2]; 2];
-        for (scheme, both) in partners_alone.iter_mut().enumerate() {
-            let alone: S::f32s = self.theirs(&self.partners.alone[labelling][scheme]);
-            let late: S::f32s = self.theirs(&self.partners.late[scheme]);
-            *both = [alone - self.scan.slack, alone - self.scan.slack + late];
-        }
-        Bar {
-            labelling,
-            own_alone: &self.own.alone[labelling],
-            partners_alone,
-        }
-    }
-
-    /// Turns the weighted sums on states and on halves into scores, and passes on the promising.
-    #[inline(always)]
-    fn offer(&self, bar: &Bar<S>, lane: usize, mut sums: [S::f32s; 2], kept: &mut impl Collector) {
-        let (labelling, gene) = (bar.labelling, self.first_gene + lane);
-        for (scheme, sum) in sums.iter_mut().enumerate() {
-            let is_late = self.own.late[scheme].0[lane].to_bits() != 0;
-            *sum -=
-                bar.partners_alone[scheme][usize::from(is_late)] + bar.own_alone[scheme].0[lane];
-        }
-        let mut floor = self.splat(kept.floor(labelling, gene));
-        if let Some(floors) = kept.partner_floors(labelling, self.first_partner / LANES) {
-            floor = floor.min(self.theirs::<S::f32s>(floors));
-        }
-        let promising = sums[0].max(sums[1]).simd_ge(floor);
-        if promising.any_true() {
-            let lanes = promising.to_bitmask();
-            (self.scan).rescore(labelling, gene, self.first_partner, lanes, kept);
-        }
-    }
-
-    #[inline(always)]
-    fn theirs<V: SimdBase<S>>(&self, lanes: &Lanes<V::Element>) -> V {
-        // Spelled so that the compiler sees the slice is in bounds.
-        let start = self.first_partner % LANES / V::LEN * V::LEN;
-        V::from_slice(self.simd, &lanes.0[start..start + V::LEN])
-    }
-
-    #[inline(always)]
-    fn splat(&self, value: f32) -> S::f32s {
-        S::f32s::splat(self.simd, value)
-    }
-
-    /// Signed conversion is one instruction at every level.
-    #[inline(always)]
-    fn float(counts: S::u32s) -> S::f32s {
-        counts.bitcast::<S::i32s>().to_float()
-    }
 }
 
-impl Scan<'_> {
-    #[cold]
-    #[inline(never)]
-    fn rescore(
-        &self,
-        labelling: usize,
-        a: usize,
-        first: usize,
-        lanes: u64,
-        kept: &mut impl Collector,
+/// A sum of entropies, for each gene of a tile.
+struct Entropy<S: Simd> {
+    simd: S,
+    /// Terms add up in bytes for as long as they surely fit, which is while there is `room`.
+    pending: ByteLanes<S>,
+    room: u32,
+    /// Saturating can only lower the sum within classes, and nine cells cannot saturate.
+    steps: [u16x32<S>; LANES / 32],
+}
+
+impl<S: Simd> Entropy<S> {
+    #[inline(always)]
+    fn add_small_group<C: Count, const P: usize>(
+        &mut self,
+        counts: &Counts<C, P>,
+        size: u8,
+        terms: &TermsOfSize,
     ) {
-        for b in (first..self.genes.len()).take(LANES) {
-            if a < b && lanes >> (b - first) & 1 == 1 {
-                kept.offer(labelling, self.batch[labelling].score(&self.genes, a, b));
+        let simd = self.simd;
+        let mut states = [[u8x64::splat(simd, size); 2]; 3];
+        for state in 0..P {
+            let [low, high] = narrowed(simd, &counts.0[state]);
+            states[state + 1] = [low, high];
+            states[0] = [states[0][0] - low, states[0][1] - high];
+        }
+        if size < 16 {
+            self.make_room(terms.most);
+            let table = table(simd, &terms.steps[0]);
+            for [low, high] in &states[..=P] {
+                self.pending[0] += table.swizzle_dyn_within_blocks(*low);
+                self.pending[1] += table.swizzle_dyn_within_blocks(*high);
             }
+        } else if terms.most <= u8::MAX.into() {
+            self.make_room(terms.most);
+            for &counts in &states[..=P] {
+                let [low, high] = look_up(simd, &terms.steps[..2], counts);
+                self.pending = [self.pending[0] + low, self.pending[1] + high];
+            }
+        } else {
+            for &counts in &states[..=P] {
+                self.add_steps(look_up(
+                    simd,
+                    &terms.steps[..=usize::from(size / 16)],
+                    counts,
+                ));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, needed: u32) {
+        if self.room < needed {
+            self.add_steps(self.pending);
+            (self.pending, self.room) = ([u8x64::splat(self.simd, 0); 2], u8::MAX.into());
+        }
+        self.room -= needed;
+    }
+
+    #[inline(always)]
+    fn add_steps(&mut self, terms: ByteLanes<S>) {
+        for (half, terms) in terms.iter().enumerate() {
+            let (low, high) = terms.widen();
+            self.steps[2 * half] = self.steps[2 * half].saturating_add(low);
+            self.steps[2 * half + 1] = self.steps[2 * half + 1].saturating_add(high);
+        }
+    }
+}
+
+/// The lanes from 16 × `part` on.
+#[inline(always)]
+pub(super) fn sixteen<S: Simd>(simd: S, lanes: &Lanes<f32>, part: usize) -> f32x16<S> {
+    f32x16::from_slice(simd, &lanes.0[16 * part..][..16])
+}
+
+/// The entries of `table` at positions below 128.
+#[inline(always)]
+fn look_up<S: Simd>(simd: S, table: &[[u8; 16]], positions: ByteLanes<S>) -> ByteLanes<S> {
+    let mut entries = shuffle(simd, &table[0], positions);
+    for (part, sixteen) in table[1..].iter().enumerate() {
+        let later = shuffle(simd, sixteen, positions);
+        for half in 0..2 {
+            let reaches = (positions[half].bitcast::<i8x64<S>>()).simd_gt(16 * part as i8 + 15);
+            entries[half] = reaches.select(later[half], entries[half]);
+        }
+    }
+    entries
+}
+
+#[inline(always)]
+fn shuffle<S: Simd>(simd: S, sixteen: &[u8; 16], [low, high]: ByteLanes<S>) -> ByteLanes<S> {
+    let table = table(simd, sixteen);
+    [
+        table.swizzle_dyn_within_blocks(low & 15),
+        table.swizzle_dyn_within_blocks(high & 15),
+    ]
+}
+
+#[inline(always)]
+fn table<S: Simd>(simd: S, sixteen: &[u8; 16]) -> u8x64<S> {
+    u8x64::block_splat(u8x16::from_slice(simd, sixteen))
+}
+
+#[inline(always)]
+fn add_large_group<S: Simd, C: Count, const P: usize>(
+    simd: S,
+    nats: &mut Lanes<f32>,
+    counts: &Counts<C, P>,
+    size: u32,
+) {
+    let size = f32x16::splat(simd, size as f32);
+    let whole = size * log2(size);
+    for part in 0..LANES / 16 {
+        let (mut bits, mut rest) = (whole, size);
+        for state in &counts.0 {
+            let mut wide = [0; 16];
+            for (lane, wide) in wide.iter_mut().enumerate() {
+                *wide = state.0[16 * part + lane].into() as i32;
+            }
+            let count: f32x16<S> = i32x16::from_slice(simd, &wide).to_float();
+            bits = (-count).mul_add(log2(count), bits);
+            rest -= count;
+        }
+        bits = (-rest).mul_add(log2(rest), bits);
+        let sum = bits.mul_add(std::f32::consts::LN_2, sixteen(simd, nats, part));
+        sum.store_slice(&mut nats.0[16 * part..][..16]);
+    }
+}
+
+/// A float's bits, read as a number, are its exponent plus its mantissa. Zero gives a number too.
+#[inline(always)]
+fn log2<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    let bits: i32x16<S> = x.bitcast();
+    let mantissa: f32x16<S> = (bits & 0x007f_ffff | 1f32.to_bits() as i32).bitcast();
+    let [a, b, c, d, e] = LOG2_LESS_X;
+    let excess = mantissa
+        .mul_add(a, b)
+        .mul_add(mantissa, c)
+        .mul_add(mantissa, d);
+    let linear = (bits.to_float::<f32x16<S>>()).mul_add(1.0 / (1 << 23) as f32, e - 126.0);
+    excess.mul_add(mantissa, linear)
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    #[test]
+    fn the_logarithm_keeps_within_its_stated_error() {
+        for x in (1..100_000).map(|count| count as f32) {
+            let found = dispatch!(Level::new(), simd => log2(f32x16::splat(simd, x))[0]);
+            assert!((found - x.log2()).abs() < LOG2_ERROR);
         }
     }
 }
