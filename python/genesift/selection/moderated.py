@@ -21,6 +21,8 @@ from genesift.selection.ranking import Ranking
 
 CLIP_FROM = 20
 """Outliers are clipped when each class has this many samples, or a measure has twice as many."""
+CLIP_UP_TO = 5000
+"""Among more samples than this, an outlier moves no mean far enough to matter."""
 EVENTS_PER_COLUMN = 20
 """With fewer, the covariates of a Cox model are overfitted and its score test is liberal. A gene
 must then pass the linear model's test on the martingale residual too."""
@@ -156,7 +158,8 @@ def _linear_test(matrix: Matrix, design: Design, compute: Compute, plain: bool) 
     from scipy.special import fdtrc
 
     sizes, contrasts = design.classes.sizes, _contrasts(design)
-    clip = not plain and (sizes.sum() // 2 if design.is_ordered else sizes.min()) >= CLIP_FROM
+    smallest = sizes.sum() // 2 if design.is_ordered else sizes.min()
+    clip = not plain and smallest >= CLIP_FROM and sizes.sum() <= CLIP_UP_TO
     depths, runner = depths_of(matrix), compute.silent().runner()
     fits = core.fit(_table(matrix), design.model(), contrasts, depths, bool(clip), runner).T
     mean, variance, residual_df, tested_df, squares, explained = fits[: core.SUMMARY]

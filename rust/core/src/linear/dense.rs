@@ -43,7 +43,7 @@ impl<S: Simd> DenseGenes<S> {
         for &sample in order {
             let value = f64x8::from_fn(simd, |lane| genes[lane][sample]) - self.shifts;
             let weight = match depths {
-                Some(depths) => where_present(value, depths.weight(sample, means)),
+                Some(depths) => where_present(value, depths.weight(depths.scales[sample], means)),
                 None => presence(value),
             };
             let value = or_zero(value);
@@ -51,9 +51,9 @@ impl<S: Simd> DenseGenes<S> {
         }
     }
 
-    /// Makes the sums that clipping does not change.
+    /// Makes the sums of the values as they are.
     #[inline(always)]
-    pub fn count(&self, model: &Model, sums: &mut Vec<Sums<S>>) {
+    pub fn sum(&self, model: &Model, sums: &mut Vec<Sums<S>>) {
         let simd = self.shifts.simd;
         sums.clear();
         for row in model.rows() {
@@ -62,6 +62,8 @@ impl<S: Simd> DenseGenes<S> {
                 total.count += indicator(simd, cell.weight.simd_gt(0.0));
                 total.plain += cell.value;
                 total.weight += cell.weight;
+                total.linear += cell.weight * cell.value;
+                total.squares += cell.weight * cell.value * cell.value;
             }
             total.plain += total.count * self.shifts;
             sums.push(total);
@@ -71,7 +73,7 @@ impl<S: Simd> DenseGenes<S> {
 
 impl<S: Simd> Genes<S> for DenseGenes<S> {
     #[inline(always)]
-    fn add_up(&self, model: &Model, bounds: &[Bounds<S>], sums: &mut [Sums<S>]) {
+    fn sum_clipped(&self, model: &Model, bounds: &[Bounds<S>], sums: &mut [Sums<S>]) {
         let zero = f64x8::splat(self.shifts.simd, 0.0);
         for ((row, bounds), sums) in model.rows().iter().zip(bounds).zip(sums) {
             let (mut linear, mut squares) = (zero, zero);

@@ -58,13 +58,13 @@ impl Depths<'_> {
         f64x8::from_fn(simd, |lane| self.means[(first + lane).min(last)])
     }
 
-    /// The weight in a sample of a gene with this mean, or of eight genes.
+    /// The weight at this scale of a gene with this mean, or of eight genes.
     #[inline(always)]
-    fn weight<T>(&self, sample: usize, mean: T) -> T
+    fn weight<T>(&self, scale: f64, mean: T) -> T
     where
         T: Copy + Add<f64, Output = T> + Mul<f64, Output = T> + Div<Output = T>,
     {
-        mean / (mean * self.dispersion + self.scales[sample])
+        mean / (mean * self.dispersion + scale)
     }
 }
 
@@ -112,7 +112,7 @@ pub fn fit(table: Table, problem: Problem, job: &Job) -> Result<Vec<f64>> {
         Table::Sparse(table) => (
             table.genes(),
             table.samples(),
-            sparse::genes_per_task(model),
+            sparse::genes_per_task(table.genes(), model),
         ),
     };
     check_shapes(model, problem.depths, genes, samples)?;
@@ -187,7 +187,7 @@ impl<S: Simd> Bounds<S> {
 /// Some genes, eight at a time. Their sums and bounds go by those eights, and then by model row.
 trait Genes<S: Simd> {
     /// Sets the weighted sums and sums of squares of the clipped values.
-    fn add_up(&self, model: &Model, bounds: &[Bounds<S>], sums: &mut [Sums<S>]);
+    fn sum_clipped(&self, model: &Model, bounds: &[Bounds<S>], sums: &mut [Sums<S>]);
 }
 
 /// Scratch space, kept from one set of genes to the next.
@@ -223,7 +223,7 @@ fn fit_task<S: Simd>(
             let mut genes = DenseGenes::new(simd);
             for (at, fits) in fits.chunks_mut(LANES * problem.width()).enumerate() {
                 genes.load(rows, first + at * LANES, model.order(), depths);
-                genes.count(model, &mut fitter.sums);
+                genes.sum(model, &mut fitter.sums);
                 fitter.fit(&genes, fits, job)?;
             }
             Ok(())
@@ -231,7 +231,7 @@ fn fit_task<S: Simd>(
         Table::Sparse(table) => {
             let range = first..first + fits.len() / problem.width();
             let genes = SparseGenes::new(table, range, depths);
-            genes.count(simd, model, &mut fitter.sums, job)?;
+            genes.sum(simd, model, &mut fitter.sums, job)?;
             fitter.fit(&genes, fits, job)
         }
     }
@@ -240,20 +240,17 @@ fn fit_task<S: Simd>(
 impl<S: Simd> Fitter<'_, S> {
     #[inline(always)]
     fn fit(&mut self, genes: &impl Genes<S>, fits: &mut [f64], job: &Job) -> Result<()> {
-        let model = self.problem.model;
-        let zero = f64x8::splat(self.simd, 0.0);
-        self.bounds.clear();
-        (self.bounds).resize(self.sums.len(), Bounds::around(zero, zero + f64::INFINITY));
-        let rounds = if self.problem.clip { CLIP_ROUNDS } else { 0 };
-        for round in 0..=rounds {
-            job.check()?;
-            genes.add_up(model, &self.bounds, &mut self.sums);
-            if round == 0 || round == rounds {
-                self.record(fits, round == 0);
-            }
-            if round < rounds {
+        self.record(fits, true);
+        if self.problem.clip {
+            let zero = f64x8::splat(self.simd, 0.0);
+            self.bounds.clear();
+            (self.bounds).resize(self.sums.len(), Bounds::around(zero, zero + f64::INFINITY));
+            for _ in 0..CLIP_ROUNDS {
+                job.check()?;
                 self.narrow_bounds();
+                genes.sum_clipped(self.problem.model, &self.bounds, &mut self.sums);
             }
+            self.record(fits, false);
         }
         Ok(())
     }
@@ -325,11 +322,9 @@ fn residuals_task<S: Simd>(
     let (mut genes, mut equations) = (DenseGenes::new(simd), Equations::new(simd));
     let (mut sums, mut fitted) = (Vec::new(), Vec::new());
     let zero = f64x8::splat(simd, 0.0);
-    let bounds = vec![Bounds::around(zero, zero + f64::INFINITY); model.rows().len()];
     for (at, result) in result.chunks_mut(LANES * rows.width()).enumerate() {
         genes.load(rows, first + at * LANES, model.order(), depths);
-        genes.count(model, &mut sums);
-        genes.add_up(model, &bounds, &mut sums);
+        genes.sum(model, &mut sums);
         equations.set(model, &sums, model.width());
         equations.solve(0..model.width());
         equations.fitted(model, &sums, &mut fitted);

@@ -1,5 +1,5 @@
-//! A run of genes of a sparse table. The zeros of a model row are all clipped alike, so the sums
-//! start from a table of zeros, and each stored value corrects them.
+//! A run of genes of a sparse table. The sums start from a table of zeros, and each stored value
+//! corrects them. Clipping moves all the zeros of a model row alike.
 
 use std::ops::Range;
 
@@ -9,13 +9,17 @@ use super::equations::Sums;
 use super::{Bounds, Depths, Genes, LANES, Model};
 use crate::{Job, Result, ensure};
 
-/// The sums of a task's genes over one model row stay in the cache.
-const MAX_GENES_PER_TASK: usize = 1024;
+/// The running sums of this many genes stay in the cache.
+const MAX_GENES_PER_TASK: usize = 12_000;
 const MAX_SUMS_PER_TASK: usize = 1 << 20;
+/// Scales that agree but for these last bits, so to about 1%, are summarised together.
+const SCALE_BITS: u32 = 46;
 
-pub fn genes_per_task(model: &Model) -> usize {
-    let fitting = MAX_SUMS_PER_TASK / model.rows().len();
-    fitting.clamp(1, MAX_GENES_PER_TASK).next_multiple_of(LANES)
+/// Each task must find its part of every sample, so there are few. No sum depends on their number.
+pub fn genes_per_task(genes: usize, model: &Model) -> usize {
+    let most = (MAX_SUMS_PER_TASK / model.rows().len()).clamp(1, MAX_GENES_PER_TASK);
+    let tasks = (genes.div_ceil(most)).next_multiple_of(rayon::current_num_threads());
+    genes.div_ceil(tasks.max(1)).max(1).next_multiple_of(LANES)
 }
 
 /// The stored values of a sparse table.
@@ -89,7 +93,11 @@ impl<'a> SparseGenes<'a> {
     pub fn new(table: SparseTable<'a>, genes: Range<usize>, depths: Option<Depths<'a>>) -> Self {
         let span = |ends: &[usize]| {
             let columns = &table.columns[ends[0]..ends[1]];
-            let place = |gene| ends[0] + columns.partition_point(|&at| (at as usize) < gene);
+            let place = |gene| match gene {
+                0 => ends[0],
+                _ if gene == table.genes => ends[1],
+                _ => ends[0] + columns.partition_point(|&at| (at as usize) < gene),
+            };
             place(genes.start)..place(genes.end)
         };
         Self {
@@ -100,66 +108,99 @@ impl<'a> SparseGenes<'a> {
         }
     }
 
-    /// Makes the sums that clipping does not change.
+    /// Makes the sums of the values as they are.
     #[inline(always)]
-    pub fn count<S: Simd>(
+    pub fn sum<S: Simd>(
         &self,
         simd: S,
         model: &Model,
         sums: &mut Vec<Sums<S>>,
         job: &Job,
     ) -> Result<()> {
-        sums.clear();
-        for first in self.genes.clone().step_by(LANES) {
-            job.check()?;
-            for row in model.rows() {
-                let mut total = Sums::zero(simd);
-                total.count += row.places.len() as f64;
-                if let Some(depths) = self.depths {
-                    let means = depths.means(simd, first);
-                    for &sample in &model.order()[row.places.clone()] {
-                        total.weight += depths.weight(sample, means);
+        let rows = model.rows().len();
+        sums.resize(self.genes.len().div_ceil(LANES) * rows, Sums::zero(simd));
+        for (number, row) in model.rows().iter().enumerate() {
+            let samples = &model.order()[row.places.clone()];
+            self.sum_zeros(simd, samples, sums[number..].iter_mut().step_by(rows));
+            let mut running = vec![[0.0; 3]; self.genes.len()];
+            for &sample in samples {
+                job.check()?;
+                self.for_each_value(sample, |gene, value, weight| {
+                    if value.is_nan() {
+                        let (sums, lane) = (&mut sums[gene / LANES * rows + number], gene % LANES);
+                        sums.count[lane] -= 1.0;
+                        sums.weight[lane] =
+                            (sums.weight[lane] - weight) * sums.count[lane].min(1.0);
+                    } else {
+                        let [plain, linear, squares] = &mut running[gene];
+                        *plain += value;
+                        *linear += weight * value;
+                        *squares += weight * value * value;
                     }
-                } else {
-                    total.weight = total.count;
-                }
-                sums.push(total);
+                });
+            }
+            for (gene, running) in running.into_iter().enumerate() {
+                let (sums, lane) = (&mut sums[gene / LANES * rows + number], gene % LANES);
+                [sums.plain[lane], sums.linear[lane], sums.squares[lane]] = running;
             }
         }
-        self.for_each_value(model, |at, lane, value, weight| {
-            let sums = &mut sums[at];
-            if value.is_nan() {
-                sums.count[lane] -= 1.0;
-                sums.weight[lane] = (sums.weight[lane] - weight) * sums.count[lane].min(1.0);
-            } else {
-                sums.plain[lane] += value;
-            }
-        });
         Ok(())
     }
 
-    /// Visits each stored value with the place of its sums, its lane there, and its weight.
+    /// Counts and weighs all the cells of these samples, for eight genes at a time.
     #[inline(always)]
-    fn for_each_value(&self, model: &Model, mut visit: impl FnMut(usize, usize, f64, f64)) {
-        let rows = model.rows();
-        for (number, row) in rows.iter().enumerate() {
-            for &sample in &model.order()[row.places.clone()] {
-                for at in self.spans[sample].clone() {
-                    let gene = self.table.columns[at] as usize;
-                    let weight = (self.depths)
-                        .map_or(1.0, |depths| depths.weight(sample, depths.means[gene]));
-                    let offset = gene - self.genes.start;
-                    let place = offset / LANES * rows.len() + number;
-                    visit(place, offset % LANES, self.table.value(at), weight);
-                }
+    fn sum_zeros<'s, S: Simd>(
+        &self,
+        simd: S,
+        samples: &[usize],
+        sums: impl Iterator<Item = &'s mut Sums<S>>,
+    ) {
+        let scales = self.depths.map(|depths| summarised(depths.scales, samples));
+        for (first, sums) in self.genes.clone().step_by(LANES).zip(sums) {
+            sums.count += samples.len() as f64;
+            let (Some(depths), Some(scales)) = (self.depths, &scales) else {
+                sums.weight = sums.count;
+                continue;
+            };
+            let means = depths.means(simd, first);
+            for &(scale, count) in scales {
+                sums.weight += depths.weight(scale, means) * count;
             }
+        }
+    }
+
+    /// Visits each stored value of a sample, with its gene's place in the run, and its weight.
+    #[inline(always)]
+    fn for_each_value(&self, sample: usize, mut visit: impl FnMut(usize, f64, f64)) {
+        for at in self.spans[sample].clone() {
+            let gene = self.table.columns[at] as usize;
+            let weight = self.depths.map_or(1.0, |depths| {
+                depths.weight(depths.scales[sample], depths.means[gene])
+            });
+            visit(gene - self.genes.start, self.table.value(at), weight);
         }
     }
 }
 
+/// A few scales, with the number of samples that each stands for. Each narrow range gives two, with
+/// its mean and variance, so that a sum of weights over them is right to about one part in 10⁷.
+fn summarised(scales: &[f64], samples: &[usize]) -> Vec<(f64, f64)> {
+    let mut sorted: Vec<f64> = samples.iter().map(|&sample| scales[sample]).collect();
+    sorted.retain(|scale| scale.is_finite());
+    sorted.sort_unstable_by(f64::total_cmp);
+    (sorted.chunk_by(|a, b| a.to_bits() >> SCALE_BITS == b.to_bits() >> SCALE_BITS))
+        .flat_map(|near| {
+            let count = near.len() as f64;
+            let mean = near.iter().sum::<f64>() / count;
+            let squares: f64 = near.iter().map(|x| (x - mean) * (x - mean)).sum();
+            [-1.0, 1.0].map(|side| (mean + side * (squares / count).sqrt(), count / 2.0))
+        })
+        .collect()
+}
+
 impl<S: Simd> Genes<S> for SparseGenes<'_> {
     #[inline(always)]
-    fn add_up(&self, model: &Model, bounds: &[Bounds<S>], sums: &mut [Sums<S>]) {
+    fn sum_clipped(&self, model: &Model, bounds: &[Bounds<S>], sums: &mut [Sums<S>]) {
         let mut zeros = Vec::with_capacity(sums.len());
         for (sums, bounds) in sums.iter_mut().zip(bounds) {
             let zero = bounds.clip(f64x8::splat(sums.weight.simd, 0.0));
@@ -167,14 +208,19 @@ impl<S: Simd> Genes<S> for SparseGenes<'_> {
             sums.squares = sums.linear * zero;
             zeros.push(zero);
         }
-        self.for_each_value(model, |at, lane, value, weight| {
-            if !value.is_nan() {
-                let (bounds, zero) = (&bounds[at], zeros[at][lane]);
-                let value = value.max(bounds.lower[lane]).min(bounds.upper[lane]);
-                let change = weight * (value - zero);
-                sums[at].linear[lane] += change;
-                sums[at].squares[lane] += change * (value + zero);
+        for (number, row) in model.rows().iter().enumerate() {
+            for &sample in &model.order()[row.places.clone()] {
+                self.for_each_value(sample, |gene, value, weight| {
+                    if !value.is_nan() {
+                        let (at, lane) = (gene / LANES * model.rows().len() + number, gene % LANES);
+                        let (bounds, zero) = (&bounds[at], zeros[at][lane]);
+                        let value = value.max(bounds.lower[lane]).min(bounds.upper[lane]);
+                        let change = weight * (value - zero);
+                        sums[at].linear[lane] += change;
+                        sums[at].squares[lane] += change * (value + zero);
+                    }
+                });
             }
-        });
+        }
     }
 }
