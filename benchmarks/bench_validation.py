@@ -1,5 +1,6 @@
-"""Validation and prediction, beside the scikit-learn pipeline that does the same job."""
+"""Validation and training, beside the scikit-learn pipeline that does the same job, and glmnet."""
 
+import shutil
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 import genesift as gs
+from baselines.classifiers import glmnet
 from harness import SHARED, Row, added_megabytes, command, ratio, seconds
 
-TURNS, TOP = 15, 50
+SPLITS, TOP = 15, 50
 SLIDES = "--method s2n,t,correlation,gpas --classifier golub,dlda --train-sizes 34,26 --standardise"
 SHAPES = {
     "78 × 5,000": (78, 5000, 2, 0.0),
@@ -39,29 +41,38 @@ def pipeline(X: pd.DataFrame) -> Any:
 
 
 def against_pipeline(name: str, X: pd.DataFrame, y: Any, tops: list[int]) -> Row:
-    """The peer gets a bare array, and has no yardsticks, intervals or gene stability to make."""
+    """The peer gets a bare array, and has no baselines, intervals or gene stability to make."""
     from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit
 
     search = GridSearchCV(
         pipeline(X),
         {"selectkbest__k": tops},
         scoring=["accuracy", "balanced_accuracy", "roc_auc_ovr"],
-        cv=StratifiedShuffleSplit(TURNS, train_size=0.77, random_state=0),
+        cv=StratifiedShuffleSplit(SPLITS, train_size=0.77, random_state=0),
         refit=False,
     )
     values = np.ascontiguousarray(X)
-    ours = seconds(lambda: gs.validate(X, y, method="t", top=tops, threads=1), 2)
+    ours = seconds(lambda: gs.validate(X, y, method="t", classifier="dlda", top=tops, threads=1), 2)
     theirs = seconds(lambda: search.fit(values, y), 2)
     return ratio(f"validate, {name}", "scikit-learn pipeline", ours, theirs, 2)
 
 
+def against_glmnet(samples: int, genes: int, classes: int) -> Row:
+    """Both with their defaults. Ours also cross-validates a baseline and the adapted rule."""
+    X, y = table(samples, genes, classes, 0.0)
+    ours = seconds(lambda: gs.train_classifier(X, y, threads=1), 2)
+    values = np.ascontiguousarray(X)
+    theirs = glmnet([(values, y, values[:2])])[1]
+    return ratio(f"train, {samples:,} × {genes:,}, {classes} classes", "cv.glmnet", ours, theirs, 2)
+
+
 def large_table() -> tuple[pd.DataFrame, Any]:
-    gs.validate(*table(20, 100, 2, 0.0), method="t")  # so that imports do not count
-    return table(400, 20_000, 2, 0.0)
+    gs.train_classifier(*table(20, 100, 2, 0.0))  # so that imports do not count
+    return table(1000, 20_000, 2, 0.0)
 
 
-def two_turns(data: tuple[pd.DataFrame, Any]) -> None:
-    gs.validate(*data, method="t", turns=2, threads=1)
+def two_splits(data: tuple[pd.DataFrame, Any]) -> None:
+    gs.train_classifier(*data, turns=2, threads=1)
 
 
 def run() -> Iterator[Row]:
@@ -71,9 +82,12 @@ def run() -> Iterator[Row]:
         yield against_pipeline(
             "78 × 5,000, 4 gene counts", *table(78, 5000, 2, 0), [10, 25, 50, 100]
         )
+    if shutil.which("Rscript"):
+        for shape in ((78, 5000, 2), (200, 20_000, 2), (200, 2000, 5)):
+            yield against_glmnet(*shape)
     if (veer := SHARED / "expression" / "veer.tsv.gz").exists():
         arguments = veer, "--labels", veer.with_name("veer.labels.tsv"), *SLIDES.split()
         taken = seconds(lambda: command("validate", *arguments, "--threads", 1), 1)
         yield Row("the slides' comparison, command", "", taken, 10, " s", at_most=True)
-    copies = added_megabytes(large_table, two_turns) / (400 * 20_000 * 8 / 1e6)
-    yield Row("validate, 400 × 20,000: added memory", "the table", copies, 3, at_most=True)
+    copies = added_megabytes(large_table, two_splits) / (1000 * 20_000 * 8 / 1e6)
+    yield Row("train, 1,000 × 20,000: added memory", "the table", copies, 2, at_most=True)

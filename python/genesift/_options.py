@@ -46,11 +46,12 @@ TOP_PAIRS: Final = 1000
 
 # Classifying and validating
 
-Classifier: TypeAlias = Literal["dlda", "golub", "cells", "mixture"]
-CLASSIFIER: Final = "dlda"
-SIGNATURE_METHOD: Final = "s2n"
+Classifier: TypeAlias = Literal["lda", "dlda", "golub", "cells", "mixture"]
+CLASSIFIER: Final = "lda"
+SignatureMethod: TypeAlias = Literal["lda", Method]
+COMPARED_WITH_GPAS: Final = ("gpas", "s2n", "t")
 SIGNATURE_GENES: Final = 50
-COMPARED_METHODS: Final = ("gpas", "s2n", "t")
+LDA_GENES: Final = 1000
 RANDOM_SPLITS: Final = 15
 TRAIN_SHARE: Final = 0.77
 

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,12 +37,53 @@ def test_saving_loses_nothing(classifier, tmp_path):
     assert "cross-validated error" in loaded.finding()
 
 
-def test_a_model_is_the_same_bytes_for_any_order_and_thread_count(tmp_path, simd_level):
-    X, y = planted()
-    options = {"method": "gpas", "draws": 2000, "top": 8, "turns": 3, "standardise": True}
+@pytest.mark.parametrize("choice", [{}, {"top": 8}, {"method": "gpas", "draws": 2000, "top": 8}])
+def test_a_model_is_the_same_bytes_for_any_order_and_thread_count(tmp_path, simd_level, choice):
+    X, y = planted(missing=0.02)
+    options = {**choice, "turns": 3, "standardise": True}
     gs.train_classifier(X, y, threads=1, **options).save(tmp_path / "a")
     gs.train_classifier(X.iloc[::-1, ::-1], y, threads=3, **options).save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def numbers_in(part):
+    if isinstance(part, dict | list):
+        for each in part.values() if isinstance(part, dict) else part:
+            yield from numbers_in(each)
+    elif isinstance(part, float):
+        yield part
+
+
+@pytest.mark.parametrize("unlogged", [False, True])
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_no_stored_number_is_one_samples_value(classifier, unlogged):
+    X, y = planted((12, 8, 3), 40, shift=3)
+    X += 8
+    X.iloc[-2:, :20] = np.nan  # One patient stands for the small class.
+    X.iloc[1:, 39] = np.nan
+    X = 2**X if unlogged else X
+    model = gs.train_classifier(X, y, method="sam", classifier=classifier, top=30, turns=2)
+    stored = set(numbers_in(json.loads(model.to_text())))
+    assert len(stored) > 100
+    assert stored.isdisjoint(X.to_numpy().flat)
+    assert stored.isdisjoint(model.preprocessing.apply(X).values.flat)
+
+
+def test_a_damaged_adaptation_or_adjustment_is_refused(tmp_path):
+    for *path, name in [
+        ("adaptation",),
+        ("adaptation", "levels", "means"),
+        ("adaptation", "rule", "weights"),
+        ("adjustment", "columns"),
+        ("adjustment", "coefficients"),
+    ]:
+        part = saved = json.loads((MODELS / "v2_lda.json").read_text())
+        for step in path:
+            part = part[step]
+        part[name] = [1.0]
+        (tmp_path / "m.json").write_text(json.dumps({**saved, "checksum": checksum(saved)}))
+        with pytest.raises(gs.DataError, match="is damaged"):
+            gs.load_classifier(tmp_path / "m.json")
 
 
 def test_a_model_survives_an_editor_or_a_json_formatter(tmp_path):
@@ -57,7 +99,7 @@ def test_a_model_survives_an_editor_or_a_json_formatter(tmp_path):
     [
         (lambda text: text[: len(text) // 2], "damaged: its JSON breaks off .* line"),
         (lambda text: text.replace('"sharpness": ', '"sharpness": 1'), "content has changed"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2 .* Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3 .* Upgrade"),
         (lambda text: text.replace('"checksum"', '"sum"'), 'lacks "checksum"'),
         (lambda text: text.replace("g0", "\udcff"), "damaged: its JSON"),
         (lambda text: "PK\x03\x04\udcff", "not a genesift model"),

@@ -69,10 +69,10 @@ def test_a_samples_scores_are_the_same_bits_alone_and_in_any_layout(name):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["dlda", "golub", "mixture"])
+@pytest.mark.parametrize("name", ["lda", "dlda", "golub", "mixture"])
 def test_genes_without_spread_or_values_do_no_harm(name):
     X, y = planted((6, 6), 8, shift=0)
-    X["perfect"] = np.where(y == "c0", 0.1, 0.7)
+    X["perfect"] = np.where(y == "c0", 0.1, 3.7)
     X["constant"], X["empty"] = 0.1, np.nan
     X["one class only"] = np.where(y == "c0", X["g00000"], np.nan)
     matrix, design = labelled(X, y)
@@ -98,14 +98,14 @@ def test_calibration_undoes_exaggerated_scores(classes):
     truth = (honest + rng.gumbel(size=honest.shape)).argmax(axis=1).astype(np.uint8)
     sharpness = fit_sharpness(40 * honest, truth, len(truth))
     assert sharpness == pytest.approx(1 / 40, rel=0.05)
-    losses = [log_loss(truth, probabilities(40 * honest, sharpness * f)) for f in (0.9, 1, 1.1)]
+    losses = [log_loss(truth, probabilities(40 * honest * sharpness * f)) for f in (0.9, 1, 1.1)]
     assert np.argmin(losses) == 1
 
 
 def test_calibration_promises_no_certainty_from_few_samples_and_nothing_from_bad_scores():
     truth = np.array([0, 1] * 5, np.uint8)
     perfect = 1000.0 * np.eye(2)[truth]
-    confidence = probabilities(perfect, fit_sharpness(perfect, truth, 10)).max(axis=1)
+    confidence = probabilities(perfect * fit_sharpness(perfect, truth, 10)).max(axis=1)
     np.testing.assert_allclose(confidence, 11 / 12, rtol=1e-5)
     assert fit_sharpness(-perfect, truth, 10) == 0
     assert fit_sharpness(0 * perfect, truth, 10) == 0

@@ -16,7 +16,7 @@ from genesift.validation.metrics import Calls, area_under, roc_curve
 from oracles.classifiers import dlda_distances, planted
 from support import CASES, assert_same_tables, table_of
 
-METHODS = tuple(SELECTORS)
+METHODS = ("lda", *SELECTORS)
 ENTRY = ["method", "classifier", "genes"]
 
 
@@ -147,13 +147,17 @@ def test_groups_stop_a_patients_twin_from_giving_the_answer_away(cli, tmp_path):
     X = X.loc[patient] + 0.1 * np.random.default_rng(0).normal(size=(72, 300))
     X.index = [f"{name}_{i}" for i, name in enumerate(patient)]
     sheet = pd.DataFrame({"class": y[patient].to_numpy(), "patient": patient}, X.index)
-    assert gs.validate(X, sheet["class"], method="t").summary["error"][0] < 0.1
-    grouped = gs.validate(X, sheet["class"], method="t", group=sheet["patient"][::-1])
+    assert gs.validate(X, sheet["class"]).summary["error"][0] < 0.1
+    grouped = gs.validate(X, sheet["class"], group=sheet["patient"][::-1])
     assert not grouped.shows_signal
+    assert grouped.summary["error"][0] > 0.35
     X.T.rename_axis("gene").to_csv(tmp_path / "x.tsv", sep="\t")
     sheet.rename_axis("sample").to_csv(tmp_path / "y.tsv", sep="\t")
-    done = cli("validate", "x.tsv", "--labels", "y.tsv", "--method", "t", "--group", "patient")
+    command = "validate", "x.tsv", "--labels", "y.tsv"
+    done = cli(*command)
     assert table_of(done)["error"][0] == grouped.summary["error"][0]
+    assert "grouped by patient" in done.stderr
+    assert table_of(cli(*command, "--no-group"))["error"][0] < 0.1
     with pytest.raises(gs.DataError, match='no group for "s000_0"'):
         gs.validate(X, sheet["class"], method="t", group=[None, *patient[1:]])
 
@@ -171,6 +175,7 @@ def test_many_classes_with_missing_cells(scheme):
 def test_the_result_is_the_same_in_any_order_on_any_threads_or_executor():
     X, y = planted(shift=1, missing=0.02)
     options = {"classifier": list(CLASSIFIERS), "top": [3, 9], "turns": 3, "draws": 2000}
+    options["method"] = ["lda", "gpas", "s2n", "t"]
     plain = gs.validate(X, y, threads=1, **options)
     assert_same_tables(plain, gs.validate(X.iloc[::-1, ::-1], y, threads=3, **options))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
@@ -181,6 +186,25 @@ def test_splits_that_run_side_by_side_give_the_same_result():
     X, y = planted((20, 20), 13_000)
     one, three = (gs.validate(X, y, method="t", turns=4, threads=count) for count in (1, 3))
     assert_same_tables(one, three)
+
+
+def test_by_default_it_measures_the_model_that_train_builds():
+    X, y = planted((12, 12), 1200, shift=1.2)
+    result = gs.validate(X, y)
+    assert result.summary[ENTRY].values.tolist() == [["lda", "lda", 1000]]
+    assert_same_tables(result, gs.train_classifier(X, y).validation)
+    both = gs.validate(X, y, classifier=["lda", "dlda"], turns=2).summary
+    assert both[ENTRY].values.tolist() == [["lda", "lda", 1000], ["s2n", "dlda", 50]]
+
+
+def test_a_batch_that_follows_the_class_is_not_taken_for_signal():
+    X, y = planted((50, 50), 300, shift=0)
+    batch = pd.Series(np.where((y == "c0") ^ (np.arange(100) % 5 == 0), "a", "b"), X.index)
+    X[batch == "b"] += np.random.default_rng(0).normal(size=300)
+    assert gs.validate(X, y).summary["error"][0] < 0.3
+    adjusted = gs.validate(X, y, adjust=batch.rename("site"))
+    assert 0.4 < adjusted.summary["error"][0] < 0.62
+    assert "adjusted for site" in adjusted.finding()
 
 
 def test_progress_counts_the_turns():

@@ -6,14 +6,16 @@ the same bits whichever samples stand beside it.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import ClassVar, NamedTuple, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift._options import Classifier
+from genesift._classifiers.lda import Lda
+from genesift._options import Classifier, SignatureMethod
 from genesift._runtime.compute import Compute
 from genesift._stats.moments import class_means, class_squares, row_sums
 from genesift.matrix import Classes, Design, Floats, Matrix
@@ -129,9 +131,9 @@ class CellVote:
         classes = design.classes
         threads = compute.threads if len(matrix.genes) >= MIN_GENES_FOR_THREADS else 1
         best = best_pairs(matrix, design, Compute(compute.seed, threads), top=VOTING_PAIRS)
-        lower = np.column_stack([cuts.lower for cuts in best.cuts])
-        upper = np.column_stack([cuts.upper for cuts in best.cuts])
         paired = matrix.values[:, best.genes]
+        lower = _between_values(np.column_stack([cuts.lower for cuts in best.cuts]), paired)
+        upper = _between_values(np.column_stack([cuts.upper for cuts in best.cuts]), paired)
         first, second = _pair_states(paired, lower, upper)
         counts = np.zeros((len(best.genes), 3, 3, len(classes.names)))
         cells = np.arange(len(best.genes)), first, second, classes.codes[:, None]
@@ -168,21 +170,34 @@ class FrozenMixture:
         return log_posteriors(values, self.weights, self.means, self.sds)
 
 
+Fit: TypeAlias = Callable[[Matrix, Design, Compute], Rule]
+
+
 class RuleKind(NamedTuple):
     """One row of the table of classifiers."""
 
     rule: type[Rule]
+    method: SignatureMethod = "s2n"
+    """How its genes are chosen by default."""
+    fit_adapted: Fit | None = None
+    """How to fit it to z-scores, if that differs."""
     min_genes: int = 1
     is_search: bool = False
     """Whether a fit keeps all threads busy by itself, and may run for long."""
 
 
 CLASSIFIERS: dict[Classifier, RuleKind] = {
+    "lda": RuleKind(Lda, method="lda", fit_adapted=Lda.fit_adapted),
     "dlda": RuleKind(Dlda),
     "golub": RuleKind(GolubVote),
     "cells": RuleKind(CellVote, min_genes=2, is_search=True),
     "mixture": RuleKind(FrozenMixture),
 }
+
+
+def gene_weights(rule: Rule) -> Floats | None:
+    """How much each gene counts, if the rule weighs them."""
+    return rule.weights if isinstance(rule, Lda) else None
 
 
 def vote_strengths(rule: Rule, values: Floats) -> Floats:
@@ -213,6 +228,12 @@ def _fallback_sds(means: Floats) -> Floats:
     constant = np.maximum(np.abs(means[0]), 1)
     sds: Floats = np.where(_has_spread(between, means), FALLBACK_SD_SHARE * between, constant)
     return sds
+
+
+def _between_values(cuts: Floats, values: Floats) -> Floats:
+    """Cuts that part the samples alike, but lie halfway to the next value: a model stores none."""
+    above = np.min(values, axis=0, where=values > cuts, initial=np.inf)
+    return np.asarray(np.nan_to_num(cuts / 2 + above / 2))
 
 
 def _pair_states(paired: Floats, lower: Floats, upper: Floats) -> tuple[States, States]:

@@ -4,33 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from genesift._classifiers.rules import CLASSIFIERS, CellVote, Dlda, Rule
-from genesift._options import Classifier, MergeRule, Method
+from genesift._classifiers.rules import Dlda, Rule, gene_weights
+from genesift._options import MergeRule, SignatureMethod
 from genesift._runtime.checks import one_of, real_number
+from genesift.classify import stored
+from genesift.classify.calling import FrozenClassifier
 from genesift.classify.model_file import model_text, read_model
 from genesift.classify.prediction import Predictions, classify
 from genesift.errors import counted, listed
 from genesift.io.atomic import write_atomically
 from genesift.io.text import FilePath
-from genesift.matrix import Labels, Table
+from genesift.matrix import Columns, Labels, Table
 from genesift.matrix.duplicate_ids import DEFAULT_RULE
-from genesift.matrix.labels import are_class_names
-from genesift.preprocess import Preprocessing
 from genesift.result import Result, with_descriptions
 
 if TYPE_CHECKING:
     from genesift.validation import Validation
 
-AnyRule = TypeVar("AnyRule", bound=Rule)
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Model(Result):
+class Model(FrozenClassifier, Result):
     """Everything that calling a new sample needs, frozen at training.
 
     Attributes:
@@ -38,49 +36,76 @@ class Model(Result):
         genes: The ids of the chosen genes as text, the best first.
         descriptions: The descriptions of those that have one.
         preprocessing: The transform and filters of training.
-        rule: The fitted classifier, which `parameters["classifier"]` names.
-        reference: The class means and pooled SDs that distances are measured from.
-        sharpness: The factor that turns the rule's scores into calibrated log-odds.
-        distance_limit: The distance past which a sample is unlike any class.
+        predictor: The rule on the preprocessed values, with its calibration.
+        adaptation: The rule on each sample's z-scores. None for genotypes, a table of under 20
+            genes, or a file of version 1.
+        version: The version of the model's file format.
         held_out: The `error`, `error_low` and `error_high` of cross-validation.
         validation: The cross-validation in full. None in a model that was loaded from a file.
         values: Training samples × chosen genes, preprocessed. None in a loaded model.
         labels: The class of each row of `values`. None in a loaded model.
     """
 
-    classes: tuple[Any, ...]
-    genes: pd.Index
     descriptions: Mapping[str, str]
-    preprocessing: Preprocessing
-    rule: Rule
-    reference: Dlda
-    sharpness: float
-    distance_limit: float
     held_out: Mapping[str, float]
     validation: Validation | None = None
     values: pd.DataFrame | None = None
     labels: pd.Series[Any] | None = None
 
-    def predict(self, X: Table) -> pd.DataFrame:
+    @property
+    def rule(self) -> Rule:
+        """The fitted classifier, which `parameters["classifier"]` names."""
+        return self.predictor.rule
+
+    @property
+    def reference(self) -> Dlda:
+        """The class means and pooled SDs that distances are measured from."""
+        return self.predictor.reference
+
+    @property
+    def sharpness(self) -> float:
+        """The factor that turns the rule's scores into calibrated log-odds."""
+        return self.predictor.sharpness
+
+    @property
+    def distance_limit(self) -> float:
+        """The distance past which a sample is unlike any class."""
+        return self.predictor.distance_limit
+
+    def predict(
+        self, X: Table, *, anchors: Labels | None = None, covariates: Columns | None = None
+    ) -> pd.DataFrame:
         """Call each sample on its own.
 
         Args:
-            X: Samples × genes on the scale of the training table, or one sample as a Series.
-                Genes are matched by id.
+            X: Samples × genes, or one sample as a Series. Genes are matched by id or by symbol.
+            anchors: The classes of a few of the samples, by name. Their mean shift from the
+                training samples is subtracted from all.
+            covariates: For an adjusted model, a DataFrame of the samples' batches and covariates.
+                What is absent, or was not seen in training, gets no correction.
 
         Returns:
             A row per sample, in the order of `X`, as described at `Predictions.predictions`.
         """
-        return self.classify(X).predictions
+        return self.classify(X, anchors=anchors, covariates=covariates).predictions
 
-    def classify(self, X: Table, y: Labels | None = None) -> Predictions:
-        """As `predict`, but with the notes, the absent genes and the values behind the calls.
+    def classify(
+        self,
+        X: Table,
+        y: Labels | None = None,
+        *,
+        anchors: Labels | None = None,
+        covariates: Columns | None = None,
+    ) -> Predictions:
+        """As `predict`, but with the notes, the values behind the calls, and their accuracy.
 
         Args:
             X: As for `predict`.
-            y: The true classes, where known. They only count the errors.
+            y: The true classes, where known. They only measure the calls.
+            anchors: As for `predict`.
+            covariates: As for `predict`.
         """
-        return classify(self, X, y)
+        return classify(self, X, y, anchors, covariates)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. It holds averages, and no training sample.
@@ -92,25 +117,22 @@ class Model(Result):
 
     def to_text(self) -> str:
         """The content of the file that `save` writes."""
-        return model_text(
-            {
-                "parameters": dict(self.parameters),
-                "held_out": dict(self.held_out),
-                "classes": list(self.classes),
-                "genes": self.genes.tolist(),
-                "descriptions": dict(self.descriptions),
-                "sharpness": self.sharpness,
-                "distance_limit": self.distance_limit,
-                "rule": _arrays(self.rule),
-                "reference": _arrays(self.reference),
-                "preprocessing": self.preprocessing.to_json(),
-            }
-        )
+        content = {
+            "parameters": dict(self.parameters),
+            "held_out": dict(self.held_out),
+            "descriptions": dict(self.descriptions),
+            **({"symbols": dict(self.symbols)} if self.symbols else {}),
+            **stored.to_json(self),
+        }
+        return model_text(self.version, content)
 
     @property
     def signature(self) -> pd.DataFrame:
-        """Each gene's `rank`, the class that it is `higher_in`, its class means and pooled `sd`."""
-        means = self.reference.means
+        """Each gene's `rank`, the class that it is `higher_in`, its class means and pooled `sd`.
+
+        With "lda", its `weight` follows.
+        """
+        means, weights = self.reference.means, gene_weights(self.rule)
         table = pd.DataFrame(
             {
                 "rank": np.arange(len(self.genes)) + 1,
@@ -118,9 +140,10 @@ class Model(Result):
                 "higher_in": pd.Index(self.classes)[means.argmax(axis=0)],
                 **{f"mean_{name}": row for name, row in zip(self.classes, means, strict=True)},
                 "sd": self.reference.sds,
+                **({} if weights is None else {"weight": weights}),
             }
         )
-        return with_descriptions(table, "gene", self.descriptions)
+        return self._with_symbols(with_descriptions(table, "gene", self.descriptions))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"genes": self.signature, **(self.validation.tables() if self.validation else {})}
@@ -158,52 +181,16 @@ def load_classifier(path: FilePath) -> Model:
 
 
 def _restored(saved: Mapping[str, Any]) -> Model:
-    parameters, classes = dict(saved["parameters"]), tuple(saved["classes"])
-    genes = pd.Index(list(saved["genes"]))
-    if genes.inferred_type != "string" or not genes.is_unique:
-        raise ValueError("its gene ids must be distinct texts")
-    if not are_class_names(classes):
-        raise ValueError("it must name two or more distinct classes")
-    one_of("method", parameters["method"], Method)
+    parameters = dict(saved["parameters"])
+    one_of("method", parameters["method"], SignatureMethod)
     one_of("merge_repeats", parameters.get("merge_repeats", DEFAULT_RULE), MergeRule)
-    lengths = {"K": len(classes), "G": len(genes), "2": 2, "3": 3}
-    kind = CLASSIFIERS[one_of("classifier", parameters["classifier"], Classifier)].rule
-    rule = _rule(kind, saved["rule"], lengths)
-    if isinstance(rule, CellVote) and not np.isin(rule.pairs, np.arange(len(genes))).all():
-        raise ValueError('"pairs" points outside the genes')
-    reference = _rule(Dlda, saved["reference"], lengths)
-    if (reference.sds <= 0).any():
-        raise ValueError('"sds" must be above 0')
-    preprocessing = Preprocessing.from_json(saved["preprocessing"])
-    if not genes.isin(preprocessing.genes[preprocessing.dropped_by < 0]).all():
-        raise ValueError("its genes must be among those that the preprocessing keeps")
     return Model(
-        classes=classes,
-        genes=genes,
+        **vars(stored.from_json(saved)),
         descriptions=dict(saved["descriptions"]),
-        preprocessing=preprocessing,
-        rule=rule,
-        reference=reference,
-        sharpness=real_number("sharpness", saved["sharpness"], 0),
-        distance_limit=real_number("distance_limit", saved["distance_limit"], 0),
+        symbols={gene: str(symbol) for gene, symbol in dict(saved.get("symbols", {})).items()},
         held_out={
             name: real_number(name, saved["held_out"][name], 0, 1)
             for name in ("error", "error_low", "error_high")
         },
         parameters=parameters,
     )
-
-
-def _arrays(rule: Rule) -> dict[str, Any]:
-    return {name: getattr(rule, name).tolist() for name in rule.SHAPES}
-
-
-def _rule(kind: type[AnyRule], saved: Mapping[str, Any], lengths: dict[str, int]) -> AnyRule:
-    arrays = {}
-    for name, axes in kind.SHAPES.items():
-        array = arrays[name] = np.array(saved[name], dtype=np.float64)
-        # The first array to have an axis of unknown length sets it.
-        shape = tuple(lengths.setdefault(axis, len(array)) for axis in axes)
-        if array.shape != shape or not np.isfinite(array).all():
-            raise ValueError(f'"{name}" must hold {" × ".join(map(str, shape))} numbers')
-    return kind(**arrays)

@@ -19,7 +19,7 @@ from genesift.io import MODEL
 from genesift.io.text import FilePath, open_bytes
 
 FORMAT = "genesift classifier"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 250_000_000
 _BYTES_PER_BYTE, _BYTES_PER_VALUE = 8, 150
 """What parsing takes, twice over for the checksum."""
@@ -27,11 +27,11 @@ _BYTES_PER_BYTE, _BYTES_PER_VALUE = 8, 150
 T = TypeVar("T")
 
 
-def model_text(content: Mapping[str, Any]) -> str:
+def model_text(version: int, content: Mapping[str, Any]) -> str:
     """The file, with a line for each part. The same content gives the same bytes."""
     parts = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": version,
         "written_by": f"genesift {__version__}",
         **content,
     }

@@ -1,7 +1,8 @@
-"""Calling new samples with a model, and flagging the calls that should not be trusted."""
+"""A model's calls on a new table: matching its genes and labels, and saying what was found."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,92 +11,136 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genesift import notes
-from genesift._classifiers.rules import WEAK_VOTE, margins, vote_strengths
-from genesift.classify.calibration import probabilities
+from genesift._classifiers.rules import gene_weights
+from genesift.classify.calling import ENOUGH_GENES, FLAGS, UNLIKE, call_samples
+from genesift.classify.evaluation import evaluate
+from genesift.classify.genes import GeneMatch, as_text
 from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
-from genesift.matrix import Floats, Labels, Matrix, Table, as_matrix
+from genesift.matrix import Columns, Indices, Labels, Matrix, Table, as_matrix
 from genesift.matrix.duplicate_ids import DEFAULT_RULE, with_repeats_merged
-from genesift.matrix.labels import labels_of
+from genesift.matrix.labels import as_numbers, labels_of
+from genesift.matrix.sample_names import count_matches, match
+from genesift.matrix.sheet import Sheet
+from genesift.matrix.terms import Term
 from genesift.result import Result, left_out_table
 
 if TYPE_CHECKING:
     from genesift.classify.model import Model
-
-MAX_ABSENT = 0.5
-"""The share of a model's genes that a table, or one sample, may lack."""
-
-OFF_SCALE = "on another scale"
-FEW_VALUES = "too few values"
-UNLIKE = "unlike any class"
-NO_CALL = "no call"
-_MEANINGS = {
-    OFF_SCALE: "not on the scale of the training table, as when only one of the two is logged",
-    FEW_VALUES: "without a value for most of the model's genes",
-    UNLIKE: "unlike any class of the training table",
-    NO_CALL: "without a clear vote",
-}
-"""The flags, the gravest first. A sample gets the first that applies."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Predictions(Result):
     """A model's calls on new samples.
 
+    The tables `metrics`, `confusion` and `roc` cover the labelled samples that are not anchors.
+    They are None if there are none.
+
     Attributes:
         predictions: Each `sample`'s `class`, its `confidence`, and a `flag` that is empty for an
             ordinary call; then the `margin` over the runner-up, the `distance` to the nearest
             class, the `genes_used`, the `strength` of Golub's vote, each class's probability
-            (`prob_NAME`), and the `true_class` if it was given.
-        values: Samples × the model's genes, preprocessed; NaN where absent.
+            (`prob_NAME`), whether it was `adapted`, and, if they were given, whether it is an
+            `anchor`, and its `true_class`.
+        values: Samples × the model's genes, preprocessed and corrected; NaN where absent.
         model: The model. Its `reference.means` are the class centres on the scale of `values`.
+        metrics: Each `class`'s `samples`, and its `sensitivity`, `specificity` and `auc` against
+            the rest, each with its 95% interval (`_low` and `_high`).
+        confusion: The number of `calls` for each true `class` and class `called`.
+        roc: The corners of each `class`'s curve: `false_positive_rate` and `true_positive_rate`.
     """
 
     predictions: pd.DataFrame
     values: pd.DataFrame
     model: Model
+    metrics: pd.DataFrame | None = None
+    confusion: pd.DataFrame | None = None
+    roc: pd.DataFrame | None = None
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"predictions": self.predictions}
+        names = ("predictions", "metrics", "confusion", "roc")
+        return {name: table for name in names if (table := getattr(self, name)) is not None}
 
     def finding(self) -> str:
         table = self.predictions
-        ordinary = table.loc[table["flag"] == "", "class"]
-        sizes = {name: int((ordinary == name).sum()) for name in self.model.classes}
+        sizes = {name: int((table["class"] == name).sum()) for name in self.model.classes}
         parts = [f'{size:,} as "{name}"' for name, size in sizes.items() if size]
-        text = f"The model called {len(ordinary):,} of {counted(len(table), 'sample')}"
-        text += f": {', '.join(parts)}." if parts else "."
-        for flag in _MEANINGS:
+        called = f"The model called {sum(sizes.values()):,} of {counted(len(table), 'sample')}"
+        sentences = [f"{called}: {', '.join(parts)}." if parts else f"{called}."]
+        if adapted := int(table["adapted"].sum()):
+            sentences.append(f"It adapted {adapted:,} to the scale of training.")
+        for flag in FLAGS:
             if size := int((table["flag"] == flag).sum()):
-                text += f' It flagged {size:,} as "{flag}".'
-        if "true_class" in table:
-            known = table.dropna(subset="true_class")
-            wrong = int((known["class"] != known["true_class"]).sum())
-            text += f" The labels show {counted(wrong, 'error')} in {len(known):,}."
-        return text
+                sentences.append(f'It flagged {size:,} as "{flag}".')
+        return " ".join([*sentences, *self._accuracy()])
+
+    def _accuracy(self) -> list[str]:
+        if self.metrics is None:
+            return []
+        known, metrics = self.predictions[_are_judged(self.predictions)], self.metrics
+        wrong = int((known["class"] != known["true_class"]).sum())
+        sentences = [f"The labels show {counted(wrong, 'error')} in {len(known):,}."]
+        if metrics["auc"].notna().any():
+            auc = "the AUC is" if len(metrics) == 2 else "the classes' mean AUC is"
+            sentences.append(
+                f"The balanced error is {1 - metrics['sensitivity'].mean():.1%}, and {auc} "
+                f"{metrics['auc'].mean():.2f}."
+            )
+        return sentences
 
 
-def classify(model: Model, X: Table, y: Labels | None) -> Predictions:
+def classify(
+    model: Model, X: Table, y: Labels | None, anchors: Labels | None, covariates: Columns | None
+) -> Predictions:
     """See `Model.classify`."""
     with notes.collect() as messages:
         matrix = as_matrix(X.to_frame().T if isinstance(X, pd.Series) else X)
         matrix = _merged_as_in_training(model, matrix)
-        absent = _absent_genes(model, matrix)
-        values = _model_values(model, matrix)
-        table = _calls(model, values, model.preprocessing.off_scale(matrix))
+        genes = GeneMatch.of(matrix, as_text(model.preprocessing.genes), model.symbols)
+        absent = _absent_genes(model, matrix, genes)
+        codes = _anchor_codes(model, matrix, anchors)
+        terms = _terms(model, matrix, covariates)
+        table, log_odds, values = call_samples(model, matrix, genes, terms, codes)
         table.insert(0, "sample", matrix.samples)
-        for flag, meaning in _MEANINGS.items():
-            if len(flagged := matrix.samples[table["flag"] == flag]):
-                notes.warn(f"{counted(len(flagged), 'sample')} {meaning}: {listed(flagged)}.")
+        if anchors is not None:
+            table["anchor"] = codes >= 0
+        _report_flags(table, matrix.source)
+        evaluation = {}
         if y is not None:
             table["true_class"] = _checked_truth(model, labels_of(matrix, y))
+            if (judged := _are_judged(table)).any():
+                odds = log_odds.to_numpy()[judged]
+                evaluation = evaluate(model.classes, table[judged], odds)._asdict()
     return Predictions(
         predictions=table,
-        values=pd.DataFrame(values, index=matrix.samples, columns=model.genes),
+        values=values.set_axis(matrix.samples).set_axis(model.genes, axis=1),
         model=model,
+        **evaluation,
+        symbols=model.symbols,
         parameters={**model.parameters, "distance_limit": model.distance_limit},
         notes=tuple(messages),
         left_out=left_out_table(dict.fromkeys(absent, "in the model, but not in the table")),
     )
+
+
+def _are_judged(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """An anchor's label has shaped its own call."""
+    return np.asarray(table["true_class"].notna()) & ~np.asarray(table.get("anchor", False))
+
+
+def _report_flags(table: pd.DataFrame, source: str) -> None:
+    shifted = int((table["adapted"] | (table["flag"] == UNLIKE)).sum())
+    is_other_cohort = shifted > max(len(table) / 2, 1) and "anchor" not in table
+    if is_other_cohort:
+        notes.warn(
+            f"{shifted:,} of the {len(table):,} samples of {source} are shifted from the training "
+            "samples, as by another platform, laboratory or unit. Their ranking is more reliable "
+            "than their calls. Labels for about three samples of each class correct the shift: "
+            f"give them as {option_name('anchors')}."
+        )
+    for flag, meaning in FLAGS.items():
+        flagged = table.loc[table["flag"] == flag, "sample"]
+        if len(flagged) and not (is_other_cohort and flag == UNLIKE):
+            notes.warn(f"{counted(len(flagged), 'sample')} {meaning}: {listed(flagged)}.")
 
 
 def _merged_as_in_training(model: Model, matrix: Matrix) -> Matrix:
@@ -108,7 +153,7 @@ def _merged_as_in_training(model: Model, matrix: Matrix) -> Matrix:
     return with_repeats_merged(matrix, rule)
 
 
-def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
+def _absent_genes(model: Model, matrix: Matrix, genes: GeneMatch) -> pd.Index:
     """The model's genes that the table lacks, unless they are too many."""
     trained_on = model.parameters.get("unnamed_genes")
     if trained_on and not matrix.has_names and len(matrix.genes) != trained_on:
@@ -116,12 +161,16 @@ def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
             f"The model was trained on an array of {counted(trained_on, 'gene')}, but this one has "
             f"{len(matrix.genes):,}. Give the same columns, with NaN for any that are absent."
         )
-    absent = model.genes[~model.genes.isin(_as_text(matrix.genes))]
-    if len(absent) > MAX_ABSENT * len(model.genes):
+    absent = model.genes[~model.genes.isin(genes.ids)]
+    needed = len(model.genes) / 2
+    if gene_weights(model.rule) is not None:
+        needed = min(needed, ENOUGH_GENES)
+    if len(model.genes) - len(absent) < needed:
         remedy = (
-            "Use the same kind of gene id as in training, or train on the genes that both have."
+            f"Use the same kind of gene id as in training, give both tables symbols with "
+            f"{option_name('gene_names')}, or train on the genes that both have."
         )
-        if model.genes.isin(_as_text(matrix.samples)).mean() >= MAX_ABSENT:
+        if model.genes.isin(as_text(matrix.samples)).mean() >= 0.5:
             transpose = (
                 f"Pass {option_name('samples_in_rows')}"
                 if on_command_line.get()
@@ -141,56 +190,77 @@ def _absent_genes(model: Model, matrix: Matrix) -> pd.Index:
     return absent
 
 
-def _model_values(model: Model, matrix: Matrix) -> Floats:
-    """Samples × the model's genes, preprocessed, with NaN for an absent gene."""
-    ready = model.preprocessing.apply(matrix)
-    places = _as_text(ready.genes).get_indexer(model.genes)
-    return np.where(places >= 0, ready.values[:, places], np.nan)
+def _anchor_codes(model: Model, matrix: Matrix, anchors: Labels | None) -> Indices:
+    """The class code of each sample that is an anchor, and −1 for the others."""
+    codes = np.full(len(matrix.samples), -1)
+    if anchors is None:
+        return codes
+    if isinstance(anchors, pd.Series | Mapping) and len(anchors) != len(matrix.samples):
+        anchors = _for_every_sample(pd.Series(anchors, dtype=object).dropna(), matrix)
+    labels = _in_model_spelling(model, labels_of(matrix, anchors))
+    if unknown := sorted({*labels} - {*model.classes, None}, key=str):
+        raise DataError(
+            f"{option_name('anchors')} has the labels {listed(unknown)}, but the model knows only "
+            f"{listed(model.classes)}."
+        )
+    codes[:] = [-1 if label is None else model.classes.index(label) for label in labels]
+    if codes.max() < 0:
+        raise DataError(f"{option_name('anchors')} gives no sample of {matrix.source} a class.")
+    notes.note(f"Subtracted the mean shift of {counted(int((codes >= 0).sum()), 'anchor')}.")
+    return codes
 
 
-def _calls(model: Model, values: Floats, off_scale: NDArray[np.bool_]) -> pd.DataFrame:
-    scores, distance = model.rule.scores(values), model.reference.distances(values)
-    used, margin = (~np.isnan(values)).sum(axis=1), margins(scores).max(axis=1)
-    strength = vote_strengths(model.rule, values)
-    faults = {
-        OFF_SCALE: off_scale,
-        FEW_VALUES: used < (1 - MAX_ABSENT) * len(model.genes),
-        UNLIKE: distance > model.distance_limit,
-        NO_CALL: (margin == 0) | (strength < WEAK_VOTE),
-    }
-    chances = probabilities(scores, model.sharpness)
-    # Cross-validation saw no such samples, so it vouches for nothing beyond a guess.
-    chances[faults[OFF_SCALE] | faults[FEW_VALUES] | faults[UNLIKE]] = 1 / len(model.classes)
-    chances = chances.round(6)
-    return pd.DataFrame(
-        {
-            "class": pd.Series(pd.Index(model.classes)[scores.argmax(axis=1)]).where(used > 0),
-            "confidence": chances.max(axis=1),
-            "flag": np.select(list(faults.values()), list(faults), "").tolist(),
-            "margin": margin.round(6),
-            "distance": distance.round(6),
-            "genes_used": used,
-            **({} if np.isnan(strength).all() else {"strength": strength.round(6)}),
-            **{f"prob_{name}": chances[:, code] for code, name in enumerate(model.classes)},
-        }
-    )
+def _for_every_sample(few: pd.Series[Any], matrix: Matrix) -> NDArray[Any]:
+    names, samples = as_text(few.index).tolist(), as_text(matrix.samples).tolist()
+    if count_matches(names, samples) < len(names):
+        raise DataError(
+            f"{option_name('anchors')} names {listed(n for n in names if n not in samples)}, but "
+            f"the samples of {matrix.source} are {listed(samples)}. Anchors must be among them."
+        )
+    labels = np.full(len(samples), None, dtype=object)
+    labels[match(names, samples, "the anchors", matrix.source)] = few.to_numpy()
+    return labels
 
 
-def _checked_truth(model: Model, truth: list[Any]) -> NDArray[Any]:
+def _terms(model: Model, matrix: Matrix, covariates: Columns | None) -> list[Term]:
+    """The samples' batches and covariates, each of the kind that it was in training."""
+    levels = dict(model.predictor.adjustment.columns)
+    given = Sheet(matrix).variables("covariates", covariates)
+    if len(given) == len(levels) == 1:
+        given = [given[0]._replace(name=next(iter(levels)))]
+    terms = [
+        Term(name, as_numbers(values)) if levels[name] is None else Term.factor(name, values)
+        for name, values, _ in given
+        if name in levels
+    ]
+    if given and not terms:
+        raise OptionError(
+            f"{option_name('covariates')} has {listed(column.name for column in given)}, but the "
+            f"model is adjusted for {listed(levels) or 'nothing'}."
+        )
+    if lacking := sorted(levels.keys() - {term.name for term in terms}):
+        notes.note(
+            f"The calls are not corrected for {listed(lacking)}. If these samples share the levels "
+            f"of training, give them as {option_name('covariates')}."
+        )
+    return terms
+
+
+def _in_model_spelling(model: Model, labels: list[Any]) -> list[Any]:
     """The labels under the model's own names for them, whatever their type or letter case."""
     folded = {str(name).casefold(): name for name in model.classes}
     known = folded | {str(name): name for name in model.classes}
-    truth = [
+    return [
         label if label is None else known.get(str(label), known.get(str(label).casefold(), label))
-        for label in truth
+        for label in labels
     ]
+
+
+def _checked_truth(model: Model, labels: list[Any]) -> NDArray[Any]:
+    truth = _in_model_spelling(model, labels)
     if unknown := sorted({*truth} - {*model.classes, None}, key=str):
         notes.warn(
             f"The labels {listed(unknown)} count as errors, since the model knows only "
             f"{listed(model.classes)}."
         )
     return np.array(truth, dtype=object)
-
-
-def _as_text(names: pd.Index) -> pd.Index:
-    return names if names.inferred_type == "string" else names.map(str)

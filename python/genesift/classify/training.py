@@ -2,48 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from concurrent.futures import Executor
-from typing import Unpack
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from genesift import notes
-from genesift._classifiers.rules import CLASSIFIERS, Dlda
-from genesift._options import (
-    CLASSIFIER,
-    SEED,
-    SIGNATURE_GENES,
-    SIGNATURE_METHOD,
-    Classifier,
-    Method,
-)
+from genesift._classifiers.levels import MIN_GENES, Levels
+from genesift._classifiers.predictor import Scored
+from genesift._options import CLASSIFIER, SEED, Classifier, SignatureMethod
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
-from genesift.classify.calibration import fit_sharpness
+from genesift.classify.calibration import calibrated
+from genesift.classify.calling import Adaptation
+from genesift.classify.genes import as_text
 from genesift.classify.model import Model
-from genesift.matrix import Floats, Labels, Table
-from genesift.preprocess import PreprocessOptions, fit_preprocessing
+from genesift.classify.model_file import VERSION
+from genesift.matrix import Column, Columns, Design, Labels, Table, as_matrix
+from genesift.preprocess import PreprocessOptions, fit_steps, with_guard
 from genesift.result import left_out_table
 from genesift.validation.fitting import fit_splits
-from genesift.validation.plan import make_plan
-from genesift.validation.splits import make_splits
+from genesift.validation.learning import Training
+from genesift.validation.plan import Plan, make_plan
+from genesift.validation.splits import Splits, make_splits
 from genesift.validation.tables import HeldOutCalls
-
-DISTANCE_QUANTILE = 0.95
-DISTANCE_ALLOWANCE = 1.5
 
 
 def train_classifier(
     X: Table,
     y: Labels,
     *,
-    method: Method = SIGNATURE_METHOD,
+    method: SignatureMethod | None = None,
     classifier: Classifier = CLASSIFIER,
-    top: int = SIGNATURE_GENES,
+    top: int | None = None,
     turns: int | None = None,
-    group: Labels | None = None,
+    group: Column | None = None,
+    adjust: Columns | None = None,
+    no_group: bool = False,
+    no_adjust: bool = False,
     draws: int | None = None,
     seed: int = SEED,
     threads: int | None = None,
@@ -57,14 +57,20 @@ def train_classifier(
     error, the scale of its confidence, and the distance at which it flags a sample.
 
     Args:
-        X: Samples × genes, on the scale that new samples will have.
+        X: Samples × genes, as they were measured.
         y: Each sample's class. A class needs three samples.
-        method: How to choose genes, as in `select_genes`. The default takes genes for each
-            class in turn, so that one easy class cannot claim them all.
-        classifier: "dlda", "golub", "cells" or "mixture".
-        top: How many genes to choose.
+        method: How to choose genes: "lda", or a method of `select_genes`. By default the
+            classifier "lda" chooses its own, and the others take those of "s2n".
+        classifier: "lda", "dlda", "golub", "cells" or "mixture".
+        top: How many genes to choose; by default 1,000 for the method "lda", and 50 for the
+            others. A short list from "lda" avoids genes that repeat each other.
         turns: The number of random splits; 15 by default.
-        group: Each sample's patient or batch, given like `y`. No split parts a group.
+        group: Each sample's patient or other source, given like `y` or as a column of the sample
+            sheet. No split parts a group. By default, a column such as patient is used.
+        adjust: Batches or covariates, given likewise. Their effects are learned from the training
+            samples, without the classes. A column such as batch is adjusted for by default.
+        no_group: Treat all samples as independent.
+        no_adjust: Adjust only for what `adjust` names.
         draws: GPAS's draws, if not the default of `select_genes`.
         seed: The seed of the splits and of GPAS.
         threads: Threads to use; by default all that are granted, or one per task on an executor.
@@ -82,63 +88,78 @@ def train_classifier(
     """
     compute = Compute(seed, threads, progress, executor)
     with notes.collect() as messages:
+        matrix = as_matrix(X)
         plan = make_plan(
-            X,
-            y,
-            method=one_of("method", method, Method),
+            matrix,
+            Design.of(
+                matrix, y, group=group, adjust=adjust, no_group=no_group, no_adjust=no_adjust
+            ),
+            method=method and one_of("method", method, SignatureMethod),
             classifier=one_of("classifier", classifier, Classifier),
-            top=whole_number("top", top, 1),
-            group=group,
+            top=None if top is None else whole_number("top", top, 1),
             draws=draws,
             preprocessing=preprocessing,
         )
-        design, classes = plan.design, plan.design.classes
-        splits = make_splits(design, seed=compute.seed, turns=turns)
-        frozen, matrix = fit_preprocessing(plan.matrix, **preprocessing)
-        here = Compute(compute.seed, compute.threads)
-        best = plan.rank(matrix, design, here, method)
-        matrix = matrix.take(genes=best)
-        rule = CLASSIFIERS[classifier].rule.fit(matrix, design, here)
-
-        calls = HeldOutCalls(plan, splits, fit_splits(plan, splits.held_out, compute))
-        validation = calls.validation(compute.seed, frozen.parameters)
-        [held_out] = calls.scored.values()
-        tested = len(np.unique(calls.held_out.unit))
-        if not validation.shows_signal:
+        model = _trained(plan, make_splits(plan.design, seed=compute.seed, turns=turns), compute)
+        if model.validation and not model.validation.shows_signal:
             notes.warn(
                 "On held-out samples this model is not clearly better than chance. "
                 "Do not rely on its calls."
             )
+    return replace(model, notes=tuple(messages))
+
+
+def _trained(plan: Plan, splits: Splits, compute: Compute) -> Model:
+    """The model of the plan's one setting."""
+    raw, design, [setting] = plan.matrix, plan.design, plan.settings
+    here = Compute(compute.seed, compute.threads)
+    steps, matrix = fit_steps(raw, plan.preprocessing, here, samples=design.samples)
+    frozen = with_guard(steps, raw.take(np.sort(raw.samples.get_indexer(design.samples))))
+    training = Training.of(plan, matrix, design, here)
+    best = training.chosen[setting.method, setting.genes]
+    predictor, chosen = training.fit(setting.classifier, best), training.matrix.take(genes=best)
+    adaptation = None
+    if len(matrix.genes) >= MIN_GENES and raw.genotypes is None:
+        levels = Levels.fit(training.matrix, here)
+        standardised = levels.measure(training.matrix.by_gene(), here).standardised(chosen.values)
+        second = training.fit_adapted(setting.classifier, replace(chosen, data=standardised))
+        adaptation = Adaptation(second, levels)
+    del matrix, training  # Each split makes its own copy of the table.
+
+    results = fit_splits(replace(plan, adapts=bool(adaptation)), splits.held_out, compute)
+    calls = HeldOutCalls(plan, splits, results)
+    validation = calls.validation(compute.seed, frozen.parameters)
+    if adaptation:
+        scored = Scored.joined(result.adapted[setting] for result in results)
+        adaptation = adaptation._replace(predictor=calibrated(second, scored, calls.held_out))
 
     shared = {k: v for k, v in validation.parameters.items() if k not in ("methods", "classifiers")}
-    parameters = {"method": method, "classifier": classifier, **shared, "top": len(best)}
-    if not plan.matrix.has_names:
-        parameters["unnamed_genes"] = len(plan.matrix.genes)
-    if plan.matrix.merge_rule:
-        parameters["merge_repeats"] = plan.matrix.merge_rule
-    genes = pd.Index([str(gene) for gene in matrix.genes.tolist()])
-    described = [gene for gene in matrix.genes if matrix.descriptions.get(gene)]
-    errors = validation.summary.iloc[0]
+    parameters = {"method": setting.method, "classifier": setting.classifier, **shared}
+    parameters["top"] = len(best)
+    if not raw.has_names:
+        parameters["unnamed_genes"] = len(raw.genes)
+    if raw.merge_rule:
+        parameters["merge_repeats"] = raw.merge_rule
+    genes, errors = as_text(chosen.genes), validation.summary.iloc[0]
+    values = predictor.adjustment.apply(chosen, design.terms).values
     return Model(
-        classes=classes.names,
+        classes=design.classes.names,
         genes=genes,
-        descriptions={str(gene): matrix.descriptions[gene] for gene in described},
+        descriptions=_of_genes(raw.descriptions, chosen.genes),
+        symbols=_of_genes(raw.symbols, frozen.genes),
         preprocessing=frozen,
-        rule=rule,
-        reference=Dlda.fit(matrix, design, here),
-        sharpness=fit_sharpness(held_out.scores, calls.held_out.truth, tested),
-        distance_limit=_distance_limit(held_out.distance),
+        predictor=calibrated(predictor, calls.scored[setting], calls.held_out),
+        adaptation=adaptation,
+        version=VERSION,
         held_out={name: float(errors[name]) for name in ("error", "error_low", "error_high")},
         validation=validation,
-        values=pd.DataFrame(matrix.values, index=matrix.samples, columns=genes, copy=True),
-        labels=classes.as_series(matrix.samples),
+        values=pd.DataFrame(values, index=design.samples, columns=genes, copy=True),
+        labels=design.classes.as_series(design.samples),
         parameters=parameters,
-        notes=tuple(messages),
         left_out=left_out_table(frozen.left_out),
     )
 
 
-def _distance_limit(distances: Floats) -> float:
-    """A typical distance is 1, which also serves when the held-out samples sat on their means."""
-    usual = np.quantile(np.nan_to_num(distances), DISTANCE_QUANTILE)
-    return round(DISTANCE_ALLOWANCE * max(float(usual), 1.0), 6)
+def _of_genes(texts: Mapping[Any, str], genes: pd.Index) -> dict[str, str]:
+    """The texts of those of `genes` that have one, by their ids as a model stores them."""
+    return {str(gene): texts[gene] for gene in genes.tolist() if texts.get(gene)}

@@ -7,7 +7,8 @@ if find_spec("sklearn") is None:
         "genesift.estimators needs scikit-learn: pip install scikit-learn", name="sklearn"
     )
 
+from genesift.estimators.lda import LdaClassifier
 from genesift.estimators.mixture import MixtureClassifier
 from genesift.estimators.selector import GeneSelector
 
-__all__ = ["GeneSelector", "MixtureClassifier"]
+__all__ = ["GeneSelector", "LdaClassifier", "MixtureClassifier"]

@@ -6,18 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
 
+from genesift._options import CLASSIFICATION_GENES, EM_PRIOR
 from genesift._runtime.checks import switch, whole_number
-from genesift.estimators.rows import in_order_of
-from genesift.matrix import Floats, Labels, Table
+from genesift.estimators.inputs import TakesTables
+from genesift.matrix import Floats, Labels, Table, as_matrix
 from genesift.mixture import class_parameters, log_posteriors
-from genesift.mixture.genes import FOR_CLASSIFICATION, best_markers
+from genesift.mixture.genes import best_markers
 
 
-class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class MixtureClassifier(ClassifierMixin, TakesTables):  # type: ignore[misc]
     """One diagonal normal for each class, on the genes that best separate the classes.
 
     The parameters come from the training samples alone, so a call never depends on the other
@@ -46,7 +45,7 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ['ALL', 'AML']
     """
 
-    def __init__(self, *, top: int | None = FOR_CLASSIFICATION, prior: bool = True) -> None:
+    def __init__(self, *, top: int | None = CLASSIFICATION_GENES, prior: bool = EM_PRIOR) -> None:
         self.top = top
         self.prior = prior
 
@@ -57,9 +56,8 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X: Samples × genes.
             y: Each row's class.
         """
-        y = in_order_of(X, y)
-        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(labels)
+        matrix, labels = self._training_input(X, y)
+        values = matrix.values
         top = values.shape[1] if self.top is None else whole_number("top", self.top, 1)
         prior = switch("prior", self.prior)
         self.classes_, codes = np.unique(labels, return_inverse=True)
@@ -75,11 +73,8 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Args:
             X: Samples × genes, with the columns of `fit`.
         """
-        check_is_fitted(self)
-        values = validate_data(
-            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
-        return log_posteriors(values[:, self.best_], self.weights_, self.means_, self.sds_)
+        values = as_matrix(self._new_input(X)[:, self.best_]).values
+        return log_posteriors(values, self.weights_, self.means_, self.sds_)
 
     def predict_proba(self, X: Table) -> Floats:
         """The posterior of each class. Over many genes it is near 1 even for a wrong call.
@@ -97,8 +92,3 @@ class MixtureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         best = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

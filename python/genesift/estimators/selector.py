@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from genesift._options import SEED, SIGNATURE_GENES, Method
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
-from genesift.estimators.rows import in_order_of
-from genesift.matrix import Labels, Table, as_matrix, labelled
+from genesift.estimators.inputs import TakesTables
+from genesift.matrix import Design, Labels, Table
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.selection import rank_genes
 from genesift.validation.plan import method_options
 
 
-class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class GeneSelector(SelectorMixin, TakesTables):  # type: ignore[misc]
     """Keep the genes that `select_genes` would rank first.
 
     In a Pipeline, each fold of a cross-validation chooses its own genes, so the score is honest.
@@ -78,20 +74,23 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """
         method, top = one_of("method", self.method, Method), whole_number("top", self.top, 1)
         options = method_options([method], self.draws)
-        y = in_order_of(X, y)
-        values, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
-        check_classification_targets(y)
-        whole = as_matrix(values)
-        if isinstance(X, pd.DataFrame) and X.columns.is_unique:
-            # Names fix the order of the work, which makes the choice that of `select_genes`.
-            samples = X.index if X.index.is_unique else whole.samples
-            whole = replace(whole, samples=samples, genes=X.columns, has_names=True)
-        matrix, design = labelled(whole, y, no_group=True, no_adjust=True)
-        _, matrix = fit_steps(matrix, self.preprocessing or {})
-        compute, top = Compute(self.seed, self.threads), min(top, len(matrix.genes))
+        whole, labels = self._training_input(X, y)
+        design, compute = Design.of(whole, labels), Compute(self.seed, self.threads)
+        _, matrix = fit_steps(whole, self.preprocessing or {}, compute, samples=design.samples)
+        top = min(top, len(matrix.genes))
         best = rank_genes(matrix, design, compute, method, top=top, **options)
         self.best_ = whole.genes.get_indexer(matrix.genes[best])
         return self
+
+    def transform(self, X: Table) -> Any:
+        """The chosen columns, as they came. An AnnData gives those of its `X`.
+
+        Args:
+            X: Samples × genes, with the columns of `fit`.
+        """
+        if hasattr(X, "obs_names"):
+            return self._new_input(X)[:, self.get_support(indices=True)]
+        return super().transform(X)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
@@ -99,7 +98,5 @@ class GeneSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

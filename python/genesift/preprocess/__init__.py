@@ -1,7 +1,7 @@
 """Scale detection, transforms and gene filters: learned on one table, repeated on others."""
 
 from genesift.preprocess.depths import Depths, depths_of
-from genesift.preprocess.fit import fit_preprocessing, fit_steps
+from genesift.preprocess.fit import fit_preprocessing, fit_steps, with_guard
 from genesift.preprocess.frozen import Steps
 from genesift.preprocess.options import PreprocessOptions
 from genesift.preprocess.saved import Preprocessing
@@ -17,4 +17,5 @@ __all__ = [
     "detect_scale",
     "fit_preprocessing",
     "fit_steps",
+    "with_guard",
 ]

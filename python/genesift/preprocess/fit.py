@@ -51,11 +51,16 @@ def fit_preprocessing(
     """
     table = as_matrix(matrix)
     fitted, result = fit_steps(table, options)
+    return with_guard(fitted, table), result
+
+
+def with_guard(fitted: Steps, table: Matrix) -> Preprocessing:
+    """Steps that were learned from `table`, ready to be saved."""
     table, order = without_code(table, fitted.settings.get("missing_code")), name_order(table.genes)
     found = Distribution.of(table, order)
     level = guard_level(fitted.scale, found.least, found.greatest, fitted.log_floor)
     guard = ScaleGuard.fit(table.values.T, order, fitted.scale, level)
-    return Preprocessing(**vars(fitted), guard=guard), result
+    return Preprocessing(**vars(fitted), guard=guard)
 
 
 def fit_steps(

@@ -29,7 +29,7 @@ _FIGURES = {
     "pairs": ("pairs", "null"),
     "validate": _VALIDATE,
     "train": ("heatmap", *_VALIDATE),
-    "predict": ("confidence", "pca", "heatmap"),
+    "predict": ("confidence", "roc", "confusion", "pca", "heatmap"),
     "discover": ("pca", "confidence", "bic", "heatmap"),
     "qt": ("profiles", "heatmap", "pca", "gene_sets", "traits", "thresholds", "null"),
     "kmeans": ("profiles", "heatmap", "pca", "gene_sets", "traits", "distortion"),

@@ -21,6 +21,7 @@ SCHNEIDER = "Schneider and Stephens 1990, Nucleic Acids Res 18:6097"
 
 
 CLASSIFIERS = {
+    "lda": "linear discriminant analysis (LDA) with weighted genes and a shrunken covariance",
     "dlda": f"diagonal linear discriminant analysis (DLDA; {DUDOIT})",
     "golub": f"weighted voting ({GOLUB})",
     "cells": "a vote of gene pairs by their discrete states",

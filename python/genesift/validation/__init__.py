@@ -1,6 +1,8 @@
-"""Cross-validation, in which every learned step is learned again in each split."""
+"""Cross-validation, in which every learned step is learned again in each split.
 
-from genesift.validation.api import validate
-from genesift.validation.result import Validation
+The names load on first use, so that predicting imports the metrics alone.
+"""
 
-__all__ = ["Validation", "validate"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,17 +8,10 @@ from dataclasses import replace
 from typing import Unpack
 
 from genesift import notes
-from genesift._options import (
-    CLASSIFIER,
-    COMPARED_METHODS,
-    SEED,
-    SIGNATURE_GENES,
-    Classifier,
-    Method,
-)
+from genesift._options import CLASSIFIER, COMPARED_WITH_GPAS, SEED, Classifier, SignatureMethod
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
-from genesift.matrix import Labels, Table
+from genesift.matrix import Column, Columns, Design, Labels, Table, as_matrix
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.validation.fitting import fit_splits
 from genesift.validation.plan import make_plan
@@ -31,16 +24,19 @@ def validate(
     X: Table,
     y: Labels,
     *,
-    method: Method | Iterable[Method] = COMPARED_METHODS,
+    method: SignatureMethod | Iterable[SignatureMethod] | None = None,
     classifier: Classifier | Iterable[Classifier] = CLASSIFIER,
-    top: int | Iterable[int] = SIGNATURE_GENES,
+    top: int | Iterable[int] | None = None,
     turns: int | None = None,
     train_share: float | None = None,
     train_sizes: TrainSizes | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     leave_one_out: bool = False,
-    group: Labels | None = None,
+    group: Column | None = None,
+    adjust: Columns | None = None,
+    no_group: bool = False,
+    no_adjust: bool = False,
     draws: int | None = None,
     seed: int = SEED,
     threads: int | None = None,
@@ -48,17 +44,20 @@ def validate(
     executor: Executor | None = None,
     **preprocessing: Unpack[PreprocessOptions],
 ) -> Validation:
-    """Measure how well chosen genes classify samples that took no part in choosing them.
+    """Measure how well a classifier calls samples that took no part in building it.
 
+    By default that is the model that `train_classifier` builds.
     Every combination of `method`, `classifier` and `top` is tried on the same splits, beside two
     baselines: random genes, and always calling the most common class.
 
     Args:
         X: Samples × genes, before any step that learns from the data.
         y: Each sample's class. A class needs three samples.
-        method: One or more ways of choosing genes, as in `select_genes`.
-        classifier: One or more of "dlda", "golub", "cells" and "mixture".
-        top: How many genes to choose, or several such counts.
+        method: One or more ways of choosing genes: "lda", or those of `select_genes`. By default
+            the classifier "lda" chooses its own, and the others take those of "s2n".
+        classifier: One or more of "lda", "dlda", "golub", "cells" and "mixture".
+        top: How many genes to choose, or several such counts. By default 1,000 for the method
+            "lda", and 50 for the others.
         turns: The number of random splits; 15 by default.
         train_share: The share of each class that a random split trains on; 0.77 by default.
         train_sizes: Instead of a share, the training samples of each class: a mapping from class
@@ -66,8 +65,14 @@ def validate(
         folds: Instead of random splits, stratified k-fold validation with this k.
         repeats: How many times to deal the folds; once by default.
         leave_one_out: Instead of random splits, hold out each sample, or each group, in turn.
-        group: Each sample's patient or batch, given like `y`. A group is never split.
-        draws: GPAS's draws in each split, if not the default of `select_genes`.
+        group: Each sample's patient or other source, given like `y` or as a column of the sample
+            sheet. No split parts a group. By default, a column such as patient is used.
+        adjust: Batches or covariates, given likewise. Their effects are learned from the training
+            samples, without the classes. A column such as batch is adjusted for by default.
+        no_group: Treat all samples as independent.
+        no_adjust: Adjust only for what `adjust` names.
+        draws: GPAS's draws in each split, if not the default of `select_genes`. Without a
+            `method`, it asks for GPAS beside "s2n" and "t".
         seed: The seed of the splits, the random genes and GPAS.
         threads: Threads to use; by default all that are granted, or one per task on an executor.
         progress: True, or a function of the splits done and the splits in all.
@@ -78,19 +83,23 @@ def validate(
         >>> import genesift as gs
         >>> X = gs.read_expression("examples/golub3051.tsv.gz")
         >>> y = gs.read_labels("examples/golub3051.labels.tsv", samples=X.index)
-        >>> result = gs.validate(X, y, method="t", top=[10, 50], folds=5)
+        >>> result = gs.validate(X, y, top=[10, 50], folds=5)
         >>> result.summary["genes"].tolist(), result.shows_signal
         ([10, 50], True)
     """
     compute = Compute(seed, threads, progress, executor)
+    if method is None and draws is not None:
+        method = COMPARED_WITH_GPAS
     with notes.collect() as messages:
+        matrix = as_matrix(X)
         plan = make_plan(
-            X,
-            y,
+            matrix,
+            Design.of(
+                matrix, y, group=group, adjust=adjust, no_group=no_group, no_adjust=no_adjust
+            ),
             method=method,
             classifier=classifier,
             top=top,
-            group=group,
             draws=draws,
             preprocessing=preprocessing,
         )
@@ -106,7 +115,9 @@ def validate(
         )
         # Only to check the options and say what they do: no split sees what this learns.
         with notes.collect() as steps:
-            example = fit_steps(plan.matrix, preprocessing)[0]
+            example = fit_steps(
+                plan.matrix, preprocessing, compute.silent(), samples=plan.design.samples
+            )[0]
         if steps:
             notes.note("Each split learns those steps again, from its training samples alone.")
         calls = HeldOutCalls(plan, splits, fit_splits(plan, splits.held_out, compute))

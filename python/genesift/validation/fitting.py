@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift import notes
-from genesift._classifiers.rules import CLASSIFIERS, Dlda, vote_strengths
+from genesift._classifiers.levels import z_scores
+from genesift._classifiers.predictor import Predictor, Scored
 from genesift._runtime import seeds
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import memory_limit
@@ -20,36 +21,36 @@ from genesift._stats.moments import varying
 from genesift.errors import DataError, counted, on_command_line
 from genesift.matrix import Floats, Indices, Matrix
 from genesift.preprocess import fit_steps
+from genesift.validation.learning import Training
 from genesift.validation.plan import TABLE_COPIES, Plan, Setting
 from genesift.validation.splits import Mask
 
 RANDOM = "random"
 RANDOM_SETS = 5
 """Sets of random genes in each split; their mean is a steadier baseline than one set."""
+STEADY_SET = 500
+"""One set of this many genes is steady enough."""
 
 PARALLEL_CELLS = range(500_000, 8_000_000)
 """Smaller tables spend their splits holding the GIL; larger ones would delay Ctrl-C."""
 MAX_PARALLEL_SPLITS = 8
 
 
-class Scored(NamedTuple):
-    """What one fitted rule made of held-out samples."""
-
-    scores: Floats
-    """Samples × classes."""
-    strength: Floats
-    """NaN unless the rule is Golub's."""
-    distance: Floats
-
-
 class SplitResult(NamedTuple):
     """What one split hands back."""
 
     scored: dict[Setting, Scored]
+    adapted: dict[Setting, Scored]
+    """The same from the samples' z-scores, if the plan adapts."""
     random_scores: dict[Setting, Floats]
     """Sets × samples × classes, for settings whose method is `RANDOM`."""
-    chosen: dict[str, Indices]
-    """Per method, the best genes' places in the whole table."""
+    chosen: dict[tuple[str, int], Indices]
+    """For each method and number of genes, their places in the whole table."""
+
+
+def random_sets(plan: Plan, top: int) -> int:
+    """How many sets of `top` random genes each split draws."""
+    return RANDOM_SETS if top < min(STEADY_SET, len(plan.matrix.genes)) else 1
 
 
 def fit_splits(plan: Plan, held_out: Mask, compute: Compute) -> list[SplitResult]:
@@ -61,17 +62,20 @@ def fit_splits(plan: Plan, held_out: Mask, compute: Compute) -> list[SplitResult
         compute.report(0, len(held_out))
         running = compute.run(_quiet_split, plan, enumerate(held_out), total=len(held_out))
         results = [result for _, result in resources.enter_context(closing(running))]
-    fewest = min(len(genes) for result in results for genes in result.chosen.values())
-    if fewest < max(plan.tops):
-        notes.note(f"A split had only {counted(fewest, 'gene')} to choose from, and used them all.")
+    sizes = {(len(genes), top) for result in results for (_, top), genes in result.chosen.items()}
+    if short := [size for size, top in sizes if size < top]:
+        notes.note(
+            f"A split had only {counted(min(short), 'gene')} to choose from, and used them all."
+        )
     return results
 
 
 def _parallel_splits(plan: Plan, compute: Compute) -> int:
     """How many splits to run at once."""
-    if plan.has_search or plan.matrix.values.size not in PARALLEL_CELLS:
+    cells = len(plan.design.samples) * len(plan.matrix.genes)
+    if plan.has_search or cells not in PARALLEL_CELLS:
         return 1
-    room = max(memory_limit() // (2 * TABLE_COPIES * plan.matrix.values.nbytes), 1)
+    room = max(memory_limit() // (2 * TABLE_COPIES * 8 * cells), 1)
     return min(compute.runner().threads, room, MAX_PARALLEL_SPLITS)
 
 
@@ -88,42 +92,40 @@ def _quiet_split(plan: Plan, task: tuple[int, Mask], compute: Compute) -> SplitR
 
 
 def _split(plan: Plan, held_out: Mask, compute: Compute) -> SplitResult:
-    rows = np.flatnonzero(~held_out)
-    design = plan.design.take(rows)
-    frozen, train = fit_steps(plan.matrix, plan.preprocessing, compute, samples=design.samples)
-    test = frozen.apply(plan.matrix.take(np.flatnonzero(held_out)))
-    result = SplitResult({}, {}, {})
+    design, tested = (plan.design.take(np.flatnonzero(rows)) for rows in (~held_out, held_out))
+    steps, matrix = fit_steps(plan.matrix, plan.preprocessing, compute, samples=design.samples)
+    training = Training.of(plan, matrix, design, compute)
+    places = plan.matrix.genes.get_indexer(matrix.genes)
+    test = steps.apply(plan.matrix, samples=tested.samples)
 
-    for method in plan.methods:
-        best = plan.rank(train, design, compute, method)
-        result.chosen[method] = plan.matrix.genes.get_indexer(train.genes[best])
-        for top in plan.tops:
-            known, unknown = train.take(genes=best[:top]), test.values[:, best[:top]]
-            reference = Dlda.fit(known, design, compute)
-            distance = reference.distances(unknown)
-            for name in plan.classifiers:
-                kind = CLASSIFIERS[name].rule
-                rule = reference if kind is Dlda else kind.fit(known, design, compute)
-                scored = Scored(rule.scores(unknown), vote_strengths(rule, unknown), distance)
-                result.scored[Setting(method, name, top)] = scored
+    def score(predictor: Predictor, genes: Matrix) -> Scored:
+        return predictor.score(predictor.adjustment.apply(genes, tested.terms).values)
 
-    drawn = list(_random_genes(train, min(max(plan.tops), len(train.genes)), compute.seed))
-    for top in plan.tops:
-        sets = [(train.take(genes=genes[:top]), test.values[:, genes[:top]]) for genes in drawn]
-        for name in plan.classifiers:
-            fit = CLASSIFIERS[name].rule.fit
-            scores = [fit(known, design, compute).scores(unknown) for known, unknown in sets]
-            result.random_scores[Setting(RANDOM, name, top)] = np.array(scores)
+    chosen = {key: places[genes] for key, genes in training.chosen.items()}
+    result = SplitResult({}, {}, {}, chosen)
+    for setting in plan.settings:
+        method, name, top = setting
+        genes = training.chosen[method, top]
+        result.scored[setting] = score(training.fit(name, genes), test.take(genes=genes))
+        if plan.adapts:
+            known, unknown = (z_scores(part, genes, compute) for part in (training.matrix, test))
+            result.adapted[setting] = score(training.fit_adapted(name, known), unknown)
+
+    for top in plan.tops():
+        drawn = list(_random_genes(matrix, top, random_sets(plan, top), compute.seed))
+        for name in dict.fromkeys(row.classifier for row in plan.settings if row.genes == top):
+            scored = (score(training.fit(name, genes), test.take(genes=genes)) for genes in drawn)
+            result.random_scores[Setting(RANDOM, name, top)] = np.array([s.scores for s in scored])
     return result
 
 
-def _random_genes(train: Matrix, count: int, seed: int) -> Iterator[Indices]:
+def _random_genes(train: Matrix, count: int, sets: int, seed: int) -> Iterator[Indices]:
     """Sets of `count` genes that vary, since a constant gene would make the baseline too easy."""
-    for order in seeds.permutations(seed, "random genes", len(train.genes), range(RANDOM_SETS)):
+    for order in seeds.permutations(seed, "random genes", len(train.genes), range(sets)):
         drawn = np.empty(0, np.intp)
         for start in range(0, len(order), count):
             genes = order[start : start + count]
-            drawn = np.append(drawn, genes[varying(train.values[:, genes])])
+            drawn = np.append(drawn, genes[varying(train.values.T[genes].T)])
             if len(drawn) >= count:
                 break
-        yield drawn[:count]
+        yield (drawn if len(drawn) else order.astype(np.intp))[:count]

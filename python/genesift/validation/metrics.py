@@ -17,6 +17,7 @@ from genesift.matrix import Floats, Indices
 
 LEVEL = 0.95
 NORMAL = NormalDist()
+Z = NORMAL.inv_cdf((1 + LEVEL) / 2)
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,10 @@ class Calls:
         """Wilson's interval for the error, at the sample size that its variance implies."""
         error, weights = float(wrong.mean()), self.even_weights
         size = 1 / float((np.bincount(self.unit, weights) ** 2).sum())
-        z = NORMAL.inv_cdf((1 + LEVEL) / 2)
         if variance := self._variance_of_mean(wrong, weights):
-            widening = (_t_quantile(self.splits - 1, (1 + LEVEL) / 2) / z) ** 2
+            widening = (_t_quantile(self.splits - 1, (1 + LEVEL) / 2) / Z) ** 2
             size = min(size, max(error * (1 - error) / (variance * widening), 1))
-        centre = (error * size + z * z / 2) / (size + z * z)
-        half = z * math.sqrt(error * (1 - error) * size + z * z / 4) / (size + z * z)
-        return max(centre - half, 0.0), min(centre + half, 1.0)
+        return wilson_interval(error, size)
 
     def p_fewer_errors(self, wrong: Floats, rival: Floats | float, weights: Floats) -> float:
         """The one-sided p-value for erring less than a rival does on the same calls."""
@@ -76,6 +74,13 @@ class Calls:
         between = float((per_split**2).sum()) / (self.splits - 1)
         # Anything smaller is the rounding error of splits that agree exactly.
         return (1 / self.splits + self.held_out_per_training) * between if between > 1e-20 else 0.0
+
+
+def wilson_interval(share: float, size: float) -> tuple[float, float]:
+    """The 95% interval of a proportion. Unlike SciPy's, it takes a size that is not whole."""
+    centre = (share * size + Z * Z / 2) / (size + Z * Z)
+    half = Z * math.sqrt(share * (1 - share) * size + Z * Z / 4) / (size + Z * Z)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
 def roc_curve(margins: Floats, positive: NDArray[np.bool_]) -> tuple[Floats, Floats]:

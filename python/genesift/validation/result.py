@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import pandas as pd
 
 from genesift._stats.significance import P_LEVEL
-from genesift.errors import counted
+from genesift.errors import and_list, counted
 from genesift.result import Result
 
 _TABLES = ("summary", "yardsticks", "turns", "splits", "calls", "confusion", "roc", "stability")
@@ -58,36 +60,44 @@ class Validation(Result):
         return _any_wins(self.summary["p_chance"])
 
     def finding(self) -> str:
-        signal = (
-            []
-            if self.shows_signal
-            else ["No method is clearly better than chance, so there is no evidence of signal."]
-        )
-        return " ".join([*self._best(), *signal, *self._against_baselines(), *self._against_t()])
-
-    def _best(self) -> list[str]:
         best = self.summary.sort_values("error", kind="stable").iloc[0]
         rows, splits = len(self.summary), counted(self.parameters["turns"], "split")
-        setting = (
-            f"That is for {_named(best)}, the best of {rows} settings, so it is somewhat "
-            "optimistic."
-        )
-        return [
+        sentences = [
             f"The cross-validated error is {best['error']:.1%} (95% interval "
-            f"{best['error_low']:.1%} to {best['error_high']:.1%}; {splits}).",
-            *([setting] if rows > 1 else []),
-            f"Random genes give {best['random_error']:.1%}, and always calling "
-            f'"{self.majority_class}" gives {best["majority_error"]:.1%}.',
+            f"{best['error_low']:.1%} to {best['error_high']:.1%}; {splits}{self._design()})."
         ]
+        if rows > 1:
+            sentences.append(
+                f"That is for {_named(best)}, the best of {rows} settings, so it is somewhat "
+                "optimistic."
+            )
+        # A list of hundreds of genes makes no claim that they are special.
+        has_short_lists = self.parameters["random_sets"] > 1
+        majority = f'calling "{self.majority_class}" gives {best["majority_error"]:.1%}.'
+        random = f"Random genes give {best['random_error']:.1%}, and always"
+        sentences.append(f"{random if has_short_lists else 'Always'} {majority}")
+        if not self.shows_signal:
+            sentences.append(self._at_chance())
+        elif not _any_wins(self.summary["p_majority"]):
+            sentences.append("No method clearly beats the majority class.")
+        elif has_short_lists:
+            sentences += self._against_random_genes()
+        return " ".join([*sentences, *self._against_t()])
 
-    def _against_baselines(self) -> list[str]:
-        majority = _any_wins(self.summary["p_majority"])
-        random = _any_wins(self.summary["p_random"])
-        if not majority and not random:
-            return ["No method clearly beats either baseline."]
-        if not majority:
-            return ["No method clearly beats the majority class."]
-        if not random:
+    def _at_chance(self) -> str:
+        """Even faultless calls have a p-value of at least Φ(−√n), for n samples or groups."""
+        units = self.parameters.get("groups") or sum(self.parameters["classes"].values())
+        if NormalDist().cdf(-math.sqrt(units)) * len(self.summary) > P_LEVEL:
+            return "These samples are too few to show that any method is better than chance."
+        return "No method is clearly better than chance, so there is no evidence of signal."
+
+    def _design(self) -> str:
+        group, terms = self.parameters.get("group"), self.parameters.get("adjust")
+        grouped = f", grouped by {group}" if group else ""
+        return grouped + (f", adjusted for {and_list(terms)}" if terms else "")
+
+    def _against_random_genes(self) -> list[str]:
+        if not _any_wins(self.summary["p_random"]):
             return [
                 "No method clearly beats random genes, so these errors do not show that the "
                 "chosen genes are special."

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from genesift._classifiers.predictor import Scored
 from genesift._classifiers.rules import WEAK_VOTE, margins
-from genesift.matrix import Floats
+from genesift.matrix import Floats, name_order
 from genesift.result import with_descriptions
-from genesift.validation.fitting import RANDOM, RANDOM_SETS, Scored, SplitResult
+from genesift.validation.fitting import RANDOM, SplitResult, random_sets
 from genesift.validation.metrics import Calls, area_under, roc_curve
 from genesift.validation.plan import Plan, Setting
 from genesift.validation.result import Validation
@@ -33,10 +33,8 @@ class HeldOutCalls:
             split, sample, splits.units[sample], plan.design.classes.codes[sample], ratio
         )
         self.scored = {
-            setting: Scored(
-                *map(np.concatenate, zip(*(o.scored[setting] for o in results), strict=True))
-            )
-            for setting in plan.settings()
+            setting: Scored.joined(result.scored[setting] for result in results)
+            for setting in plan.settings
         }
         # Sets × calls × classes, with one set for a real method.
         self._scores = {setting: found.scores[None] for setting, found in self.scored.items()} | {
@@ -66,17 +64,19 @@ class HeldOutCalls:
             confusion=self._confusion(),
             roc=self._corners(),
             stability=self._stability(),
+            symbols=plan.matrix.symbols,
             majority_class=plan.design.classes.names[self._majority],
             parameters={
-                "methods": list(plan.methods),
-                "classifiers": list(plan.classifiers),
-                "top": list(plan.tops),
+                "methods": plan.methods,
+                "classifiers": plan.classifiers,
+                "top": plan.tops(),
                 "classes": dict(
                     zip(map(str, self._names), plan.design.classes.sizes.tolist(), strict=True)
                 ),
+                **plan.design.parameters,
                 **self._splits.parameters,
                 **plan.method_options,
-                "random_sets": RANDOM_SETS,
+                "random_sets": random_sets(plan, plan.tops()[0]),
                 "seed": seed,
                 **preprocessing,
             },
@@ -108,7 +108,10 @@ class HeldOutCalls:
 
     def _baselines(self) -> pd.DataFrame:
         rows = [self._performance(setting) for setting in self._scores if setting.method == RANDOM]
-        majority = {**Setting(MAJORITY, "", 0)._asdict(), **self._errors(self._majority_wrong)}
+        majority = {
+            **dict(zip(Setting._fields, (MAJORITY, "", 0), strict=True)),
+            **self._errors(self._majority_wrong),
+        }
         return pd.DataFrame([*rows, {**majority, "auc": 0.5}])
 
     def _split_errors(self) -> pd.DataFrame:
@@ -132,7 +135,7 @@ class HeldOutCalls:
         return pd.DataFrame(
             {
                 "turn": split + 1,
-                "sample": self._plan.matrix.samples[sample],
+                "sample": self._plan.design.samples[sample],
                 "class": self._names[self._plan.design.classes.codes[sample]],
                 "role": np.array(["train", "test"], dtype=object)[held_out.ravel().astype(np.intp)],
             }
@@ -141,7 +144,7 @@ class HeldOutCalls:
     def _calls(self) -> pd.DataFrame:
         who = {
             "turn": self.held_out.split + 1,
-            "sample": self._plan.matrix.samples.to_numpy()[self.held_out.sample],
+            "sample": self._plan.design.samples.to_numpy()[self.held_out.sample],
             "class": self._names.to_numpy()[self.held_out.truth],
         }
         return _stacked(
@@ -184,14 +187,14 @@ class HeldOutCalls:
 
     def _stability(self) -> pd.DataFrame:
         matrix, parts = self._plan.matrix, []
-        for method, top in product(self._plan.methods, self._plan.tops):
-            lists = [result.chosen[method][:top] for result in self._results]
+        for method, top in self._results[0].chosen:
+            lists = [result.chosen[method, top] for result in self._results]
             genes, place, times = np.unique(
                 np.concatenate(lists), return_inverse=True, return_counts=True
             )
             ranks = np.concatenate([np.arange(len(chosen)) + 1 for chosen in lists])
             mean_rank = np.bincount(place, ranks) / times
-            order = np.lexsort((mean_rank, -times))
+            order = np.lexsort((np.argsort(name_order(matrix.genes[genes])), mean_rank, -times))
             columns = {
                 "gene": matrix.genes[genes[order]],
                 "chosen": times[order],

@@ -7,6 +7,7 @@ mod delimited;
 mod enrichment;
 mod gpas;
 mod kmeans;
+mod lda;
 mod linear;
 mod mixture;
 mod motif;
@@ -29,6 +30,7 @@ const SUBMODULES: &[(&str, Register)] = &[
     ("delimited", delimited::register),
     ("gpas", gpas::register),
     ("kmeans", kmeans::register),
+    ("lda", lda::register),
     ("linear", linear::register),
     ("mixture", mixture::register),
     ("motif", motif::register),

@@ -9,6 +9,7 @@ pub mod delimited;
 pub mod enrichment;
 pub mod gpas;
 pub mod kmeans;
+pub mod lda;
 pub mod linear;
 pub mod mixture;
 pub mod motif;

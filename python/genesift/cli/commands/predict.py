@@ -28,22 +28,46 @@ class _ModelFile(InputFile):
     default="auto",
     help="auto repeats the model's transform; any other must be the model's.",
 )
-@analysis_options("predictions.tsv")
-def command(model: InputPath, source: Source, transform: str, run: Run) -> None:
+@click.option(
+    "--anchors",
+    type=InputFile(),
+    help="Labels for a few of the samples. Their shift from training is subtracted from all.",
+)
+@click.option(
+    "--covariates",
+    type=InputFile(),
+    help="A sample sheet with the batches and covariates that the model was adjusted for.",
+)
+@analysis_options("predictions.tsv", "metrics.tsv", "confusion.tsv", "roc.tsv")
+def command(
+    model: InputPath,
+    source: Source,
+    transform: str,
+    anchors: InputPath | None,
+    covariates: InputPath | None,
+    run: Run,
+) -> None:
     """Call new samples with a trained model.
 
-    MODEL is the folder or the model.json that `train` wrote. Labels, if given, only count the
-    errors.
+    MODEL is the folder or the model.json that `train` wrote. Labels, if given, only measure the
+    calls.
     """
     from genesift.classify import load_classifier
+    from genesift.io.labels import read_labels, read_sheet
 
     with run:
         trained = load_classifier(model)
         if transform not in ("auto", own := trained.preprocessing.settings["transform"]):
             raise click.UsageError(
                 f"{model} was trained with --transform {own}, and repeats that. Leave the option "
-                "out, and give the table on the scale that the training table had."
+                "out."
             )
-        labelled = source.labels or source.label_column or source.classes
+        labelled = source.labels or source.classes or (source.label_column and not anchors)
         X, y = source.read_with_labels() if labelled else (source.read(), None)
-        run.finish(trained.classify(X, y))
+        result = trained.classify(
+            X,
+            y,
+            anchors=read_labels(anchors, label_column=source.label_column) if anchors else None,
+            covariates=read_sheet(covariates, samples=X.samples) if covariates else None,
+        )
+        run.finish(result)

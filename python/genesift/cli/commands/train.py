@@ -6,6 +6,7 @@ import click
 
 from genesift import _options
 from genesift.cli import held_out
+from genesift.cli.design import DesignOptions, design_options
 from genesift.cli.params import Count, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
@@ -17,9 +18,8 @@ from genesift.io import MODEL
 @table_options(labels="required")
 @click.option(
     "--method",
-    type=choice(_options.Method),
-    default=_options.SIGNATURE_METHOD,
-    help="How to choose genes.",
+    type=choice(_options.SignatureMethod),
+    help=f"How to choose genes.  {held_out.METHOD_DEFAULT}",
 )
 @click.option(
     "--classifier",
@@ -27,18 +27,16 @@ from genesift.io import MODEL
     default=_options.CLASSIFIER,
     help="How to call samples.",
 )
-@click.option(
-    "--top", type=Count(), default=_options.SIGNATURE_GENES, metavar="N", help="Genes to choose."
-)
+@click.option("--top", type=Count(), help=f"Genes to choose.  {held_out.TOP_DEFAULT}")
 @held_out.turns_option
-@held_out.group_options()
+@design_options()
 @held_out.draws_option
 @preprocessing_options()
 @scheduler_option
 @analysis_options(MODEL, "genes.tsv", *held_out.TABLES, needs_folder=True)
 def command(
     source: Source,
-    groups: held_out.Groups,
+    design: DesignOptions,
     preprocessing: dict[str, Any],
     scheduler: str | None,
     run: Run,
@@ -48,7 +46,7 @@ def command(
     from genesift.classify import train_classifier
 
     with run:
-        X, y = source.read_with_labels()
-        options |= {"group": groups.read(source, X.samples), "executor": run.executor(scheduler)}
+        X, y = source.read_with_labels(annotation=design.columns)
+        options |= {**design.keywords(X.samples), "executor": run.executor(scheduler)}
         model = train_classifier(X, y, **options, **preprocessing, **run.keywords)
         run.finish(model, {MODEL: model.to_text()})

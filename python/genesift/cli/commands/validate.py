@@ -6,6 +6,7 @@ import click
 
 from genesift import _options
 from genesift.cli import held_out
+from genesift.cli.design import DesignOptions, design_options
 from genesift.cli.params import Count, Decorator, choice
 from genesift.cli.preprocessing import preprocessing_options
 from genesift.cli.run import Run, analysis_options, scheduler_option
@@ -26,18 +27,17 @@ class _Several(click.ParamType):  # type: ignore[type-arg]  # not generic in cli
         return [self._each.convert(part.strip(), param, ctx) for part in str(value).split(",")]
 
 
-def _flattened(_context: click.Context, _option: click.Parameter, lists: Any) -> list[Any]:
-    return [value for values in lists for value in values]
+def _flattened(_context: click.Context, _option: click.Parameter, lists: Any) -> list[Any] | None:
+    return [value for values in lists for value in values] or None
 
 
-def _several(flag: str, each: Any, default: str, text: str, **more: Any) -> Decorator:
+def _several(flag: str, each: Any, text: str, default_text: str = "", **more: Any) -> Decorator:
     return click.option(
         flag,
         type=_Several(each),
         multiple=True,
-        default=[default],
         callback=_flattened,
-        help=f"{text} Repeat it, or use commas, for several.",
+        help=f"{text} Repeat it, or use commas, for several.  {default_text}".strip(),
         **more,
     )
 
@@ -56,10 +56,15 @@ def _train_sizes(
 @click.command("validate")
 @table_options(labels="required")
 @_several(
-    "--method", choice(_options.Method), ",".join(_options.COMPARED_METHODS), "How to choose genes."
+    "--method", choice(_options.SignatureMethod), "How to choose genes.", held_out.METHOD_DEFAULT
 )
-@_several("--classifier", choice(_options.Classifier), _options.CLASSIFIER, "How to call samples.")
-@_several("--top", Count(), str(_options.SIGNATURE_GENES), "Genes to choose.", metavar="N")
+@_several(
+    "--classifier",
+    choice(_options.Classifier),
+    "How to call samples.",
+    default=[_options.CLASSIFIER],
+)
+@_several("--top", Count(), "Genes to choose.", held_out.TOP_DEFAULT)
 @held_out.turns_option
 @click.option(
     "--train-share",
@@ -76,23 +81,23 @@ def _train_sizes(
 @click.option("--folds", type=Count(), metavar="K", help="Use k-fold validation.")
 @click.option("--repeats", type=Count(), metavar="N", help="Times to deal the folds.  [default: 1]")
 @click.option("--leave-one-out", is_flag=True, help="Hold out each sample, or group, in turn.")
-@held_out.group_options()
+@design_options()
 @held_out.draws_option
 @preprocessing_options()
 @scheduler_option
 @analysis_options(*held_out.TABLES)
 def command(
     source: Source,
-    groups: held_out.Groups,
+    design: DesignOptions,
     preprocessing: dict[str, Any],
     scheduler: str | None,
     run: Run,
     **options: Any,
 ) -> None:
-    """Measure how well chosen genes classify held-out samples."""
+    """Measure how well a classifier calls held-out samples."""
     from genesift.validation import validate
 
     with run:
-        X, y = source.read_with_labels()
-        options |= {"group": groups.read(source, X.samples), "executor": run.executor(scheduler)}
+        X, y = source.read_with_labels(annotation=design.columns)
+        options |= {**design.keywords(X.samples), "executor": run.executor(scheduler)}
         run.finish(validate(X, y, **options, **preprocessing, **run.keywords))

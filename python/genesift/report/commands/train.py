@@ -28,7 +28,7 @@ def report(model: Model) -> Report:
             *(validate.tables(held_out) if held_out else ()),
         ],
         methods=methods.paragraph(
-            validate.describe(used, *chosen),
+            validate.cross_validation(used, *chosen),
             f"The final model, of {counted(len(model.genes), 'gene')}, was then fitted to all "
             "samples, and its confidence was calibrated on the held-out calls.",
         ),
@@ -37,10 +37,11 @@ def report(model: Model) -> Report:
 
 def _signature(model: Model) -> Chart:
     genes = model.genes[:MAX_GENES]
+    names = pd.Index(model.names_of(genes))
     title = f"The model's {'first ' * (len(model.genes) > len(genes))}{counted(len(genes), 'gene')}"
     if model.values is None or model.labels is None:
         means = model.reference.means[:, : len(genes)]
-        table = pd.DataFrame(means, pd.Index(model.classes), genes)
+        table = pd.DataFrame(means, pd.Index(model.classes), names)
         sds = np.asarray(model.reference.sds[: len(genes)])
         caption = "Each class's mean, in pooled SDs from the mean of the classes."
         return Chart("heatmap", title, caption, partial(centres, means=table, sds=sds))
@@ -51,7 +52,7 @@ def _signature(model: Model) -> Chart:
         "these samples: judge the model by its cross-validated error.",
         partial(
             genes_by_class,
-            values=model.values.iloc[:, :MAX_GENES],
+            values=model.values.iloc[:, :MAX_GENES].set_axis(names, axis=1),
             classes=Groups.of(model.labels, model.classes),
         ),
     )

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift._options import Method
-from genesift.errors import counted
+from genesift.errors import and_list, counted
 from genesift.report import methods
 from genesift.report.commands import describe
 from genesift.report.content import Chart, Report, Table
-from genesift.report.plotting.heatmap import Scale, colour_key
+from genesift.report.plotting.accuracy import MAX_CURVES, confusion, roc_line, roc_panels
 from genesift.report.plotting.labels import LINE, key, label, name_axis, width_of
-from genesift.report.plotting.sheet import GREY, INK, PALE, SMALL, Sheet, colour, marker
+from genesift.report.plotting.sheet import GREY, INK, Sheet, colour, marker
 from genesift.selection import SELECTORS
 from genesift.validation import Validation
 
@@ -29,15 +28,15 @@ _NAMES = {
     "correlation": "Correlation",
     "pairs": "Pairs",
     "random": "Random genes",
+    "lda": "LDA",
+    "moderated": "Moderated t",
+    "auto": "Automatic",
     "dlda": "DLDA",
     "golub": "Weighted voting",
     "cells": "Cell vote",
     "mixture": "Mixture",
 }
-_MAX_CURVES = 6
 _STABLE_GENES = 15
-_MAX_WRITTEN = 12
-"""The most classes whose confusion matrix has room for its counts."""
 
 
 @describe.register
@@ -48,7 +47,7 @@ def report(result: Validation) -> Report:
         title="Validation",
         charts=charts(result),
         tables=tables(result),
-        methods=describe(used, used["methods"], used["classifiers"], used["top"]),
+        methods=cross_validation(used, used["methods"], used["classifiers"], used["top"]),
     )
 
 
@@ -69,7 +68,7 @@ def charts(result: Validation) -> list[Chart]:
             "roc",
             "ROC curves",
             f"{setting}, with the held-out calls of all splits pooled."
-            + f" The first {_MAX_CURVES} classes are shown." * (len(classes) > _MAX_CURVES),
+            + f" The first {MAX_CURVES} classes are shown." * (len(classes) > MAX_CURVES),
             partial(_roc, result, best),
         ),
         Chart(
@@ -77,7 +76,9 @@ def charts(result: Validation) -> list[Chart]:
             "Confusion matrix",
             f"{_name(best['method'])} with {setting}. Numbers are held-out calls over all "
             "splits, so a sample may count more than once.",
-            partial(_confusion, result, best),
+            partial(
+                confusion, cells=_like(result.confusion, best, "method", "classifier", "genes")
+            ),
         ),
         Chart(
             "stability",
@@ -95,6 +96,12 @@ def tables(result: Validation) -> list[Table]:
         Table("yardsticks", "Baselines", result.yardsticks),
         Table("stability", "Gene stability", result.stability),
     ]
+
+
+def gene_choice(method: str) -> str:
+    """What a methods paragraph says that genes were chosen by."""
+    described = {str(name): selector.description for name, selector in SELECTORS.items()}
+    return described.get(method, "their weight in LDA (with forward selection, for under 500)")
 
 
 def _name(option: str) -> str:
@@ -141,53 +148,24 @@ def _errors(result: Validation, sheet: Sheet) -> None:
 
 def _roc(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
     corners = _like(result.roc, best, "classifier", "genes")
-    classes = list(corners.groupby("class", sort=False))[:_MAX_CURVES]
-    side = 2.4 if len(classes) == 1 else 1.5
-    panels = sheet.grid(len(classes), (side, side), (0.5, 0.7))
+    classes = list(corners.groupby("class", sort=False))[:MAX_CURVES]
+    panels = roc_panels(sheet, [name for name, _ in classes])
     areas = _like(pd.concat([result.summary, result.yardsticks]), best, "classifier", "genes")
     auc = dict(zip(areas["method"], areas["auc"], strict=True))
     entries = {}
-    for axes, (name, curves) in zip(panels, classes, strict=True):
-        axes.plot([0, 1], [0, 1], color=PALE, linewidth=0.6)
+    for axes, (_, curves) in zip(panels, classes, strict=True):
         dashes = cycle(("-", "--", ":", "-."))  # Curves that coincide show through each other.
         for method, curve in curves.groupby("method", sort=False):
             wording = f"{_name(str(method))} ({'mean ' * (len(classes) > 1)}AUC {auc[method]:.2f})"
-            entries[wording] = axes.plot(
-                curve["false_positive_rate"],
-                curve["true_positive_rate"],
-                linestyle=next(dashes),
-                color=_look(result, str(method))["color"],
-            )[0]
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        axes.set(title=f"{label(name, side - 0.75)} vs the rest", xlabel="False positive rate")
-        if axes.get_position().x0 == 0:
-            axes.set_ylabel("True positive rate")
+            paint = _look(result, str(method))["color"]
+            entries[wording] = roc_line(axes, curve, linestyle=next(dashes), color=paint)
     key(panels[0], entries, width=max(axes.get_position().x1 for axes in panels), above=0.28)
-
-
-def _confusion(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
-    cells = _like(result.confusion, best, "method", "classifier", "genes")
-    names = cells["class"].unique().tolist()
-    counts = cells["calls"].to_numpy().reshape(len(names), -1)
-    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    side, scale = np.clip(0.42 * len(names), 1.5, 4.4), Scale("% of true class", 0, 100, "Blues")
-    axes = sheet.panel(side, side)
-    axes.imshow(scale.paint(shares), aspect="auto", interpolation="nearest")
-    axes.spines[:].set(visible=True, color=GREY, linewidth=0.4)
-    if len(names) <= _MAX_WRITTEN:
-        for (row, column), count in np.ndenumerate(counts):
-            ink = "white" if shares[row, column] > 55 else INK
-            axes.text(column, row, f"{count:,}", ha="center", va="center", color=ink, size=SMALL)
-    name_axis(axes, "left", names, widest=1.4)
-    name_axis(axes, "bottom", names, widest=1.4)
-    axes.set(xlabel="Class called", ylabel="True class")
-    colour_key(sheet, scale, side + 0.15, 0, missing=False)
 
 
 def _stability(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> None:
     lists = _like(result.stability, best, "genes").groupby("method", sort=False).head(_STABLE_GENES)
     by_method = list(lists.groupby("method", sort=False))
-    names = max(width_of(label(gene, 1.5)) for gene in lists["gene"])
+    names = max(width_of(label(gene, 1.5)) for gene in result.names_of(lists["gene"]))
     depth = max(len(genes) for _, genes in by_method)
     size = 1.3 if len(by_method) > 1 else 2.2, max(depth * LINE * 1.1, 0.4)
     panels = sheet.grid(len(by_method), size, (names + 0.3, 0.75), across=2 + (names < 0.9))
@@ -196,11 +174,11 @@ def _stability(result: Validation, best: Mapping[Any, Any], sheet: Sheet) -> Non
         axes.hlines(range(len(genes)), 0, 100 * genes["share"], paint, linewidth=6)
         axes.set(xlim=(0, 100), ylim=(depth - 0.4, -0.6), xticks=[0, 50, 100])
         axes.set(title=_name(str(method)), xlabel="Splits chosen (%)")
-        name_axis(axes, "left", genes["gene"], widest=1.5)
+        name_axis(axes, "left", result.names_of(genes["gene"]), widest=1.5)
 
 
-def describe(
-    used: Mapping[str, Any], selectors: list[Method], classifiers: list[str], tops: list[int]
+def cross_validation(
+    used: Mapping[str, Any], selectors: list[str], classifiers: list[str], tops: list[int]
 ) -> str:
     """The methods paragraph of a validation."""
     if used["scheme"] == "k-fold":
@@ -221,13 +199,17 @@ def describe(
         f"The samples of each of {used['groups']:,} groups were kept on one side of every split."
         if "groups" in used
         else None,
+        f"The effects of {and_list(used['adjust'])} were estimated from the training samples "
+        "without their classes, and subtracted."
+        if "adjust" in used
+        else None,
         "In every split, preprocessing, gene selection and fitting used the training samples "
         "alone.",
-        f"The top {methods.series(tops)} genes were chosen by "
-        f"{methods.series(SELECTORS[name].description for name in selectors)}, and samples were "
-        f"called by {methods.series(methods.CLASSIFIERS.get(name, name) for name in classifiers)}.",
+        f"The top {and_list(tops)} genes were chosen by "
+        f"{and_list(map(gene_choice, selectors))}, and samples were "
+        f"called by {and_list(methods.CLASSIFIERS.get(name, name) for name in classifiers)}.",
         f"GPAS made {used['draws']:,} draws in each split." if used.get("draws") else None,
-        f"The baselines were {used['random_sets']} sets of random genes in each split, and always "
-        "calling the largest class. Intervals and tests allow for the samples that splits share "
-        f"({methods.NADEAU}).",
+        f"The baselines were {counted(used['random_sets'], 'set')} of random genes in each split, "
+        "and always calling the largest class. Intervals and tests allow for the samples that "
+        f"splits share ({methods.NADEAU}).",
     )

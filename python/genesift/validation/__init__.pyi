@@ -1,0 +1,2 @@
+from .api import validate as validate
+from .result import Validation as Validation

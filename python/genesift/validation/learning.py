@@ -1,0 +1,86 @@
+"""What is learned from training samples: in each split, and from all samples for a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genesift._classifiers import lda
+from genesift._classifiers.predictor import Predictor
+from genesift._classifiers.rules import CLASSIFIERS
+from genesift._options import Classifier
+from genesift._runtime.compute import Compute
+from genesift.matrix import Design, Indices, Matrix
+from genesift.matrix.adjustment import Adjustment
+from genesift.selection import SELECTORS, rank_genes
+from genesift.validation.plan import Plan
+
+
+@dataclass(frozen=True)
+class Training:
+    """Preprocessed training samples, and the genes chosen from them.
+
+    Attributes:
+        chosen: For each method and number of genes, their positions in `matrix`, the best first.
+    """
+
+    matrix: Matrix
+    design: Design
+    compute: Compute
+    chosen: dict[tuple[str, int], Indices]
+
+    @classmethod
+    def of(cls, plan: Plan, matrix: Matrix, design: Design, compute: Compute) -> Self:
+        """Choose every list of genes that the plan asks for."""
+        matrix = _without_lone_values(matrix, design)
+        adjusted = Adjustment.fit(matrix, design.terms, compute).apply(matrix, design.terms)
+        plain, chosen = replace(design, terms=()), dict[tuple[str, int], Indices]()
+        for method in plan.methods:
+            tops = plan.tops(method)
+            if selector := next((name for name in SELECTORS if name == method), None):
+                known, most = SELECTORS[selector].options, min(tops[-1], len(matrix.genes))
+                options = {key: value for key, value in plan.method_options.items() if key in known}
+                best = rank_genes(adjusted, plain, compute, selector, top=most, **options)
+                chosen |= {(method, top): best[:top] for top in tops}
+            else:
+                chosen |= {
+                    (method, top): lda.choose_genes(adjusted, plain, compute, top) for top in tops
+                }
+        return cls(matrix, design, compute, chosen)
+
+    def fit(self, classifier: Classifier, genes: Indices) -> Predictor:
+        """The classifier on the values of these genes."""
+        fit = CLASSIFIERS[classifier].rule.fit
+        return Predictor.fit(fit, self.matrix.take(genes=genes), self.design, self.compute)
+
+    def fit_adapted(self, classifier: Classifier, standardised: Matrix) -> Predictor:
+        """The classifier on the z-scores of its genes."""
+        kind = CLASSIFIERS[classifier]
+        fit = kind.fit_adapted or kind.rule.fit
+        return Predictor.fit(fit, standardised, self.design, self.compute)
+
+
+def _without_lone_values(matrix: Matrix, design: Design) -> Matrix:
+    """Blank each value that is a gene's only one in its class or batch.
+
+    Its mean would be one patient's value, which must not be stored, and has no known spread.
+    """
+    if not np.isnan(matrix.values.sum()):
+        return matrix
+    factors: list[NDArray[Any]] = [
+        design.classes.codes,
+        *(term.values for term in design.terms if term.levels),
+    ]
+    sets = [np.flatnonzero(codes == code) for codes in factors for code in np.unique(codes)]
+    given = ~np.isnan(matrix.values)
+    present, before = given.copy(order="K"), -1
+    # Blanking a value for its batch can leave another alone in its class.
+    while before != (before := int(present.sum())):
+        for members in (members for members in sets if len(members) > 1):
+            present[np.ix_(members, present[members].sum(axis=0) == 1)] = False
+    if before == given.sum():
+        return matrix
+    return replace(matrix, data=np.where(present, matrix.values, np.nan))
