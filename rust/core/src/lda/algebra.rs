@@ -50,6 +50,7 @@ pub fn dot(a: &[f64], b: &[f64], job: &Job) -> f64 {
 }
 
 /// Adds `factor` × `vector` to `sum`.
+#[inline]
 pub fn add_scaled(sum: &mut [f64], factor: f64, vector: &[f64]) {
     for (sum, value) in sum.iter_mut().zip(vector) {
         *sum += factor * value;

@@ -39,9 +39,17 @@ impl Moments {
             "a classifier needs genes, and samples of every class"
         );
         let mut means = memory::filled(genes.len() * classes, 0.0, "the class means")?;
-        let spreads: Vec<Spread> = (genes.par_iter().zip(means.par_chunks_mut(classes)))
-            .map(|(gene, means)| job.check().map(|()| Spread::of(gene, &members, means)))
-            .collect::<Result<_>>()?;
+        let mut spreads = vec![Spread::default(); genes.len()];
+        (genes.values().par_chunks(GENES_PER_TASK * genes.width()))
+            .zip(means.par_chunks_mut(GENES_PER_TASK * classes))
+            .zip(spreads.par_chunks_mut(GENES_PER_TASK))
+            .try_for_each(|((values, means), spreads)| {
+                let rows = values.chunks(genes.width()).zip(means.chunks_mut(classes));
+                for (spread, (gene, means)) in spreads.iter_mut().zip(rows) {
+                    *spread = Spread::of(gene, &members, means);
+                }
+                job.check()
+            })?;
         let typical = median_positive(spreads.iter().map(|spread| spread.variance));
         let scale = |spread: &Spread| (spread.precision / (spread.variance + typical)).sqrt();
         Ok(Self {
@@ -118,6 +126,7 @@ impl Moments {
 }
 
 /// What one gene has beside its class means.
+#[derive(Clone, Default)]
 struct Spread {
     centre: f64,
     variance: f64,
@@ -155,22 +164,32 @@ impl Spread {
 
 /// The count, mean and sum of squares of the members' values. Each is taken less the first, which
 /// keeps the squares accurate and makes those of equal values exactly zero.
+#[inline]
 fn class_moments(gene: &[f64], members: &[usize]) -> (f64, f64, f64) {
-    let mut values = (members.iter().map(|&sample| gene[sample])).filter(|value| !value.is_nan());
-    let first = values.next().unwrap_or(f64::NAN);
-    let (mut count, mut sum, mut squares) = (1_u32, 0.0, 0.0);
-    for value in values {
-        count += 1;
-        sum += value - first;
-        squares += (value - first) * (value - first);
+    let values = || members.iter().map(|&sample| gene[sample]);
+    // Most genes have every cell, and are summed faster without a test of each.
+    let complete = shifted_moments(values());
+    match complete.1.is_nan() {
+        true => shifted_moments(values().filter(|value| !value.is_nan())),
+        false => complete,
     }
-    let count = if first.is_nan() {
-        0.0
-    } else {
-        f64::from(count)
+}
+
+#[inline(always)]
+fn shifted_moments(mut values: impl Iterator<Item = f64>) -> (f64, f64, f64) {
+    let Some(first) = values.next() else {
+        return (0.0, f64::NAN, 0.0);
     };
-    let shift = sum / count;
-    (count, first + shift, f64::max(squares - sum * shift, 0.0))
+    let (count, sum, squares) = values.fold((1_u32, 0.0, 0.0), |(count, sum, squares), value| {
+        let shifted = value - first;
+        (count + 1, sum + shifted, squares + shifted * shifted)
+    });
+    let shift = sum / f64::from(count);
+    (
+        f64::from(count),
+        first + shift,
+        f64::max(squares - sum * shift, 0.0),
+    )
 }
 
 /// 1 if no value is positive.
