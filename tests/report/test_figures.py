@@ -145,7 +145,7 @@ def test_a_loaded_model_has_a_report(results, tmp_path):
     results["train"].save(tmp_path / "model.json")
     gs.load_classifier(tmp_path / "model.json").save_report(tmp_path / "model.html")
     page = (tmp_path / "model.html").read_text(encoding="utf-8")
-    assert "The top 10 genes were chosen by the signal-to-noise ratio" in page
+    assert "The top 10 genes were chosen by their weight in LDA" in page
     assert page.count("<svg") == 1
 
 
