@@ -7,7 +7,7 @@ from genesift.errors import DataError, counted, option_name
 from genesift.notes import note
 from genesift.preprocess.blocks import divided
 from genesift.preprocess.options import Settings
-from genesift.preprocess.workspace import GeneSummary, Workspace
+from genesift.preprocess.workspace import Ranges, Workspace
 
 FILTERS = {
     "min_present": "under {:g} of its values present",
@@ -33,7 +33,7 @@ def reason(name: str, options: Settings) -> str:
     return FILTERS[name].format(options.get(name))
 
 
-def judge_raw(work: Workspace, genes: GeneSummary, options: Settings) -> Passes:
+def judge_raw(work: Workspace, genes: Ranges, options: Settings) -> Passes:
     """Which genes pass each filter that works in the table's own units."""
     passes: Passes = {}
     if "min_present" in options:
@@ -49,10 +49,11 @@ def judge_raw(work: Workspace, genes: GeneSummary, options: Settings) -> Passes:
     if "min_range" in options:
         passes["min_range"] = genes.greatest - genes.least > options["min_range"]
     if "over" in options:
-        passes["over"] = work.summary(level=options["over"]).above >= options.get("over_in", 1)
+        passes["over"] = work.ranges(options["over"]).above >= options.get("over_in", 1)
     if options.keys() & {"min_cv", "max_cv"}:
-        sds = np.sqrt(genes.variance)
-        cvs = divided(sds, np.abs(genes.mean))
+        means, variances = work.moments()
+        sds = np.sqrt(variances)
+        cvs = divided(sds, np.abs(means))
         cvs = np.where(np.isnan(cvs), np.where(sds > 0, np.inf, 0.0), cvs)
         passes["min_cv"] = cvs >= options.get("min_cv", 0)
         passes["max_cv"] = cvs <= options.get("max_cv", np.inf)
@@ -63,7 +64,7 @@ def sift(work: Workspace, passes: Passes, options: Settings) -> NDArray[np.int8]
     """Per transformed gene, the place in `FILTERS` of the first that drops it, or −1."""
     dropped_by = np.full(len(work.genes), -1, dtype=np.int8)
     by_sd = options.keys() & {"min_sd", "most_variable"}
-    sds = np.sqrt(work.summary().variance) if by_sd else np.empty(0)
+    sds = np.sqrt(work.moments()[1]) if by_sd else np.empty(0)
     for name in dict.fromkeys([*UNSET_FILTERS, *FILTERS]):
         if name not in (passes if name in UNSET_FILTERS else options):
             continue

@@ -25,7 +25,7 @@ from genesift.preprocess.missing import without_code
 from genesift.preprocess.options import PreprocessOptions, Settings, checked
 from genesift.preprocess.saved import Preprocessing
 from genesift.preprocess.scale import Distribution
-from genesift.preprocess.workspace import GeneSummary, Workspace, ordered_copy
+from genesift.preprocess.workspace import Ranges, Workspace, ordered_copy
 
 
 def fit_preprocessing(
@@ -110,7 +110,8 @@ def fit_steps(
     if counts is None:
         return fitted, work.to_matrix()
     thinned = partial(fitted.thinned, table, matrix.samples[rows], pools)
-    return fitted, Normalised.of(work.to_matrix(), replace(counts, thinned=thinned))
+    means = counts.means[fitted.dropped_by < 0]
+    return fitted, Normalised.of(work.to_matrix(), replace(counts, means=means, thinned=thinned))
 
 
 def _learn(
@@ -126,11 +127,11 @@ def _learn(
     steps.clip(work, settings)
     if pools is not None and plain.sums_pools:
         work.pool(pools, mean=False)
-    raw = work.summary()
+    raw = work.ranges()
     passes |= judge_raw(work, raw, settings)
     log_norm = floor = counts = None
     if settings["transform"] == "log-norm":
-        log_norm, counts, well_expressed = _log_norm(work, raw, references)
+        log_norm, counts, well_expressed = _log_norm(work, raw, plain.genes, references)
         # A user who says which genes to keep has the last word.
         if "genes" not in passes and "over" not in passes:
             passes["low_counts"] = well_expressed
@@ -152,18 +153,18 @@ def _learn(
 
 
 def _log_norm(
-    work: Workspace, raw: GeneSummary, references: Indices | None
+    work: Workspace, raw: Ranges, genes: pd.Index, references: Indices | None
 ) -> tuple[LogNorm, Counts, NDArray[np.bool_]]:
     """Normalise and take logs. Also says which genes have enough counts to analyse."""
     fitted, scales = LogNorm.fit(work, raw, references)
-    scaled = work.summary(scales / fitted.unit)
-    kept = fitted.well_expressed(scaled, len(scales))
+    means, variances = work.moments(scales / fitted.unit)
+    kept = fitted.well_expressed(raw, means)
     work.log_norm(fitted.unit, scales)
     has_zeros = (raw.least == 0).any()
     counts = Counts(
         scales=pd.Series(scales, work.matrix.samples[work.samples]),
-        means=pd.Series(scaled.mean, work.matrix.genes[work.genes]),
-        dispersion=dispersion(scaled.mean[kept], scaled.variance[kept], scales),
+        means=pd.Series(means, genes),
+        dispersion=dispersion(means[kept], variances[kept], scales),
         tolerance=(1.1 if fitted.by_totals else 1.5) if has_zeros else np.inf,
     )
     return fitted, counts, kept
@@ -215,7 +216,7 @@ def _finish(
     steps.standardise(work, profiles)
     # Such a gene would otherwise vary with the samples' depths, means or spreads alone.
     if constant.any():
-        constant &= ~_are_constant(work.summary())
+        constant &= ~_are_constant(work.ranges())
     if constant.any():
         profiles["constant"] = constant.astype(np.float64)
         profiles["constant_levels"] = np.where(constant, np.nan_to_num(gene_means(work.values)), 0)
@@ -226,6 +227,6 @@ def _finish(
     steps.center_genes(work, profiles)
 
 
-def _are_constant(genes: GeneSummary) -> NDArray[np.bool_]:
+def _are_constant(genes: Ranges) -> NDArray[np.bool_]:
     """Which genes have one value, in two samples or more."""
     return ~varying(np.array([genes.least, genes.greatest])) & (genes.present > 1)

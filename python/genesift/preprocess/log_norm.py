@@ -13,7 +13,7 @@ from genesift.matrix import Floats, Indices
 from genesift.notes import note, warn
 from genesift.preprocess.blocks import divided
 from genesift.preprocess.scale import MIN_GENES
-from genesift.preprocess.workspace import GeneSummary, Workspace
+from genesift.preprocess.workspace import Ranges, Workspace
 
 MIN_STABLE = 10
 _ROUNDS = 3
@@ -40,9 +40,9 @@ class LogNorm:
 
     @classmethod
     def fit(
-        cls, work: Workspace, genes: GeneSummary, references: Indices | None
+        cls, work: Workspace, genes: Ranges, references: Indices | None
     ) -> tuple[LogNorm, Floats]:
-        """Learn from a table with this summary. Also returns each sample's scale."""
+        """Learn from a table with these ranges. Also returns each sample's scale."""
         unit, levels, by_totals = _unit(genes), np.zeros(len(work.genes)), False
         if references is not None:
             levels[references] = _levels(work, references, unit)
@@ -50,7 +50,7 @@ class LogNorm:
             candidates = _candidates(work, genes)
             if by_totals := _is_sparse(genes, len(candidates)):
                 totals = work.relative_totals(np.ones(len(levels))) * len(levels)
-                shares = np.nan_to_num(work.summary(divided(np.ones_like(totals), totals)).mean)
+                shares = np.nan_to_num(work.moments(divided(np.ones_like(totals), totals))[0])
                 levels = np.where(
                     shares <= max(_MAX_SHARE, np.median(shares[shares > 0])), shares, 0
                 )
@@ -102,9 +102,9 @@ class LogNorm:
             warn(f"No counts in {counted(len(empty), 'sample')} ({listed(empty)}): now missing.")
         return sizes
 
-    def well_expressed(self, scaled: GeneSummary, samples: int) -> NDArray[np.bool_]:
-        """Which genes have enough counts to analyse, given their summary at the common depth."""
-        kept = scaled.above >= np.clip(samples // 2, 1, 3) if self.by_totals else scaled.mean >= 1
+    def well_expressed(self, genes: Ranges, means: Floats) -> NDArray[np.bool_]:
+        """Which genes have enough counts to analyse, given their means at the common depth."""
+        kept = genes.above >= np.clip(genes.present // 2, 1, 3) if self.by_totals else means >= 1
         return kept if kept.any() else ~kept
 
     def _describe(self, sizes: Floats, kind: str) -> None:
@@ -121,17 +121,17 @@ class LogNorm:
         )
 
 
-def _unit(genes: GeneSummary) -> float:
+def _unit(genes: Ranges) -> float:
     """The step from zero to the next value: 1 for counts, whatever they were multiplied by."""
     # One failed library gives every gene a zero, so it takes more to show that a gene is faint.
     steps = genes.least_above[(genes.above > 0) & (genes.above < 0.75 * genes.present)]
     return float(np.median(steps) if len(steps) >= MIN_GENES else min(1, genes.least_above.min()))
 
 
-def _candidates(work: Workspace, genes: GeneSummary) -> Indices:
+def _candidates(work: Workspace, genes: Ranges) -> Indices:
     """The genes that are detected, and short of saturation, in nearly all samples."""
     measured, needed = genes.above.copy(), _DETECTED_IN * genes.present
-    ceiling = np.fmax.reduce(genes.greatest)
+    ceiling = genes.greatest.max()
     saturated = np.flatnonzero((genes.greatest == ceiling) & (measured >= needed))
     if len(saturated):
         values, rows = work.rows(saturated)
@@ -139,7 +139,7 @@ def _candidates(work: Workspace, genes: GeneSummary) -> Indices:
     return np.flatnonzero((measured >= needed) & (2 * genes.present >= len(work.samples)))
 
 
-def _is_sparse(genes: GeneSummary, candidates: int) -> bool:
+def _is_sparse(genes: Ranges, candidates: int) -> bool:
     zeros = 1 - genes.above.sum() / max(genes.present.sum(), 1)
     return bool(0 < zeros < 1 and candidates < (200 if zeros >= 0.5 else 20))
 
@@ -158,5 +158,11 @@ def _stable_genes(work: Workspace, candidates: Indices, unit: float) -> tuple[In
     for _ in range(_ROUNDS if len(candidates) else 0):
         sizes = core.median_ratios(values, rows[stable], levels[stable], unit / 2, work.runner)
         variances = core.levels(values, rows, unit / 2, sizes, work.runner)[:, 1]
-        stable = np.sort(np.argsort(variances, kind="stable")[: max(MIN_STABLE, len(rows) // 4)])
+        stable = _lowest(np.nan_to_num(variances, nan=np.inf), max(MIN_STABLE, len(rows) // 4))
     return candidates[stable], levels[stable]
+
+
+def _lowest(scores: Floats, count: int) -> Indices:
+    """The places of the `count` lowest scores, and of any that tie with the last."""
+    last = min(count, len(scores)) - 1
+    return np.flatnonzero(scores <= np.partition(scores, last)[last])

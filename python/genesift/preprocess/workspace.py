@@ -11,22 +11,23 @@ from numpy.typing import NDArray
 from genesift._core import preprocess as core
 from genesift._runtime.threads import Runner
 from genesift.matrix import Floats, Indices, Matrix, gather
+from genesift.matrix.arrays import is_all
+from genesift.preprocess import sparse
 from genesift.preprocess.blocks import blocks, divided, sample_sums, sums_where_present
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    pass
 
 
-class GeneSummary(NamedTuple):
-    """Per gene, over the cells that are not missing. `above` counts those over some level."""
+class Ranges(NamedTuple):
+    """Per gene, over the cells that are not missing. Without any, the extremes are infinite."""
 
     present: Floats
     above: Floats
+    """How many values exceed some level."""
     least: Floats
     least_above: Floats
     greatest: Floats
-    mean: Floats
-    variance: Floats
 
 
 class Workspace:
@@ -70,15 +71,20 @@ class Workspace:
             return self._dense, genes.astype(np.uintp)
         return self._as_matrix().take(genes=genes).by_gene(), np.arange(len(genes), dtype=np.uintp)
 
-    def summary(self, scales: Floats | None = None, level: float = 0.0) -> GeneSummary:
-        """Each gene's values, times a scale for each sample; NaN leaves a sample out."""
+    def ranges(self, level: float = 0.0) -> Ranges:
+        """Each gene's extremes, and its values above `level`."""
+        if self._sparse is None:
+            return Ranges(*core.ranges(self._dense, level, self.runner).T)
+        return Ranges(*core.sparse_ranges(*sparse.parts(self._sparse), level, self.runner).T)
+
+    def moments(self, scales: Floats | None = None) -> tuple[Floats, Floats]:
+        """Each gene's mean and variance, with a scale for each sample; NaN leaves a sample out."""
         scales = np.ones(len(self.samples)) if scales is None else scales
         if self._sparse is None:
-            return GeneSummary(*core.summarise(self._dense, scales, level, self.runner))
-        arrays = _arrays(self._sparse)
-        return GeneSummary(
-            *core.summarise_sparse(arrays, len(self.genes), scales, level, self.runner)
-        )
+            found = core.moments(self._dense, scales, self.runner)
+        else:
+            found = core.sparse_moments(*sparse.parts(self._sparse), scales, self.runner)
+        return found[:, 0], found[:, 1]
 
     def relative_totals(self, levels: Floats) -> Floats:
         """Each sample's sum over the genes with a positive level, over the sum of their levels."""
@@ -96,8 +102,9 @@ class Workspace:
         if self._sparse is None:
             core.transform(self._dense, unit, scales, self.runner)
         else:
-            values, _, starts = _arrays(self._sparse)
-            core.transform_sparse(values, starts, unit, np.nan_to_num(scales), self.runner)
+            core.sparse_transform(
+                *sparse.parts(self._sparse), unit, np.nan_to_num(scales), self.runner
+            )
 
     def thin(self, unit: float, scales: Floats, key: bytes) -> None:
         """`log_norm`, but a deep sample loses counts at random in place of being scaled down."""
@@ -105,7 +112,7 @@ class Workspace:
         if self._sparse is None:
             core.thin(self._dense, unit, shares, key, self.runner)
         else:
-            core.thin_sparse(_arrays(self._sparse), len(self.genes), unit, shares, key, self.runner)
+            core.sparse_thin(*sparse.parts(self._sparse), unit, shares, key, self.runner)
         self.log_norm(1.0, np.maximum(scales, 1))
 
     def pool(self, pools: Indices, *, mean: bool) -> None:
@@ -113,12 +120,9 @@ class Workspace:
         order, sizes = np.argsort(pools, kind="stable"), np.bincount(pools)
         starts = np.cumsum(sizes) - sizes
         if self._sparse is not None:
-            from scipy.sparse import csr_array
-
-            weights = 1 / sizes[pools[order]] if mean else np.ones(len(pools))
-            ends = np.append(starts, len(pools)).astype(np.int32)
-            self._sparse = csr_array((weights, order.astype(np.int32), ends)) @ self._sparse
-            self._sparse.sort_indices()
+            self._sparse = sparse.pooled(
+                self._sparse, pools, 1 / sizes[pools] if mean else np.ones(len(pools))
+            )
         else:
             pooled = np.empty((len(self.genes), len(sizes)))
             for genes in blocks(len(pooled)):
@@ -141,15 +145,16 @@ class Workspace:
         return self._as_matrix()
 
     def _arrange(self, genes: Indices, samples: Indices) -> None:
-        moves_samples = (np.diff(samples) < 0).any()
-        if len(genes) == len(self.genes) and not moves_samples and (np.diff(genes) > 0).all():
+        keeps_order = (np.diff(genes) > 0).all() and is_all(samples, len(self.samples))
+        if keeps_order and len(genes) == len(self.genes):
             return
         if self._sparse is None:
             core.arrange(self._dense, genes.astype(np.uintp), samples.astype(np.uintp), self.runner)
             self._dense = self._dense[: len(genes)]
+        elif keeps_order:
+            self._sparse = sparse.narrowed(self._sparse, genes, self.runner)
         else:
-            self._sparse = _with_genes(_arrays(self._sparse), len(self.genes), genes, self.runner)
-            self._sparse = self._sparse[samples] if moves_samples else self._sparse
+            self._sparse = sparse.copy_of(self._sparse, samples, genes, self.runner)
         self.genes, self.known = self.genes[genes], self.known[genes]
         self.samples = self.samples[samples]
 
@@ -158,43 +163,15 @@ class Workspace:
         return _with_data(self.matrix, data, self.samples, self.genes)
 
 
-_Arrays = tuple[Floats, NDArray[np.int32], NDArray[np.int64]]
-
-
 def ordered_copy(matrix: Matrix, samples: Indices, genes: Indices, runner: Runner) -> Matrix:
     """These samples and genes, in new float64 memory. Sparse values stay so if none is missing."""
-    sparse = matrix.sparse
-    if sparse is None or np.isnan(sparse.data.max(initial=0)):
+    stored = matrix.sparse
+    if stored is None or np.isnan(stored.data.max(initial=0)):
         return _with_data(matrix, gather(matrix.values.T, genes, samples).T, samples, genes)
-    starts = np.append(0, np.cumsum(np.diff(sparse.indptr)[samples], dtype=np.int64))
-    values, columns = np.empty(starts[-1]), np.empty(starts[-1], dtype=np.int32)
-    for band in blocks(len(samples), 1024):
-        part = sparse[samples[band]]
-        cells = slice(starts[band.start], starts[band.start] + part.nnz)
-        values[cells], columns[cells] = part.data, part.indices
-    data = _with_genes((values, columns, starts), len(matrix.genes), genes, runner)
-    return _with_data(matrix, data, samples, genes)
+    return _with_data(matrix, sparse.copy_of(stored, samples, genes, runner), samples, genes)
 
 
 def _with_data(matrix: Matrix, data: Any, samples: Indices, genes: Indices) -> Matrix:
     obs = None if matrix.obs is None else matrix.obs.iloc[samples]
-    return replace(
-        matrix, data=data, samples=matrix.samples[samples], genes=matrix.genes[genes], obs=obs
-    )
-
-
-def _arrays(sparse: csr_array[Any]) -> _Arrays:
-    return sparse.data, sparse.indices.astype(np.int32, copy=False), sparse.indptr.astype(np.int64)
-
-
-def _with_genes(arrays: _Arrays, width: int, genes: Indices, runner: Runner) -> csr_array[Any]:
-    """The table of these genes alone, in the same memory."""
-    from scipy.sparse import csr_array
-
-    places = np.full(width, -1, dtype=np.int32)
-    places[genes] = np.arange(len(genes))
-    starts = core.arrange_sparse(arrays, places, runner)
-    # With wider starts, SciPy would widen the indices too.
-    ends = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    values, columns = (array[: starts[-1]] for array in arrays[:2])
-    return csr_array((values, columns, ends), shape=(len(starts) - 1, len(genes)))
+    ids = matrix.genes if is_all(genes, len(matrix.genes)) else matrix.genes[genes]
+    return replace(matrix, data=data, samples=matrix.samples[samples], genes=ids, obs=obs)

@@ -1,6 +1,5 @@
-//! Bindings of the normalisation. A sparse table crosses as the three arrays of SciPy's CSR.
+//! Bindings of the normalisation.
 
-use genesift_core::preprocess::summary::Summary;
 use genesift_core::preprocess::{Sparse, arrange, log_norm, sizes, summary};
 use genesift_core::random::Key;
 use numpy::{
@@ -15,7 +14,9 @@ use crate::runner::Runner;
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;
 type Places<'py> = PyReadonlyArray1<'py, usize>;
-type Starts<'py> = PyReadonlyArray1<'py, i64>;
+type Genes<'py> = PyReadonlyArray1<'py, i32>;
+/// The genes and values of a sparse table's cells, to write to.
+type Cells<'py> = (PyReadwriteArray1<'py, i32>, PyReadwriteArray1<'py, f64>);
 
 fn cells<'a>(table: &'a mut PyReadwriteArray2<'_, f64>) -> PyResult<&'a mut [f64]> {
     if !table.is_c_contiguous() {
@@ -24,60 +25,85 @@ fn cells<'a>(table: &'a mut PyReadwriteArray2<'_, f64>) -> PyResult<&'a mut [f64
     Ok(table.as_slice_mut()?)
 }
 
-fn layout<'a>(starts: &'a Starts<'_>, cells: usize) -> PyResult<Sparse<'a>> {
-    Sparse::new(starts.as_slice()?, cells).map_err(exception)
+/// Where a sparse table's cells lie: each sample's start, each cell's gene, and the number of genes.
+type Layout<'py> = (PyReadonlyArray1<'py, i64>, Genes<'py>, usize);
+
+#[derive(FromPyObject)]
+enum Stored<'py> {
+    Single(PyReadonlyArray1<'py, f32>),
+    Double(Floats<'py>),
 }
 
-/// A row for each field of a summary.
-fn summary_table<'py>(py: Python<'py>, genes: &[Summary]) -> PyResult<Matrix<'py>> {
-    let fields: [fn(&Summary) -> f64; 7] = [
-        |gene| gene.present,
-        |gene| gene.above,
-        |gene| gene.least,
-        |gene| gene.least_above,
-        |gene| gene.greatest,
-        |gene| gene.mean,
-        |gene| gene.variance,
-    ];
-    let mut table = Vec::with_capacity(fields.len() * genes.len());
-    for field in fields {
-        table.extend(genes.iter().map(field));
-    }
-    matrix(py, table, genes.len())
+fn sparse<'a>((starts, genes, width): &'a Layout<'_>) -> PyResult<Sparse<'a>> {
+    Sparse::new(starts.as_slice()?, genes.as_slice()?, *width).map_err(exception)
 }
 
-/// The summary of each gene (a row of `values`).
+fn gene_table<const N: usize>(py: Python<'_>, genes: Vec<[f64; N]>) -> PyResult<Matrix<'_>> {
+    matrix(py, genes.into_flattened(), N)
+}
+
+/// The counts and extremes of each gene (a row of `values`).
 #[pyfunction]
-fn summarise<'py>(
+fn ranges<'py>(
     py: Python<'py>,
     values: PyReadonlyArray2<'py, f64>,
-    scales: Floats<'py>,
     level: f64,
     runner: &Runner,
 ) -> PyResult<Matrix<'py>> {
-    let (values, scales) = (rows(&values)?, scales.as_slice()?);
-    summary_table(
+    let values = rows(&values)?;
+    gene_table(
         py,
-        &runner.run(py, |job| summary::dense(values, scales, level, job))?,
+        runner.run(py, |job| summary::ranges(values, level, job))?,
     )
 }
 
-/// The summary of each of the `width` genes of a sparse table.
+/// The same for a sparse table.
 #[pyfunction]
-fn summarise_sparse<'py>(
+fn sparse_ranges<'py>(
     py: Python<'py>,
-    table: (Floats<'py>, PyReadonlyArray1<'py, i32>, Starts<'py>),
-    width: usize,
-    scales: Floats<'py>,
+    layout: Layout<'py>,
+    values: Floats<'py>,
     level: f64,
     runner: &Runner,
 ) -> PyResult<Matrix<'py>> {
-    let (values, genes, scales) = (table.0.as_slice()?, table.1.as_slice()?, scales.as_slice()?);
-    let samples = layout(&table.2, values.len())?;
-    let found = runner.run(py, |job| {
-        summary::sparse(samples, (genes, values), width, (scales, level), job)
-    })?;
-    summary_table(py, &found)
+    let (table, values) = (sparse(&layout)?, values.as_slice()?);
+    gene_table(
+        py,
+        runner.run(py, |job| summary::sparse_ranges(table, values, level, job))?,
+    )
+}
+
+/// The mean and variance of each gene (a row of `values`), with a scale for each sample.
+#[pyfunction]
+fn moments<'py>(
+    py: Python<'py>,
+    values: PyReadonlyArray2<'py, f64>,
+    scales: Floats<'py>,
+    runner: &Runner,
+) -> PyResult<Matrix<'py>> {
+    let (values, scales) = (rows(&values)?, scales.as_slice()?);
+    gene_table(
+        py,
+        runner.run(py, |job| summary::moments(values, scales, job))?,
+    )
+}
+
+/// The same for a sparse table.
+#[pyfunction]
+fn sparse_moments<'py>(
+    py: Python<'py>,
+    layout: Layout<'py>,
+    values: Floats<'py>,
+    scales: Floats<'py>,
+    runner: &Runner,
+) -> PyResult<Matrix<'py>> {
+    let (table, values, scales) = (sparse(&layout)?, values.as_slice()?, scales.as_slice()?);
+    gene_table(
+        py,
+        runner.run(py, |job| {
+            summary::sparse_moments(table, values, scales, job)
+        })?,
+    )
 }
 
 /// For each chosen gene, its geometric mean and the variance of its logarithm.
@@ -92,7 +118,7 @@ fn levels<'py>(
 ) -> PyResult<Matrix<'py>> {
     let (values, chosen, given) = (rows(&values)?, chosen.as_slice()?, sizes.as_slice()?);
     let found = runner.run(py, |job| sizes::levels(values, chosen, floor, given, job))?;
-    matrix(py, found.into_flattened(), 2)
+    gene_table(py, found)
 }
 
 /// Each sample's median ratio of the chosen genes to their levels.
@@ -125,21 +151,18 @@ fn transform<'py>(
     runner.run(py, |job| log_norm::dense(values, unit, scales, job))
 }
 
-/// Transforms the stored cells of a sparse table in place.
+/// The same for a sparse table.
 #[pyfunction]
-fn transform_sparse<'py>(
+fn sparse_transform<'py>(
     py: Python<'py>,
+    layout: Layout<'py>,
     mut values: PyReadwriteArray1<'py, f64>,
-    starts: Starts<'py>,
     unit: f64,
     scales: Floats<'py>,
     runner: &Runner,
 ) -> PyResult<()> {
-    let (values, scales) = (values.as_slice_mut()?, scales.as_slice()?);
-    let samples = layout(&starts, values.len())?;
-    runner.run(py, |job| {
-        log_norm::sparse(samples, values, unit, scales, job)
-    })
+    let (table, values, scales) = (sparse(&layout)?, values.as_slice_mut()?, scales.as_slice()?);
+    runner.run(py, |job| log_norm::sparse(table, values, unit, scales, job))
 }
 
 /// Turns genes × samples into counts, and thins them in place.
@@ -158,36 +181,20 @@ fn thin<'py>(
     })
 }
 
-/// The same for a sparse table of `width` genes.
+/// The same for a sparse table.
 #[pyfunction]
-fn thin_sparse<'py>(
+fn sparse_thin<'py>(
     py: Python<'py>,
-    mut table: (
-        PyReadwriteArray1<'py, f64>,
-        PyReadonlyArray1<'py, i32>,
-        Starts<'py>,
-    ),
-    width: usize,
+    layout: Layout<'py>,
+    mut values: PyReadwriteArray1<'py, f64>,
     unit: f64,
     shares: Floats<'py>,
     key: [u8; 32],
     runner: &Runner,
 ) -> PyResult<()> {
-    let (values, genes, shares) = (
-        table.0.as_slice_mut()?,
-        table.1.as_slice()?,
-        shares.as_slice()?,
-    );
-    let samples = layout(&table.2, values.len())?;
+    let (table, values, shares) = (sparse(&layout)?, values.as_slice_mut()?, shares.as_slice()?);
     runner.run(py, |job| {
-        log_norm::thin_sparse(
-            samples,
-            (genes, values),
-            width,
-            (unit, shares),
-            Key(key),
-            job,
-        )
+        log_norm::thin_sparse(table, values, unit, shares, Key(key), job)
     })
 }
 
@@ -204,39 +211,62 @@ fn arrange_dense<'py>(
     runner.run(py, |job| arrange::dense(values, rows, columns, job))
 }
 
-/// Moves or drops the genes of a sparse table, and returns the samples' new starts.
+/// Copies some samples of a sparse table, moving its genes, and returns the samples' starts.
 #[pyfunction]
-fn arrange_sparse<'py>(
+fn sparse_copy<'py>(
     py: Python<'py>,
-    mut table: (
-        PyReadwriteArray1<'py, f64>,
-        PyReadwriteArray1<'py, i32>,
-        Starts<'py>,
-    ),
-    places: PyReadonlyArray1<'py, i32>,
+    layout: Layout<'py>,
+    values: Stored<'py>,
+    samples: Places<'py>,
+    places: Genes<'py>,
+    mut copy: Cells<'py>,
     runner: &Runner,
 ) -> PyResult<Vector<'py, i64>> {
-    let (values, genes, places) = (
-        table.0.as_slice_mut()?,
-        table.1.as_slice_mut()?,
-        places.as_slice()?,
-    );
-    let samples = layout(&table.2, values.len())?;
-    let starts = runner.run(py, |job| {
-        arrange::sparse(samples, genes, values, places, job)
-    })?;
-    Ok(starts.into_pyarray(py))
+    let (table, samples, places) = (sparse(&layout)?, samples.as_slice()?, places.as_slice()?);
+    let copy = (copy.0.as_slice_mut()?, copy.1.as_slice_mut()?);
+    let starts = match &values {
+        Stored::Single(values) => {
+            let from = (table, values.as_slice()?);
+            runner.run(py, |job| {
+                arrange::copy_sparse(from, samples, places, copy, job)
+            })
+        }
+        Stored::Double(values) => {
+            let from = (table, values.as_slice()?);
+            runner.run(py, |job| {
+                arrange::copy_sparse(from, samples, places, copy, job)
+            })
+        }
+    };
+    Ok(starts?.into_pyarray(py))
+}
+
+/// Drops genes from a sparse table in place.
+#[pyfunction]
+fn sparse_drop<'py>(
+    py: Python<'py>,
+    mut starts: PyReadwriteArray1<'py, i64>,
+    mut cells: Cells<'py>,
+    places: Genes<'py>,
+    runner: &Runner,
+) -> PyResult<()> {
+    let (starts, places) = (starts.as_slice_mut()?, places.as_slice()?);
+    let cells = (cells.0.as_slice_mut()?, cells.1.as_slice_mut()?);
+    runner.run(py, |job| arrange::drop_sparse(starts, cells, places, job))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(summarise, module)?)?;
-    module.add_function(wrap_pyfunction!(summarise_sparse, module)?)?;
+    module.add_function(wrap_pyfunction!(ranges, module)?)?;
+    module.add_function(wrap_pyfunction!(moments, module)?)?;
     module.add_function(wrap_pyfunction!(levels, module)?)?;
     module.add_function(wrap_pyfunction!(median_ratios, module)?)?;
     module.add_function(wrap_pyfunction!(transform, module)?)?;
-    module.add_function(wrap_pyfunction!(transform_sparse, module)?)?;
     module.add_function(wrap_pyfunction!(thin, module)?)?;
-    module.add_function(wrap_pyfunction!(thin_sparse, module)?)?;
     module.add_function(wrap_pyfunction!(arrange_dense, module)?)?;
-    module.add_function(wrap_pyfunction!(arrange_sparse, module)?)
+    module.add_function(wrap_pyfunction!(sparse_ranges, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse_moments, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse_transform, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse_thin, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse_copy, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse_drop, module)?)
 }

@@ -1,4 +1,4 @@
-//! Reordering and dropping genes in place, so that a table needs no second copy.
+//! Reordering and dropping genes, so that a table needs one copy at most.
 
 use rayon::prelude::*;
 
@@ -42,29 +42,29 @@ pub fn dense(values: &mut [f64], rows: &[usize], columns: &[usize], job: &Job) -
         })
 }
 
-/// Moves each gene *g* to `places[g]`, or drops it if that is negative. Returns the new starts of
-/// the samples, whose cells are packed at the front, in the order of their genes.
-pub fn sparse(
-    table: Sparse,
-    genes: &mut [i32],
-    values: &mut [f64],
+/// Copies some `samples` of a sparse table, with each gene *g* moved to `places[g]`, or left out
+/// if that is negative. Returns where each sample starts in `copy`.
+pub fn copy_sparse<T: Copy + Into<f64>>(
+    (table, values): (Sparse, &[T]),
+    samples: &[usize],
     places: &[i32],
+    copy: (&mut [i32], &mut [f64]),
     job: &Job,
 ) -> Result<Vec<i64>> {
     // Scattering a sample and reading it back sorts it in linear time.
     let mut scattered = vec![0.0; places.len()];
     let mut filled = vec![0u64; places.len().div_ceil(64)];
     let (mut starts, mut end) = (vec![0], 0);
-    for cells in table.samples() {
-        for (&gene, &value) in genes[cells.clone()].iter().zip(&values[cells]) {
+    for cells in samples.iter().map(|&sample| table.sample(sample)) {
+        for (&gene, &value) in table.genes[cells.clone()].iter().zip(&values[cells]) {
             if let Ok(place) = usize::try_from(places[gene as usize]) {
-                scattered[place] = value;
+                scattered[place] = value.into();
                 filled[place / 64] |= 1 << (place % 64);
             }
         }
         for (word, bits) in filled.iter_mut().enumerate() {
             for place in ones(std::mem::take(bits)).map(|bit| 64 * word + bit) {
-                (genes[end], values[end]) = (place as i32, scattered[place]);
+                (copy.0[end], copy.1[end]) = (place as i32, scattered[place]);
                 end += 1;
             }
         }
@@ -72,4 +72,24 @@ pub fn sparse(
         job.check()?;
     }
     Ok(starts)
+}
+
+/// The same in place, for every sample and for `places` that keep the order of the genes.
+pub fn drop_sparse(
+    starts: &mut [i64],
+    (genes, values): (&mut [i32], &mut [f64]),
+    places: &[i32],
+    job: &Job,
+) -> Result<()> {
+    let (mut start, mut end) = (0, 0);
+    for stop in starts {
+        for cell in start..*stop as usize {
+            let place = places[genes[cell] as usize];
+            (genes[end], values[end]) = (place, values[cell]);
+            end += usize::from(place >= 0);
+        }
+        (start, *stop) = (*stop as usize, end as i64);
+        job.check()?;
+    }
+    Ok(())
 }

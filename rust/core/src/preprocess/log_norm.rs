@@ -74,18 +74,20 @@ pub fn thin(values: &mut [f64], unit: f64, shares: &[f64], key: Key, job: &Job) 
     })
 }
 
-/// The same for a sparse table of `width` genes, with the same draws.
+/// The same for a sparse table, with the same draws.
 pub fn thin_sparse(
     table: Sparse,
-    (genes, values): (&[i32], &mut [f64]),
-    width: usize,
-    (unit, shares): (f64, &[f64]),
+    values: &mut [f64],
+    unit: f64,
+    shares: &[f64],
     key: Key,
     job: &Job,
 ) -> Result<()> {
-    let mut streams: Vec<Stream> = (0..width as u64).map(|gene| key.stream(gene)).collect();
+    let mut streams: Vec<Stream> = (0..table.width as u64)
+        .map(|gene| key.stream(gene))
+        .collect();
     for (cells, &share) in table.samples().zip(shares) {
-        for (&gene, value) in genes[cells.clone()].iter().zip(&mut values[cells]) {
+        for (&gene, value) in table.genes[cells.clone()].iter().zip(&mut values[cells]) {
             if *value > 0.0 {
                 *value = thinned(*value / unit, share, &mut streams[gene as usize]);
             }

@@ -1,4 +1,4 @@
-//! What scale detection, size factors and filters need to know of each gene.
+//! What size factors and filters need to know of each gene.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
@@ -9,79 +9,101 @@ use crate::lanes::LANES;
 use crate::simd::{or_zero, presence, total};
 use crate::{Job, Result, Rows, ensure};
 
-/// One gene's values, without the missing ones. With none, the mean and extremes are NaN.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Summary {
-    /// The number of values.
-    pub present: f64,
-    /// The number that exceed the level asked for.
-    pub above: f64,
-    /// The least value.
-    pub least: f64,
-    /// The least value above that level; infinity without one.
-    pub least_above: f64,
-    /// The greatest value.
-    pub greatest: f64,
-    /// The mean.
-    pub mean: f64,
-    /// The sample variance; 0 with fewer than two values.
-    pub variance: f64,
+/// A gene's number of values, and of those above some level; its least value, its least above
+/// the level, and its greatest. Without such values the last three are infinite.
+pub type Range = [f64; 5];
+/// A gene's mean, and its sample variance, which is 0 with fewer than two values.
+pub type Moments = [f64; 2];
+
+/// The range of each gene (a row).
+pub fn ranges(genes: Rows<f64>, level: f64, job: &Job) -> Result<Vec<Range>> {
+    each_gene(
+        genes,
+        job,
+        |genes, out| dispatch!(job.level(), simd => fill_ranges(simd, genes, level, out)),
+    )
 }
 
-/// The summary of each gene (a row), once each sample is multiplied by its number in `scales`.
-pub fn dense(genes: Rows<f64>, scales: &[f64], level: f64, job: &Job) -> Result<Vec<Summary>> {
+/// The moments of each gene (a row), once each sample is multiplied by its number in `scales`.
+pub fn moments(genes: Rows<f64>, scales: &[f64], job: &Job) -> Result<Vec<Moments>> {
     ensure!(scales.len() == genes.width(), "each sample needs one scale");
-    let mut summaries = vec![Summary::EMPTY; genes.len()];
+    each_gene(
+        genes,
+        job,
+        |genes, out| dispatch!(job.level(), simd => fill_moments(simd, genes, scales, out)),
+    )
+}
+
+fn each_gene<const N: usize>(
+    genes: Rows<f64>,
+    job: &Job,
+    fill: impl Fn(Rows<f64>, &mut [[f64; N]]) + Sync,
+) -> Result<Vec<[f64; N]>> {
+    let mut found = vec![[0.0; N]; genes.len()];
     let step = rows_per_task(genes.width());
-    summaries
+    let tasks = found
         .par_chunks_mut(step)
-        .zip(genes.values().par_chunks(step * genes.width()))
-        .try_for_each(|(summaries, values)| {
-            dispatch!(job.level(), simd => summarise(simd, values, scales, level, summaries));
-            job.check()
-        })?;
-    Ok(summaries)
+        .zip(genes.values().par_chunks(step * genes.width()));
+    tasks.try_for_each(|(found, values)| {
+        fill(Rows::new(values, genes.width())?, found);
+        job.check()
+    })?;
+    Ok(found)
 }
 
 #[simd]
-fn summarise<S: Simd>(simd: S, values: &[f64], scales: &[f64], level: f64, out: &mut [Summary]) {
+fn fill_ranges<S: Simd>(simd: S, genes: Rows<f64>, level: f64, out: &mut [Range]) {
     let [zero, one, level, infinity] =
         [0.0, 1.0, level, f64::INFINITY].map(|x| f64x8::splat(simd, x));
-    for (gene, summary) in values.chunks_exact(scales.len()).zip(out) {
-        let (mut present, mut above, mut sum, mut squares) = (zero, zero, zero, zero);
+    for (gene, range) in genes.iter().zip(out) {
+        let (mut present, mut above) = (zero, zero);
         let (mut least, mut least_above, mut greatest) = (infinity, infinity, -infinity);
-        for (values, scales) in gene.chunks(LANES).zip(scales.chunks(LANES)) {
-            let x = padded(simd, values) * padded(simd, scales);
+        for values in gene.chunks(LANES) {
+            let x = padded(simd, values);
             present += presence(x);
-            sum += or_zero(x);
             least = x.simd_lt(least).select(x, least);
             greatest = x.simd_gt(greatest).select(x, greatest);
             above += x.simd_gt(level).select(one, zero);
             least_above = least_above.min(x.simd_gt(level).select(x, infinity));
         }
-        let (present, sum) = (total(present), total(sum));
-        let mean = sum / present;
-        for (values, scales) in gene.chunks(LANES).zip(scales.chunks(LANES)) {
+        *range = [
+            total(present),
+            total(above),
+            lowest(least),
+            lowest(least_above),
+            -lowest(-greatest),
+        ];
+    }
+}
+
+#[simd]
+fn fill_moments<S: Simd>(simd: S, genes: Rows<f64>, scales: &[f64], out: &mut [Moments]) {
+    let zero = f64x8::splat(simd, 0.0);
+    for (gene, moments) in genes.iter().zip(out) {
+        let (mut present, mut sum, mut squares) = (zero, zero, zero);
+        let cells = || gene.chunks(LANES).zip(scales.chunks(LANES));
+        for (values, scales) in cells() {
+            let x = padded(simd, values) * padded(simd, scales);
+            present += presence(x);
+            sum += or_zero(x);
+        }
+        let present = total(present);
+        let mean = total(sum) / present;
+        for (values, scales) in cells() {
             let deviation = or_zero(padded(simd, values) * padded(simd, scales) - mean);
             squares += deviation * deviation;
         }
-        if present > 0.0 {
-            *summary = Summary {
-                present,
-                above: total(above),
-                least: lowest(least),
-                least_above: lowest(least_above),
-                greatest: -lowest(-greatest),
-                mean,
-                variance: total(squares) / (present - 1.0).max(1.0),
-            };
-        }
+        *moments = [mean, total(squares) / (present - 1.0).max(1.0)];
     }
 }
 
 #[inline(always)]
+fn lower(a: f64, b: f64) -> f64 {
+    if b < a { b } else { a }
+}
+
+#[inline(always)]
 fn lowest<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let lower = |a: f64, b: f64| if b < a { b } else { a };
     let [a, b, c, d, e, f, g, h] = lanes.to_array();
     lower(
         lower(lower(a, e), lower(c, g)),
@@ -89,74 +111,92 @@ fn lowest<S: Simd>(lanes: f64x8<S>) -> f64 {
     )
 }
 
-/// The same for a sparse table of `width` genes, which has no missing cell.
-pub fn sparse(
+/// [`ranges`] for a sparse table, which has no missing cell.
+pub fn sparse_ranges(table: Sparse, values: &[f64], level: f64, job: &Job) -> Result<Vec<Range>> {
+    let mut tallies = vec![Tally::EMPTY; table.width];
+    for cells in table.samples() {
+        for (&gene, &value) in table.genes[cells.clone()].iter().zip(&values[cells]) {
+            tallies[gene as usize].add(value, 1, level);
+        }
+        job.check()?;
+    }
+    let samples = table.samples().len() as u32;
+    let with_zeros = |mut gene: Tally| {
+        if gene.present < samples {
+            gene.add(0.0, samples - gene.present, level);
+        }
+        [
+            gene.present.into(),
+            gene.above.into(),
+            gene.least,
+            gene.least_above,
+            gene.greatest,
+        ]
+    };
+    Ok(tallies.into_iter().map(with_zeros).collect())
+}
+
+/// A [`Range`] in half a cache line.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Tally {
+    present: u32,
+    above: u32,
+    least: f64,
+    least_above: f64,
+    greatest: f64,
+}
+
+impl Tally {
+    const EMPTY: Self = Self {
+        present: 0,
+        above: 0,
+        least: f64::INFINITY,
+        least_above: f64::INFINITY,
+        greatest: f64::NEG_INFINITY,
+    };
+
+    #[inline(always)]
+    fn add(&mut self, x: f64, times: u32, level: f64) {
+        self.present += times;
+        self.least = lower(self.least, x);
+        self.greatest = if x > self.greatest { x } else { self.greatest };
+        if x > level {
+            self.above += times;
+            self.least_above = lower(self.least_above, x);
+        }
+    }
+}
+
+/// [`moments`] for a sparse table. Its zeros keep the sums of squares from cancelling.
+pub fn sparse_moments(
     table: Sparse,
-    (genes, values): (&[i32], &[f64]),
-    width: usize,
-    (scales, level): (&[f64], f64),
+    values: &[f64],
+    scales: &[f64],
     job: &Job,
-) -> Result<Vec<Summary>> {
+) -> Result<Vec<Moments>> {
     ensure!(
         scales.len() == table.samples().len(),
         "each sample needs one scale"
     );
-    // Until the end, a mean holds a sum and a variance a sum of squares.
-    let start = Summary {
-        least: f64::INFINITY,
-        greatest: f64::NEG_INFINITY,
-        mean: 0.0,
-        ..Summary::EMPTY
-    };
-    let mut summaries = vec![start; width];
-    let mut samples = 0.0;
+    let (mut sums, mut samples) = (vec![[0.0; 2]; table.width], 0.0f64);
     for (cells, scale) in table
         .samples()
         .zip(scales)
         .filter(|(_, scale)| !scale.is_nan())
     {
         samples += 1.0;
-        for (&gene, value) in genes[cells.clone()].iter().zip(&values[cells]) {
-            summaries[gene as usize].add(value * scale, 1.0, level);
+        for (&gene, value) in table.genes[cells.clone()].iter().zip(&values[cells]) {
+            let (x, [sum, squares]) = (value * scale, &mut sums[gene as usize]);
+            (*sum, *squares) = (*sum + x, *squares + x * x);
         }
         job.check()?;
     }
-    for gene in &mut summaries {
-        if gene.present < samples {
-            gene.add(0.0, samples - gene.present, level);
-        }
-        let sum = gene.mean;
-        gene.mean = sum / samples;
-        gene.variance = (gene.variance - sum * gene.mean).max(0.0) / (samples - 1.0).max(1.0);
-    }
-    Ok(summaries)
-}
-
-impl Summary {
-    const EMPTY: Self = Self {
-        present: 0.0,
-        above: 0.0,
-        least: f64::NAN,
-        least_above: f64::INFINITY,
-        greatest: f64::NAN,
-        mean: f64::NAN,
-        variance: 0.0,
+    let moments = |[sum, squares]: [f64; 2]| {
+        [
+            sum / samples,
+            (squares - sum * sum / samples).max(0.0) / (samples - 1.0).max(1.0),
+        ]
     };
-
-    #[inline(always)]
-    fn add(&mut self, x: f64, times: f64, level: f64) {
-        self.present += times;
-        self.mean += x * times;
-        self.variance += x * x * times;
-        self.least = if x < self.least { x } else { self.least };
-        self.greatest = if x > self.greatest { x } else { self.greatest };
-        if x > level {
-            self.above += times;
-            self.least_above = if x < self.least_above {
-                x
-            } else {
-                self.least_above
-            };
-        }
-    }
+    Ok(sums.into_iter().map(moments).collect())
 }
