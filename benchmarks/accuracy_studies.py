@@ -19,8 +19,8 @@ from simulated_studies import DESIGNS, null_study
 
 GENES = 5000
 PEERS = ("edgeR", "voom", "DESeq2")
-POWER_RUNS = 4
-FOLDS = {2: 4.5, 3: 3.2, 20: 1.5, 34: 1.37}
+POWER_RUNS = 3
+FOLDS = {2: 6, 3: 3, 20: 1.38, 34: 1.28}
 """For each class size, the change of which edgeR finds about two fifths."""
 NULL_RUNS = 120
 NULL_SIZES = (5, 10, 30)

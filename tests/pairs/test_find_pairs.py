@@ -200,7 +200,7 @@ def test_repeated_samples_count_once():
     assert len(gs.find_pairs(X, y[patient]).significant)
     pooled = gs.find_pairs(X, y[patient], group=patient)
     assert pooled.significant.empty
-    assert "pooled from 160 samples" in pooled.finding()
+    assert "pooled (from 160 samples)" in pooled.finding()
 
 
 def test_constant_and_empty_genes_are_listed(planted):

@@ -153,7 +153,7 @@ def test_samples_that_share_group_and_class_are_pooled():
     assert pools.tolist() == [0, 0, 1, 2, 3, 3, 4, 5]
     assert samples.equals(given.samples)
     assert design.terms[0].values.tolist() == [2, 4, 9, 1.5, 7, 7]
-    assert design.describe() == "pooled from 8 samples by donor, paired by donor, adjusted for rin"
+    assert design.describe() == "pooled (from 8 samples) and paired by donor, adjusted for rin"
 
 
 def test_a_few_pairs_among_many_singles_lose_one_sample_each():

@@ -239,13 +239,11 @@ class Design:
 
     def describe(self) -> str:
         """How the samples are analysed, as in "paired by donor, adjusted for batch"; or ""."""
-        group, parts = self.group_name or "group", []
-        if self.pooled_from:
-            parts.append(f"pooled from {self.pooled_from:,} samples by {group}")
-        if self.blocks is not None:
-            parts.append(f"paired by {group}")
-        elif self.groups is not None and not self.pooled_from:
-            parts.append(f"grouped by {group}")
+        parts = []
+        if self.groups is not None:
+            ways = [f"pooled (from {self.pooled_from or 0:,} samples)"] * bool(self.pooled_from)
+            ways += ["paired"] * (self.blocks is not None)
+            parts.append(f"{and_list(ways or ['grouped'])} by {self.group_name or 'group'}")
         if self.terms:
             parts.append(f"adjusted for {and_list(term.name for term in self.terms)}")
         return ", ".join(parts)

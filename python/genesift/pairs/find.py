@@ -63,7 +63,7 @@ class PairsResult(Result):
 
     def finding(self) -> str:
         """How many pairs beat shuffled labels, and the best of them."""
-        samples = f"The samples are {described}." if (described := self.design.describe()) else None
+        samples = f"The analysis is {described}." if (described := self.design.describe()) else None
         return " ".join(filter(None, [self._outcome(), samples, self.caveat]))
 
     def _outcome(self) -> str:

@@ -38,7 +38,7 @@ def sentences(
     else:
         yield f"Ranked {total} by how they {verb[True]} {outcome}, without a test."
     if described := design.describe():
-        yield f"The samples are {described}."
+        yield f"The analysis is {described}."
     if not is_tested:
         return
     if len(called):
