@@ -47,6 +47,7 @@ def test_the_design_is_in_the_components_and_the_methods(tmp_path):
     result.save_report(tmp_path / "a.html")
     assert "adjusted for plate (2 levels)" in (tmp_path / "a.html").read_text()
     gs.select_genes(*study(6), method="moderated", group=donor).save_report(tmp_path / "a.html")
+    assert "24 samples given were pooled by donor" in (tmp_path / "a.html").read_text()
     assert "paired by donor" in (tmp_path / "a.html").read_text()
 
 
@@ -67,3 +68,11 @@ def test_each_class_shows_its_markers():
     X[:, :3] += 6 * np.eye(3)[y]
     figure = gs.select_genes(pd.DataFrame(X).add_prefix("g"), y, method="moderated").plot("markers")
     assert [axes.texts[0].get_text() for axes in figure.axes] == ["g0", "g1", "g2"]
+
+
+def test_genes_that_matter_only_together_lead_with_their_set():
+    X = np.random.default_rng(0).integers(3, size=(600, 12))
+    result = gs.select_genes(X, (X[:, 0] + X[:, 1]) % 3 == 0)
+    assert set(result.significant["evidence"]) == {"pair"}
+    assert result.figures[0] == "sets"
+    assert not {"heatmap", "volcano"} & set(result.figures)

@@ -10,7 +10,7 @@ from genesift.matrix import Survival
 from genesift.report import methods
 from genesift.report.commands import describe, gene_sets, select_chance, select_genes, select_sets
 from genesift.report.content import Chart, Report, Table
-from genesift.report.plotting.design import pca_by_design
+from genesift.report.plotting.design import is_joined, pca_by_design
 from genesift.selection import SELECTORS
 from genesift.selection.result import Selection
 
@@ -58,7 +58,9 @@ def _charts(result: Selection) -> Iterator[Chart]:
             "The samples' principal components",
             f"From the {counted(values.shape[1], 'most variable gene')}{some}"
             f"{', before any adjustment' * bool(design.terms or design.blocks is not None)}. "
-            "The outcome played no part in choosing them.",
+            "The outcome played no part in choosing them."
+            + " Lines join paired samples."
+            * is_joined(design),
             partial(pca_by_design, values=values, design=design),
         )
     yield from select_chance.charts(result)

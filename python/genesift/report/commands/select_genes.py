@@ -42,15 +42,16 @@ def is_found(result: Selection) -> NDArray[np.bool_]:
 
 def charts(result: Selection) -> Iterator[Chart]:
     """A figure of genes that are all non-significant is drawn only on request."""
-    found = is_found(result)
-    values = result.top_values
-    if (leading := found[: values.shape[1]]).any():
+    found, values = is_found(result), result.top_values
+    # A gene that was found in a set shows nothing by itself, and has the set's figure.
+    alone = found & ~np.isin(result.genes.get("evidence", ""), ("pair", "triple"))
+    if (leading := alone[: values.shape[1]]).any():
         values = values.loc[:, leading]
     values = values.set_axis(result.names_of(values.columns), axis=1)
     is_shown = bool(leading.any()) or not is_tested(result)
     yield _heat_map(result, values)._replace(is_shown=is_shown)
     if "p_value" in result.genes and result.genes["p_value"].notna().any():
-        yield _volcano(result, found)
+        yield _volcano(result, found)._replace(is_shown=bool(alone.any()))
     if len(result.markers):
         yield from _markers(result)
     measure, leaders = result.design.measure, values.iloc[:, :_MAX_PANELS]
@@ -80,6 +81,8 @@ def _heat_map(result: Selection, values: pd.DataFrame) -> Chart:
             shown = f"centred within each {design.group_name}, {shown}"
             centred = replace(design, terms=()).adjusted(values.to_numpy(dtype=float))
             values = pd.DataFrame(centred, values.index, values.columns)
+    if design.pooled_from:
+        values = values.set_axis(design.to_frame()[design.group_name])
     return Chart(
         "heatmap",
         f"The top {counted(values.shape[1], 'gene')}",
@@ -116,7 +119,6 @@ def _volcano(result: Selection, found: NDArray[np.bool_]) -> Chart:
             names=dict(zip(named, result.names_of(genes["gene"].iloc[named]), strict=True)),
             axis=axis,
         ),
-        bool(found.any()),
     )
 
 

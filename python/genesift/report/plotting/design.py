@@ -40,13 +40,22 @@ def pca_by_design(sheet: Sheet, values: pd.DataFrame, design: Design) -> None:
     rows = design.samples.get_indexer(values.index)
     colourings = _colourings(design)[:_MAX_PANELS]
     size = (3.1, 2.7) if len(colourings) == 1 else (2.4, 2.1)
-    panels = sheet.grid(len(colourings), size, (0.7, 1.25), across=2)
+    panels = sheet.grid(len(colourings), size, (0.7, 1.5), across=2)
     for axes, (title, groups) in zip(panels, colourings, strict=True):
         entries = by_class(axes, scores[:, 0], scores[:, 1], groups.take(rows))
         name_components(axes, shares)
-        key(axes, entries[:_MAX_LEVELS], title=title and label(title))
-    if design.blocks is not None and len(rows) <= DENSE:
+        if axes is not panels[0]:  # Its key must fit under the panel above.
+            title = f"{label(title)}{f', first {_MAX_LEVELS}' * (len(entries) > _MAX_LEVELS)}"
+            entries = [(label(name, 1), mark) for name, mark in entries[:_MAX_LEVELS]]
+        key(axes, entries, title=title and label(title, 3))
+    if design.blocks is not None and is_joined(design):
         _join(panels[0], scores, design.blocks[rows])
+
+
+def is_joined(design: Design) -> bool:
+    """Whether lines join the pairs. More classes or samples would make a tangle."""
+    is_plain = len(design.classes.names) == 2 and len(design.samples) <= DENSE
+    return is_plain and design.blocks is not None
 
 
 def _colourings(design: Design) -> list[tuple[str | None, Groups]]:

@@ -45,11 +45,11 @@ def volcano(
             entries[f"{name} ({own.sum():,})"] = dot(paint, shape)
     axes.axvline(0, color=GREY, linewidth=0.4, zorder=0)
     axes.set(xlabel=label(axis, 4), ylabel="−log10 p-value")
-    axes.margins(0.08, 0.06)
+    axes.margins(0.08, 0.1)
     axes.set_ylim(bottom=0)
     axes.locator_params(nbins=6)
     key(axes, entries)
-    name_points(axes, change[list(names)], height[list(names)], list(names.values()))
+    name_points(axes, change, height, names)
 
 
 def _steps(values: Floats) -> Floats:
@@ -67,7 +67,7 @@ def marker_bars(sheet: Sheet, panels: Mapping[str, tuple[pd.Series, str]]) -> No
     grid = sheet.grid(len(panels), size, gap)
     for axes, (title, (changes, paint)) in zip(grid, panels.items(), strict=True):
         axes.hlines(range(len(changes)), 0, changes, paint, linewidth=6)
-        axes.set(xlim=(0, reach), ylim=(rows - 0.4, -0.6), title=label(title, 1.3))
+        axes.set(xlim=(0, reach), ylim=(rows - 0.4, -0.6), title=label(title, 1.7))
         axes.set_xlabel("log2 fold change")
         axes.locator_params("x", nbins=4)
         name_axis(axes, "left", changes.index, widest=1.2)

@@ -24,6 +24,8 @@ LINE = 0.115
 """The inches that a line of small text needs."""
 WIDEST = 2.2
 _MAX_ENTRIES = 40
+_MAX_RISE = 3
+"""The lines that a name may stand above or below its point."""
 
 # XML cannot hold most of these, and the rest would break the line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -147,37 +149,39 @@ def key(
         text.set_text(wording)
 
 
-def name_points(axes: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
-    """Ring some points, and name each in the first of a few places that is free, if any is."""
+def name_points(axes: Axes, x: Floats, y: Floats, names: Mapping[int, object]) -> None:
+    """Ring the points at some positions, and write each name nearby where it hides least."""
     size = np.array(inches(axes))
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
     points = (np.column_stack([x, y]) - limits[:, 0]) / np.ptp(limits, axis=1) * size
-    axes.plot(x, y, "o", color=INK, ms=3.4, mfc="none", mew=0.4, scalex=False, scaley=False)
-    taken = [Bbox([point - 0.02, point + 0.02]) for point in points]
-    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.3, "shrinkA": 0, "shrinkB": 1.5}
-    for point, name in zip(points, names, strict=True):
+    named = list(names)
+    axes.plot(x[named], y[named], "o", color=INK, ms=3.6, mfc="none", mew=0.5)
+    taken = [Bbox([point - 0.03, point + 0.03]) for point in points[named]]
+    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.3, "shrinkA": 0, "shrinkB": 2}
+    for point, name in zip(points[named], names.values(), strict=True):
         text = label(name, 1.6)
-        width = width_of(text)
-        sides = (1, -1) if point[0] > size[0] / 2 else (-1, 1)
-        for rise, side in itertools.product((0, 1, -1, 2, -2, 3, -3), sides):
+        near = points[np.abs(points[:, 1] - point[1]) < (_MAX_RISE + 1) * LINE]
+        places = []
+        for rise, side in itertools.product(range(-_MAX_RISE, _MAX_RISE + 1), (1, -1)):
             start = point + np.array([side * (0.05 + 0.06 * bool(rise)), rise * LINE])
-            left = start[0] - width * (side < 0)
-            box = Bbox.from_bounds(left, start[1] - 0.45 * LINE, width, 0.9 * LINE)
+            left = start[0] - width_of(text) * (side < 0)
+            box = Bbox.from_bounds(left, start[1] - 0.45 * LINE, width_of(text), 0.9 * LINE)
             if (box.p0 > 0).all() and box.y1 < size[1] and not box.count_overlaps(taken):
-                taken.append(box)
-                axes.annotate(
-                    text,
-                    point / size,
-                    start / size,
-                    xycoords="axes fraction",
-                    size=SMALL,
-                    ha="left" if side > 0 else "right",
-                    va="center",
-                    arrowprops={**line, "patchA": None, "relpos": (side < 0, 0.5)}
-                    if rise
-                    else None,
-                )
-                break
+                hidden = box.padded(0.02).count_contains(near)
+                places.append((hidden + abs(rise) / 2, rise, side, start, box))
+        if places:
+            _, rise, side, start, box = min(places, key=lambda place: place[0])
+            taken.append(box)
+            axes.annotate(
+                text,
+                point / size,
+                start / size,
+                xycoords="axes fraction",
+                size=SMALL,
+                ha="left" if side > 0 else "right",
+                va="center",
+                arrowprops={**line, "patchA": None, "relpos": (side < 0, 0.5)} if rise else None,
+            )
 
 
 def callouts(axes: Axes, x: Floats, y: Floats, names: Sequence[object]) -> None:
