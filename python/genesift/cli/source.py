@@ -49,26 +49,33 @@ _TABLE = (
         type=InputFile(),
         help="Sum a quantifier's transcripts by the genes in this file.",
     ),
+    click.option(
+        "--gene-names",
+        type=InputFile(),
+        help="Add gene symbols from this table of ids and symbols, or GTF or GFF3 file.",
+    ),
 )
-_LABELS = (
+_SHEET = (
     click.option(
         "--labels",
         type=InputFile(),
         help="Sample sheet, CLS file or one label per line.  [default: the table's own labels]",
     ),
-    click.option("--label-column", metavar="NAME", help="The column that holds the classes."),
     click.option(
         "--name-column",
         metavar="NAME",
         help="The sheet's column of sample names.  [default: the one that matches the table]",
     ),
+    click.option("--label-sheet", metavar="NAME", help="The workbook's sheet with the labels."),
+)
+_CLASSES = (
+    click.option("--label-column", metavar="NAME", help="The column that holds the classes."),
     click.option(
         "--classes",
         metavar="A,B",
         multiple=True,
         help="Use only these classes; the other samples count as unlabelled.",
     ),
-    click.option("--label-sheet", metavar="NAME", help="The workbook's sheet with the labels."),
     click.option(
         "--cls-rule",
         type=choice(_options.ClsRule),
@@ -77,10 +84,14 @@ _LABELS = (
 )
 
 
-def table_options(labels: Literal["required", "optional"] | None = None) -> Decorator:
-    """Give a command its TABLE argument as a `source`, with the label options if it has labels."""
+def table_options(labels: Literal["required", "optional", "sheet"] | None = None) -> Decorator:
+    """Give a command its TABLE argument as a `source`, with the label options if it has labels.
+
+    With "sheet", the command takes a whole sample sheet and chooses no classes.
+    """
     build = functools.partial(Source, needs_labels=labels == "required")
-    return bundle("source", build, *_TABLE, *(_LABELS if labels else ()))
+    more = () if labels is None else _SHEET if labels == "sheet" else (*_SHEET, *_CLASSES)
+    return bundle("source", build, *_TABLE, *more)
 
 
 class Source:

@@ -15,9 +15,10 @@ from genesift.errors import OptionError, option_name
 from genesift.inspection.outliers import sample_table
 from genesift.inspection.result import Inspection
 from genesift.io.expression import Reading, words_among
+from genesift.io.gene_names import GeneNames, with_gene_names
 from genesift.io.table.model import TableFile
 from genesift.io.text import FilePath
-from genesift.matrix import Labels, Table, as_matrix
+from genesift.matrix import Labels, Table
 from genesift.matrix.duplicate_ids import date_like
 from genesift.matrix.labels import labels_of, only_classes
 from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
@@ -45,6 +46,7 @@ def inspect_table(
     id_column: str | None = None,
     layer: str | None = None,
     tx2gene: FilePath | None = None,
+    gene_names: GeneNames | None = None,
     label_column: str | None = None,
     name_column: str | None = None,
     classes: Iterable[object] | None = None,
@@ -65,6 +67,7 @@ def inspect_table(
         id_column: As for `read_expression`.
         layer: As for `read_expression`.
         tx2gene: As for `read_expression`.
+        gene_names: As for `read_expression`.
         label_column: As for `read_labels`.
         name_column: As for `read_labels`.
         classes: As for `read_labels`.
@@ -94,6 +97,7 @@ def inspect_table(
         id_column=id_column,
         layer=layer,
         tx2gene=tx2gene,
+        gene_names=gene_names,
         label_column=label_column,
         name_column=name_column,
         label_sheet=label_sheet,
@@ -155,7 +159,7 @@ def _load(
             raise OptionError(
                 f"{option_name(option)} is for reading a file; this table is in memory."
             )
-    matrix = as_matrix(table)
+    matrix = with_gene_names(table, reading.gene_names)
     file = TableFile(
         matrix=matrix,
         format=type(table).__name__,

@@ -10,6 +10,7 @@ from genesift import notes
 from genesift._options import ClsRule, MergeRule
 from genesift.errors import OptionError, option_name
 from genesift.io.class_column import NoLabelsError
+from genesift.io.gene_names import GeneNames, with_gene_names
 from genesift.io.labels import LabelFile, labels_within, load_labels
 from genesift.io.numbers import is_number
 from genesift.io.table.model import TableFile, TableOptions
@@ -29,6 +30,7 @@ def read_expression(
     layer: str | None = None,
     tx2gene: FilePath | None = None,
     missing_code: str | Iterable[str] | None = None,
+    gene_names: GeneNames | None = None,
     labels: FilePath | None = None,
     label_column: str | None = None,
     threads: int | None = None,
@@ -52,6 +54,7 @@ def read_expression(
         layer: An h5ad file's layer or "raw", or the column of a quantifier's files.
         tx2gene: A table of transcripts and their genes, to sum a quantifier's transcripts by gene.
         missing_code: A word for a missing value, or several, besides the usual ones.
+        gene_names: Gene symbols: a table of ids and symbols, a GTF or GFF3 file, or a mapping.
         labels: A sample sheet, used here only to see which rows or columns are the samples.
         label_column: A row or column of the table that holds classes and not values.
         threads: Threads to use; by default all that are granted.
@@ -70,6 +73,7 @@ def read_expression(
         layer=layer,
         tx2gene=tx2gene,
         missing_words=words_among(missing_code),
+        gene_names=gene_names,
         labels=labels,
         label_column=label_column,
         threads=threads,
@@ -87,6 +91,7 @@ def words_among(codes: object) -> tuple[str, ...]:
 class Reading(TableOptions):
     """How to read a table and its labels; see `read_expression` and `read_labels`."""
 
+    gene_names: GeneNames | None = None
     labels: FilePath | None = None
     name_column: str | None = None
     label_sheet: str | int | None = None
@@ -137,7 +142,8 @@ class Reading(TableOptions):
             options = replace(self, label_column=None, labelled_names=file.possible_names())
         else:
             options = replace(self, wants_labels=wants_labels)
-        return read_table(path, options)
+        table = read_table(path, options)
+        return replace(table, matrix=with_gene_names(table.matrix, self.gene_names))
 
     def _label_file(self, path: FilePath) -> LabelFile | None:
         """The labels, unless they are to come from the table's own sheet."""

@@ -27,11 +27,10 @@ MAX_LINES, LONGEST_LINE, MAX_COLUMNS = 5_000_000, 50_000_000, 1_000_000
 MAX_HELD_LINES, MAX_HELD_CELLS = 1_000_000, 10_000_000
 """Of text that is kept whole: labels, lists and the metadata above a table."""
 
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES, _HEAD_BYTES = 1 << 21, 1 << 17
 _HEAD_LINES, _LINES_JUDGED = 200, 30
 _BYTES_PER_CHARACTER, _BYTES_PER_CELL = 4, 160
 _QUOTED_TAB = "\x1f"
-_FILLED_LINE = re.compile(rb"[^\r\n]+")
 _QUOTED, _PADDING = re.compile(r'"[^"]*"'), re.compile(r" ([,;|]) ?|([,;|]) ")
 
 
@@ -90,18 +89,21 @@ class Lines:
         texts: list[bytes] = []
         while len(texts) <= _LINES_JUDGED and not self.is_last and self.bytes_read < LONGEST_LINE:
             self.read_more()
-            texts = [found[0] for found in islice(_FILLED_LINE.finditer(self.block), _HEAD_LINES)]
+            texts = _first_lines(self.block)
         whole = texts if self.is_last else texts[:-1] or texts
         self.separator = "\t" if format else _separator(whole, separators)
         self.format = format or f"{SEPARATORS[self.separator]}-separated text"
-        self.head = [line for line, _ in self._split(_HEAD_LINES)[0]]
+        count = max(_HEAD_BYTES * len(texts) // max(sum(map(len, texts)), 1), _LINES_JUDGED)
+        self.head = [line for line, _ in self._split(min(count, _HEAD_LINES))[0]]
         if not self.head:
             self.read_more()  # refuses a line that has no end
             raise DataError(f"{name} is empty. Export or download it again.")
 
     def __iter__(self) -> Iterator[Line]:
+        most = 2  # A table wants only its header from here.
         while True:
-            lines, end = self._split(_HEAD_LINES)
+            lines, end = self._split(most)
+            most = min(2 * most, _HEAD_LINES)
             for line, self.at in lines:
                 yield line
             self.at = end
@@ -156,10 +158,19 @@ def _past_limit(where: str, limit: str) -> LimitError:
     return LimitError(f"{where} is past the limit of {limit}. Check that this is the right file.")
 
 
+def _first_lines(block: bytes) -> list[bytes]:
+    """The filled lines in a little of the block, or in more of it if they are few."""
+    for part in (block[:_HEAD_BYTES], block):
+        lines = part.split(b"\n" if b"\n" in part else b"\r")
+        if len(lines := list(islice(filter(bytes.strip, lines), _HEAD_LINES))) > _LINES_JUDGED:
+            break
+    return lines
+
+
 def _separator(lines: list[bytes], among: Iterable[str]) -> str:
     """The separator on whose number most lines agree. The earlier of `among` wins a tie."""
     lines = [line for line in lines if not line.startswith(b"#")] or lines or [b""]
-    if lines[0].startswith((b"^", b"!")) and not lines[0].endswith((b",", b";")):
+    if lines[0].startswith((b"^", b"!")) and not lines[0].strip(b"\r").endswith((b",", b";")):
         return "\t"  # GEO's metadata can fill all of these lines
     judged = lines[:_LINES_JUDGED] + lines[_LINES_JUDGED:][-_LINES_JUDGED:]
     texts = [line.decode(errors="replace") for line in judged]

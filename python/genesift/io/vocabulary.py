@@ -28,19 +28,22 @@ def _any_of(patterns: str) -> Callable[[str], bool]:
     return lambda name: pattern.fullmatch(bare(name)) is not None
 
 
-names_genes = _any_of(
-    """ids? idref uid uniqid y?orf names? rownames? index unnamed0 identifier accession
+_GENES = """ids? idref uid uniqid y?orf names? rownames? index unnamed0 identifier accession
     (ncbi|entrez|hugo|hgnc|mgi|ensembl|external|official|pr|ilmn)?(gene|symbol)(id|name|symbol)?s?
     (probe|probeset|transcript|transcriptcluster|feature|protein|mirna|clone|row)(id|name)?s?
     (target|tracking|tag|spot|otu|locus|affy|image|arrayaddress)id gene(accession)?(number)?
     (entrez|ensembl|refseq|uniprot|genbank|locuslink|hgnc|unigene)(id)?
     (hybridization|compositeelement|reporter|scan)ref"""
-)
+_DESCRIPTIONS = "(gene|probe)?(description|desc|descr|title|annotation|definition)"
+_PLACES = "chr chrom chromosome(name)? seqnames? strand gid"
+
+names_genes = _any_of(_GENES)
 names_symbols = _any_of(".*symbols? .*genenames? featurename identifier genes?")
-describes_genes = _any_of("(gene|probe)?(description|desc|descr|title|annotation|definition)")
-places_genes = _any_of("chr chrom chromosome(name)? seqnames? strand gid")
+describes_genes = _any_of(_DESCRIPTIONS)
+places_genes = _any_of(_PLACES)
 _annotates_genes = _any_of(
-    """gweight gorder cytoband (gene|transcript)?biotype genetype gc(content|percent)? genesize
+    f"""{_GENES} {_DESCRIPTIONS} {_PLACES}
+    gweight gorder cytoband (gene|transcript)?biotype genetype gc(content|percent)? genesize
     .*(length|width)(bp|kb)? (gene|tx|chrom)(start|end|stop).* (start|end|stop)(pos|position|bp)
     position basemean aveexpr (row)?(mean|average|sum|total) totalcounts? (ave)?logcpm lfcse
     (log2?fc|(log2?)?foldchange|pvalue|padj|adjpval|qvalue|fdr).* pval adjp qval
@@ -89,12 +92,14 @@ def names_ids(name: str) -> bool:
 
 def annotates_genes(name: str) -> bool:
     """Whether a column of this name is no sample, whatever it holds."""
-    return any(test(name) for test in (names_ids, describes_genes, places_genes, _annotates_genes))
+    return _annotates_genes(name) or bool(_ENDS_IN_ID.search(name))
 
 
 def rows_called(names: list[str], words: Collection[str]) -> set[int]:
     """The rows with one of these names in any case, and HTSeq's, which start with `__`."""
-    lowered = "\n".join(["", *names, ""]).lower()
-    pattern = re.compile(f"\n(?:__.*|{'|'.join(map(re.escape, words))})(?=\n)")
-    found = {line[1:] for line in pattern.findall(lowered)}
-    return {row for row, name in enumerate(names if found else ()) if name.lower() in found}
+    spellings = {
+        spell(word) for word in words for spell in (str, str.upper, str.title, str.capitalize)
+    }
+    if spellings.isdisjoint(names) and "\n__" not in "\n" + "\n".join(names):
+        return set()
+    return {row for row, name in enumerate(names) if name.lower() in words or name[:2] == "__"}

@@ -29,13 +29,13 @@ _DATE = re.compile(
     r"|\d[.,]\d+E\+\d\d",
     re.IGNORECASE,
 )
-_SUSPECT = re.compile(r"\n([0-9].*|[^\n]{3}[ts]?[-./ ][0-9]{2}$)", re.MULTILINE)
 _DAY_NUMBER = re.compile(r"3[6-9]\d{3}|4\d{4}")
 
 
 def date_like(ids: Sequence[str]) -> list[str]:
     """The ids that look like Excel's work: MARCH1 as 1-Mar or 44256, 2310009E13 as 2.31E+19."""
-    suspects = _SUSPECT.findall("\n" + "\n".join(ids))
+    # Only Mar-01 and its kin start with a letter, and they are short.
+    suspects = [name for name in ids if name < ":" or (len(name) < 8 and not name.isalnum())]
     numbers_stand_out = sum(map(str.isdigit, suspects)) < len(ids) / 20
     return [
         name

@@ -70,9 +70,9 @@ fn parse_rows(
     let values = values.as_slice_mut()?;
     let most = values.len() / layout.count(Column::Number).max(1);
     let mut reader = Records::new(block, start, separator, is_last);
-    let (records, parsed) = runner.run(py, |_| {
+    let (records, parsed) = runner.run(py, |job| {
         let records: Vec<_> = reader.by_ref().take(most).collect();
-        let parsed = layout.parse(&records, values);
+        let parsed = layout.parse(&records, values, job.level());
         Ok((records, parsed))
     })?;
     let texts = parsed

@@ -13,7 +13,7 @@ from genesift.cli.source import Source, table_options
 
 
 @click.command("kmeans")
-@table_options()
+@table_options(labels="sheet")
 @click.option("-k", type=Count(), metavar="K", help="Number of clusters.")
 @click.option("--of", type=choice(_options.Axis), default="genes", help="What to cluster.")
 @click.option("--centroids", type=InputFile(), help="Starting centroids, one to a line.")
@@ -69,8 +69,9 @@ def command(
 
     with run:
         start = read_centroids(centroids, of) if centroids else None
+        X, sheet = source.read_with_sheet()
         result = kmeans_clusters(
-            source.read(), of=of, centroids=start, **options, **preprocessing, **run.keywords
+            X, labels=sheet, of=of, centroids=start, **options, **preprocessing, **run.keywords
         )
         files = cluster_files(result.members.set_index("id")["cluster"], result.matrix, of)
         run.finish(result, files, stdout=result.plain() if plain else None)

@@ -14,7 +14,7 @@ from genesift.cli.source import Source, table_options
 
 
 @click.command("qt")
-@table_options()
+@table_options(labels="sheet")
 @click.option(
     "--rule",
     type=choice(_options.QtRule),
@@ -53,6 +53,7 @@ def command(
 
     with run:
         options |= {**correlation, **preprocessing, **run.keywords}
-        result = qt_clusters(source.read(), **options)
+        X, sheet = source.read_with_sheet()
+        result = qt_clusters(X, labels=sheet, **options)
         listed = result.clusters.set_index("id")["cluster"]
         run.finish(result, cluster_files(listed, result.matrix, result.of))

@@ -139,7 +139,7 @@ class _Reader:
             column += found if is_kept.all() else compress(found, is_kept.tolist())
         if not is_kept.all():
             values[: is_kept.sum()] = values[: len(is_kept)][is_kept]
-        return sum(map(len, texts)) + _BYTES_PER_TEXT * len(texts)
+        return len("".join(texts)) + _BYTES_PER_TEXT * len(texts)
 
     def _data_in(self, line: Line, *, is_first: bool, is_last: bool) -> list[str] | None:
         """An irregular row's cells, as many as the header's, or None if it holds no data."""

@@ -12,22 +12,24 @@ from genesift.io.numbers import is_missing, is_number
 
 # "12%", "<0.1", "(3)" or "-Inf": a column of these is a sample to complain of, not annotation.
 _SPOILT_NUMBER = re.compile(r"[<>≤≥~≈(]? ?[+\-−–]?(\d[\d.,]*|[Ii]nf(inity)?) ?[%)*\-]?")
-_PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]+(?:[.,][0-9]+)?\t)*")
-_MAX_CELLS_STUDIED, _MIN_ROWS_STUDIED = 8_000, 8
+_UNUSUAL_CELL = re.compile(r"\0(?!-?[0-9]++(?:[.,][0-9]++)?\0)([^\0]*)(?=\0)")
+_MAX_CELLS_STUDIED, _MIN_ROWS_STUDIED = 2_500, 12
 
 
 def tally(cells: Sequence[str]) -> tuple[int, list[str]]:
     """How many of the cells are numbers, and those that are text. The rest are missing."""
-    if _PLAIN_NUMBERS.fullmatch("\t".join(cells) + "\t"):
-        return len(cells), []
-    present = [cell for cell in cells if not is_missing(cell)]
+    unusual = _UNUSUAL_CELL.findall("\0".join(["", *cells, ""]))
+    present = [cell for cell in unusual if not is_missing(cell)]
     words = [cell for cell in present if not (is_number(cell) or _SPOILT_NUMBER.fullmatch(cell))]
-    return len(present) - len(words), words
+    return len(cells) - len(unusual) + len(present) - len(words), words
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
     """Whether a column is one of numbers, though it may have a word for the missing ones."""
-    numbers, words = tally(cells)
+    return _outweigh(*tally(cells))
+
+
+def _outweigh(numbers: int, words: list[str]) -> bool:
     return 3 * numbers >= len(words) or (numbers > 0 and len(set(words)) == 1)
 
 
@@ -112,8 +114,8 @@ class _Study:
         return list(zip(*(self.rows[at][: self.width] for at in rows), strict=True))
 
     def _numeric(self, rows: list[int]) -> list[int]:
-        columns = enumerate(self._by_column(rows))
-        return [at for at, cells in columns if holds_numbers(cells) and tally(cells)[0]]
+        tallies = enumerate(map(tally, self._by_column(rows)))
+        return [at for at, (numbers, words) in tallies if numbers and _outweigh(numbers, words)]
 
     def _tally(self, at: int) -> tuple[int, int]:
         numbers, words = tally([self.rows[at][column] for column in self.numbers])

@@ -18,7 +18,7 @@ _MIN_ROWS, _MIN_ROWS_TO_CORRELATE = 6, 20
 _MIN_SAMPLES, _MIN_GENES = 3, 10
 _FOLD, _FOLD_OF_MEASURES = 2.5, 20.0
 _SHARE_OR_CORRELATION = 0.5
-_WORD = re.compile(r"[^\W_]+")
+_WORD, _LETTERS, _DIGITS = re.compile(r"[^\W_]+"), re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
 
 
 def annotation_among_samples(
@@ -65,7 +65,7 @@ def _annotation(values: Floats, names: list[str], where: str, kind: str, least: 
 
 def _patterns(name: str) -> set[str]:
     """What a name may share with others: the order of its letters and digits, and its start."""
-    form = re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", name))
+    form = _DIGITS.sub("0", _LETTERS.sub("a", name))
     return {
         pattern for pattern in (form * ("0" in form), name[:-1][:4] * (len(name) > 4)) if pattern
     }

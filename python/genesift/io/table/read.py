@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from genesift import notes
@@ -97,7 +98,7 @@ def _finished(parts: Parts, source: str, merge: str | None) -> TableFile:
             f"turned into dates or numbers: {listed(damaged)}. They are kept as they are, since "
             "1-Mar may have been MARC1 or MARCH1; restore them from the original file."
         )
-    index = pd.Index(genes, name="gene")
+    index = pd.Index(np.fromiter(genes, object, len(genes)), name="gene", copy=False)
     obs = known_cells(parts.annotations) if parts.annotations.shape[1] else None
     matrix = Matrix(parts.data, samples.rename("sample"), index, source=source, obs=obs)
     repeated: list[str] = []
