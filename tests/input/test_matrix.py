@@ -104,13 +104,15 @@ def test_ensembl_versions_are_ignored_unless_that_is_ambiguous():
     assert match_ids(["ENSG01.1", "ENSG01.2", 7], ["ENSG01", "7"]).tolist() == [-1, -1, 1]
 
 
-def test_large_sparse_data_is_never_made_dense(tmp_path):
+def test_large_sparse_data_is_inspected_and_read_but_never_made_dense(tmp_path):
     anndata = pytest.importorskip("anndata")
-    cells = anndata.AnnData(sparse.csr_matrix((20_000, 20_000), dtype=np.float32))
-    cells.write_h5ad(tmp_path / "cells.h5ad")
-    for table in (cells.X, cells, tmp_path / "cells.h5ad"):
-        with pytest.raises(gs.LimitError, match=r"subset .*pseudobulk.* samples of these genes"):
-            gs.inspect_table(table)
+    cells = anndata.AnnData(sparse.eye(130_000, 2_000, format="csr", dtype=np.float32) * 7)
+    cells.write_h5ad(path := tmp_path / "cells.h5ad")
+    assert gs.inspect_table(path).sample_table["total"].sum() == 14_000
+    matrix = as_matrix(gs.read_expression(path))
+    assert (matrix.sparse != cells.X).nnz == 0
+    with pytest.raises(gs.LimitError, match=r"subset .*pseudobulk.* samples of these genes"):
+        _ = matrix.values
 
 
 def test_a_job_past_the_memory_limit_says_what_would_fit(saved, monkeypatch):

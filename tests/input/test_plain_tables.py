@@ -329,3 +329,32 @@ def test_the_values_lie_by_gene_and_descriptions_are_never_copied(saved):
     assert X.iloc[:2].attrs["descriptions"] is X.attrs["descriptions"]
     X.iloc[0, 0] = 3
     assert X.iloc[0, 0] == 3
+
+
+@pytest.mark.parametrize(("separator", "mark"), ["\t.", ";,", " ."])
+def test_every_number_is_the_nearest_float_on_any_threads(saved, simd_level, separator, mark):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(300, 70)) * 10.0 ** random.integers(-3, 9, (300, 70))
+    forms = ["{:.0f}", "{:.1f}", "{:.2f}", "{:.4f}", "{:.6f}", "{:.1e}", "{}", "{:+.1f}", "NaN"]
+    cells = [[random.choice(forms).format(x) for x in row] for row in values.tolist()]
+    cells[0][:5] = ["-0", ".5", "-.5", "5.", "99999999"]
+    rows = [["id", *(f"s{n}" for n in range(70))], *([f"g{n}", *r] for n, r in enumerate(cells))]
+    path = saved(text(rows, separator).replace(".", mark))
+    expected = np.array([[float(cell) for cell in row] for row in cells])
+    for threads in (1, 3):
+        assert (
+            gs.read_expression(path, threads=threads).T.to_numpy().tobytes() == expected.tobytes()
+        )
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_quoted_lines_survive_the_end_of_a_block(saved, end):
+    rows = [["id", "what", "a"], *([f"g{n}", f'"{"x" * 999}\n""y"', str(n)] for n in range(4500))]
+    X = gs.read_expression(saved(text(rows, ",", end)), threads=1)
+    assert X.loc["a"].tolist() == list(range(4500))
+    assert set(X.attrs["descriptions"].values()) == {"x" * 999 + '\n"y'}
+
+
+def test_a_binary_file_is_called_that(saved):
+    with pytest.raises(gs.DataError, match="binary file"):
+        gs.read_expression(saved(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))))

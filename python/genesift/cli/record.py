@@ -16,7 +16,8 @@ _UNRECORDED = (*NO_EFFECT, "no_report", "json")
 
 def describe_run(context: click.Context) -> dict[str, Any]:
     """The command, its options, the version, the seed and a hash of each input file."""
-    inputs, options = {}, {}
+    inputs: dict[str, dict[str, str]] = {}
+    options = {}
     for name, value in context.params.items():
         if isinstance(value, InputPath):
             inputs |= _describe_table(value) if name == "table" else {name: _describe_file(value)}

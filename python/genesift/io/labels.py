@@ -17,12 +17,12 @@ from genesift.io.class_column import NoLabelsError, as_labels, class_column, kno
 from genesift.io.lines import Lines, open_lines
 from genesift.io.numbers import is_number
 from genesift.io.sample_sheet import Joined, Sheet, join, sheet_in
-from genesift.io.table import h5ad
+from genesift.io.table import genotypes, h5ad
 from genesift.io.table.header import counts_up
 from genesift.io.table.marked import marked_layout
 from genesift.io.table.model import TableOptions
 from genesift.io.table.read import read_table, special_reader
-from genesift.io.text import FilePath
+from genesift.io.text import FilePath, located
 from genesift.matrix import Matrix, with_sheet
 from genesift.matrix.labels import only_classes, with_one_spelling
 
@@ -266,6 +266,8 @@ def load_labels(
     """Read a file of labels, without yet joining them to samples."""
     if cls_rule is not None:
         one_of("cls_rule", cls_rule, ClsRule)
+    if located(path).suffix == ".fam":
+        return _annotation_file(path, genotypes.read_fam(path))
     if reader := special_reader(path):
         is_h5ad = reader is h5ad.read_h5ad
         return _annotation_file(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 _ENDS_IN_ID = re.compile(r"(?:^|[\W_])[Ii][Dd]s?$|[a-z]I[Dd]s?$")
@@ -24,8 +24,8 @@ def position_of(asked: object, names: Sequence[str]) -> int | None:
 
 def _any_of(patterns: str) -> Callable[[str], bool]:
     """A test of a name's `bare` form against these patterns."""
-    pattern = re.compile("|".join(patterns.split()))
-    return lambda name: pattern.fullmatch(bare(name)) is not None
+    compiled = cache(lambda: re.compile("|".join(patterns.split())))
+    return lambda name: compiled().fullmatch(bare(name)) is not None
 
 
 _GENES = """ids? idref uid uniqid y?orf names? rownames? index unnamed0 identifier accession

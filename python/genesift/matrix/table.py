@@ -165,14 +165,13 @@ Table: TypeAlias = pd.DataFrame | ArrayLike | AnnDataLike | SparseLike | Matrix
 
 
 def _sparse_frame(rows: csr_array[Any], samples: pd.Index, genes: pd.Index) -> pd.DataFrame:
-    """pandas's own conversion of a whole matrix takes the absent entries for missing in 3.0."""
-    columns = rows.tocsc()
-    arrays = (pd.arrays.SparseArray.from_spmatrix(columns[:, [at]]) for at in range(len(genes)))
-    parts = {
-        at: pd.arrays.SparseArray(array.sp_values, array.sp_index, fill_value=0)
-        for at, array in enumerate(arrays)
+    """pandas may fill with NaN, where SciPy means zero."""
+    frame = cast("Any", pd.DataFrame).sparse.from_spmatrix(rows)
+    arrays = {
+        at: pd.arrays.SparseArray(column.array.sp_values, column.array.sp_index, fill_value=0)
+        for at, column in frame.items()
     }
-    return pd.DataFrame(parts, index=samples, copy=False).set_axis(genes, axis=1)
+    return pd.DataFrame(arrays, index=samples, copy=False).set_axis(genes, axis=1)
 
 
 def name_order(names: pd.Index) -> Indices:

@@ -105,10 +105,9 @@ class _Reader:
         """The next rows. They are parsed again if they are the first to show the decimal mark."""
         lines, parser = self.lines, self.parser
         mark, missing = parser.decimal, [*parser.missing, *MISSING_WORDS]
-        rows = parse_rows(
-            *(lines.block, lines.at, ord(lines.separator), lines.is_last),
-            *(self.kinds, ord(mark) if mark else None, missing, values, self.runner),
-        )
+        text = (lines.block, lines.at, ord(lines.separator), lines.is_last)
+        code = ord(mark) if mark else None
+        rows = parse_rows(*text, self.kinds, code, missing, values, self.runner)
         if mark is None:
             studied = rows.irregular[: max(_FIRST_CELLS // len(self.kinds), _MIN_FIRST_ROWS)]
             cells = (
@@ -134,11 +133,14 @@ class _Reader:
                 values[row] = self._numbers(line, cells)
                 texts[row * step : (row + 1) * step] = [cells[at] for at in body.texts]
             is_kept[row], has_data = is_data, has_data or is_data
-        for at, column in enumerate([*body.texts.values(), body.line_numbers]):
-            found = texts[at::step] if at < step else rows.lines
-            column += found if is_kept.all() else compress(found, is_kept.tolist())
+        numbers, columns = rows.lines, [texts[at::step] for at in range(step)]
         if not is_kept.all():
             values[: is_kept.sum()] = values[: len(is_kept)][is_kept]
+            numbers = list(compress(numbers, is_kept))
+            columns = [list(compress(cells, is_kept)) for cells in columns]
+        body.line_numbers += numbers
+        for column, cells_found in zip(body.texts.values(), columns, strict=True):
+            column += cells_found
         return len("".join(texts)) + _BYTES_PER_TEXT * len(texts)
 
     def _data_in(self, line: Line, *, is_first: bool, is_last: bool) -> list[str] | None:

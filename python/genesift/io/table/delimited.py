@@ -1,6 +1,7 @@
 """From the lines of a text table, a worksheet or a Parquet file to its `Parts`."""
 
 from itertools import compress
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -41,17 +42,18 @@ def read_delimited(lines: Lines, options: TableOptions) -> Parts:
     if not layout.is_plain:
         parts = _by_column(lines, layout, body)
         return parts if options.sample_columns is None else with_picked(parts, options, lines.name)
-    if not (parts_or_none := long.pivoted(lines, layout, body, options)):
-        if not layout.samples_in_rows:
-            _check_orientation(lines, layout, body, options)
-            _set_rows_aside(lines, layout, body, options)
-        _set_columns_aside(lines, layout, body, options)
-    parts = parts_or_none or (_by_row if layout.samples_in_rows else _by_column)(
-        lines, layout, body
-    )
+    parts = long.pivoted(lines, layout, body, options) or _wide(lines, layout, body, options)
     if not body.has_missing_words and "blank" not in options.missing_words:
-        _fill_blank_counts(parts.data, lines.name)
+        _fill_blank_counts(cast("Floats", parts.data), lines.name)
     return parts
+
+
+def _wide(lines: Lines, layout: Layout, body: Body, options: TableOptions) -> Parts:
+    if not layout.samples_in_rows:
+        _check_orientation(lines, layout, body, options)
+        _set_rows_aside(lines, layout, body, options)
+    _set_columns_aside(lines, layout, body, options)
+    return (_by_row if layout.samples_in_rows else _by_column)(lines, layout, body)
 
 
 def _check_names(lines: Lines, layout: Layout) -> None:

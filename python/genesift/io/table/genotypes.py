@@ -61,7 +61,12 @@ def read_bed(path: FilePath, options: TableOptions) -> Parts:
     return Parts(format="PLINK", data=data, genes=genes, annotations=annotations)
 
 
-def _six_columns(path: Path) -> list[list[str]]:
+def read_fam(path: FilePath) -> pd.DataFrame:
+    """The phenotypes of a .fam file, which may serve as the labels of a VCF file."""
+    return _annotations(*zip(*_six_columns(path), strict=True))
+
+
+def _six_columns(path: FilePath) -> list[list[str]]:
     with open_lines(path, separators=" ") as lines:
         rows = [(line.number, line.text.split()) for line in lines]
         if number := next((number for number, row in rows if len(row) != 6), 0):

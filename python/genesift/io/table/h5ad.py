@@ -38,7 +38,7 @@ def read_h5ad(path: FilePath, options: TableOptions) -> Parts:
             )
         stored = file[layers[layer]]
         if hasattr(stored, "shape"):
-            require_table(*stored.shape[::-1], str(path))
+            require_table(stored.shape[1], stored.shape[0], str(path))
         parts = ("obs", "raw/var" if layer == "raw" else "var", layers[layer])
         obs, var, X = _loaded(file, parts, path)
         if hasattr(X, "check_format"):  # SciPy trusts the indices, and would crash

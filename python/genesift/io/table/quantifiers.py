@@ -144,7 +144,7 @@ def read_quantifiers(path: FilePath, options: TableOptions) -> Parts:
     genes, chosen = first.ids, _strand(values, path) if is_stranded else 0
     data, what = values[chosen], f'"{measures[chosen]}"'
     if is_summed and options.tx2gene is not None:
-        genes, data = gene_counts(genes, *values, options.tx2gene)
+        genes, data = gene_counts(genes, values[0], values[1], values[2], options.tx2gene)
         what = "length-scaled counts, summed by gene"
     elif kind.has_transcripts:
         what += f" by transcript; {option_name('tx2gene')} sums them by gene"
