@@ -10,8 +10,13 @@ import pandas as pd
 
 from genesift._options import StateScheme
 from genesift._runtime.compute import Compute
+from genesift._runtime.memory import require_memory
+from genesift.errors import counted, option_name
 from genesift.matrix import Indices, Matrix
 from genesift.preprocess.states import Cuts, States, fit_states
+
+BYTES_PER_VALUE = 4
+"""Two schemes, and a copy of each."""
 
 
 class Scheme(NamedTuple):
@@ -43,6 +48,13 @@ class Discretised:
     @classmethod
     def of(cls, values: Matrix, states: StateScheme, compute: Compute) -> Discretised:
         """Cut these values as they are."""
+        samples, genes = values.shape
+        require_memory(
+            BYTES_PER_VALUE * samples * genes,
+            f"Searching {counted(genes, 'gene')} × {counted(samples, 'sample')} for interactions",
+            f"Keep fewer genes with {option_name('most_variable')}, or test single genes with "
+            f"{option_name('method', 'moderated')}.",
+        )
         fitted = [fit_states(values, states, compute.silent())]
         if fitted[0][0].scheme not in ("given", "median"):
             fitted.append(fit_states(values, "median", compute.silent()))

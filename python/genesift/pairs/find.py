@@ -24,6 +24,8 @@ from genesift.preprocess.states import values_to_cut
 from genesift.result import Result, left_out_table, with_descriptions
 
 MIN_TO_REACH_LEVEL = 19
+PERFECT_PAIR_ODDS = 4
+"""About one perfect pair in this many has two genes that say nothing alone."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -172,7 +174,9 @@ def find_pairs(
                 f"{P_LEVEL}; that takes {MIN_TO_REACH_LEVEL}."
             )
         permutations = design.permutation_count(permutations)
-        scan.announce(permutations + 1, compute)
+        # A shuffle ends at its first perfect pair, which comes soon if pairs outnumber labellings.
+        searched = min(PERFECT_PAIR_ODDS * design.shuffles.labellings / scan.pair_count, 1)
+        scan.announce(1 + permutations * searched, compute)
         for_real, for_shuffles = compute.split([1, permutations])
         best = scan.best(top, for_real)
         null = np.array(list(scan.permuted(best_score, permutations, for_shuffles)))

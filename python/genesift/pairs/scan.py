@@ -97,7 +97,7 @@ class Scan:
         first, *halves = (scheme.states for scheme in self.table.schemes)
         return [*(OffsetStates(states, 0.0) for states in halves), OffsetStates(first, self.offset)]
 
-    def announce(self, scans: int, compute: Compute) -> None:
+    def announce(self, scans: float, compute: Compute) -> None:
         """Say so if this many scans will take long."""
         codes = self.design.classes.codes
         each = sum(seconds_per_set(states, codes, 2) for states, _ in self.schemes)

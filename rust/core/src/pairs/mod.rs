@@ -242,9 +242,9 @@ fn steps(states: Rows<u8>, seeds: &[Seed]) -> u64 {
     seeds.iter().map(partners).sum()
 }
 
-fn with_any_gene(genes: [u32; 2]) -> Seed {
+fn with_any_gene([a, b]: [u32; 2]) -> Seed {
     Seed {
-        genes,
+        genes: [a.min(b), a.max(b)],
         first_partner: 0,
     }
 }

@@ -16,7 +16,7 @@ use fearless_simd_macros::simd;
 use super::alone::{Alone, alone};
 use super::counts::{Count, Counts, LANES, Lanes};
 use super::exact::{Cells, Labelling, Score, Scorer};
-use super::leaders::Leaders;
+use super::leaders::{Leaders, Set};
 use super::screen::{Terms, entropy_within, sixteen, slack};
 use super::seed::{Seed, SeedCells, Split};
 use crate::simd::ones;
@@ -62,13 +62,31 @@ struct Kernel<'a, C, const P: usize> {
     labellings: &'a [Labelling],
     /// Labellings × tiles.
     alone: Vec<Vec<Alone<C, P>>>,
-    /// For each labelling, the least G² of a partner.
-    weakest: Vec<Score>,
+    /// For each labelling.
+    limits: Vec<Limits>,
     rounded_down: Terms,
     rounded_up: Terms,
     /// The most classes of any labelling.
     classes: usize,
     slack: f32,
+}
+
+/// What caps a gain: a set can add no more than its seed leaves, less its partner's own G².
+///
+/// With few samples the leaders soon reach the cap, and the rest of the scan costs nothing.
+struct Limits {
+    /// The least G² of a gene.
+    weakest: Score,
+    /// The most G² that a seed leaves unexplained.
+    unexplained: Score,
+}
+
+impl Limits {
+    /// Whether a set from `earliest` on could lead, if its seed leaves this much `unexplained`.
+    #[inline(always)]
+    fn allow(&self, unexplained: Score, earliest: Set, leaders: &Leaders) -> bool {
+        (Reverse(unexplained - self.weakest), earliest) < leaders.bar
+    }
 }
 
 /// The counts of a tile within a seed's groups.
@@ -96,8 +114,11 @@ impl<C, const P: usize> Work<C, P> {
 /// A seed, ready to meet the tiles.
 #[derive(Default)]
 struct Plan {
+    seed: Seed,
     cells: SeedCells,
-    /// For each labelling.
+    /// The labellings whose leaders a set of this seed might join.
+    open: Vec<usize>,
+    /// For each labelling, but filled only for those.
     splits: Vec<Split>,
 }
 
@@ -112,7 +133,7 @@ impl<'a, C: Count, const P: usize> Kernel<'a, C, P> {
             table,
             labellings,
             alone: Vec::new(),
-            weakest: Vec::new(),
+            limits: Vec::new(),
             rounded_down: Terms::new(f64::floor),
             rounded_up: Terms::new(f64::ceil),
             classes,
@@ -121,10 +142,31 @@ impl<'a, C: Count, const P: usize> Kernel<'a, C, P> {
         for labelling in labellings {
             let tiles = alone(table.tiles, labelling, table.scorer, job)?;
             let scores = tiles.iter().flat_map(|tile| tile.scores.0);
-            (kernel.weakest).push(scores.take(table.partners.len()).min().unwrap_or(0));
+            let weakest = scores.take(table.partners.len()).min().unwrap_or(0);
+            kernel.limits.push(Limits {
+                weakest,
+                unexplained: table.scorer.entropy(&labelling.sizes) - weakest,
+            });
             kernel.alone.push(tiles);
         }
         Ok(Box::new(kernel))
+    }
+
+    fn plan(&self, seed: Seed, leaders: &[Leaders], plan: &mut Plan) {
+        plan.seed = seed;
+        plan.cells.fill(self.table.states, &seed);
+        plan.splits.resize_with(leaders.len(), Split::default);
+        plan.open.clear();
+        let earliest = seed.with(seed.first_partner);
+        for (labelling, limits) in self.limits.iter().enumerate() {
+            let (split, leaders) = (&mut plan.splits[labelling], &leaders[labelling]);
+            if limits.allow(limits.unexplained, earliest, leaders) {
+                split.fill(&plan.cells, &self.labellings[labelling], self.table.scorer);
+                if limits.allow(split.unexplained, earliest, leaders) {
+                    plan.open.push(labelling);
+                }
+            }
+        }
     }
 
     /// Counts a tile within a seed's groups. A class's largest cell is what the class's other cells
@@ -172,19 +214,20 @@ impl<'a, C: Count, const P: usize> Kernel<'a, C, P> {
     #[inline(never)]
     fn offer(
         &self,
-        (seed, plan, split): (&Seed, &Plan, &Split),
-        (tile, lane): (usize, usize),
-        alone: &Alone<C, P>,
+        (tile, labelling): (usize, usize),
+        plan: &Plan,
+        lane: usize,
         work: &mut Work<C, P>,
         leaders: &mut Leaders,
     ) {
+        let (seed, split) = (plan.seed, &plan.splits[labelling]);
         let partner = self.table.partners.get(tile * LANES + lane);
         let Some(&partner) = partner.filter(|&&partner| seed.takes(partner)) else {
             return;
         };
         // The bound without its rounding turns most sets away, at a fraction of a triple's cost.
         let (scorer, cells) = (self.table.scorer, &plan.cells.cells);
-        let bound = split.unexplained - alone.scores.0[lane]
+        let bound = split.unexplained - self.alone[labelling][tile].scores.0[lane]
             + sum_of_gene(scorer, &work.groups, &split.sizes, lane)
             - sum_of_gene(scorer, &work.totals, &plan.cells.sizes, lane);
         let set = seed.with(partner);
@@ -208,7 +251,6 @@ impl<'a, C: Count, const P: usize> Kernel<'a, C, P> {
 
 impl<C: Count, const P: usize> Scan for Kernel<'_, C, P> {
     fn grow(&self, seeds: &[Seed], leaders: &mut [Leaders], job: &Job) -> Result<()> {
-        let Table { states, scorer, .. } = self.table;
         let mut work = Work {
             groups: vec![Counts::default(); 9 * self.classes],
             totals: vec![Counts::default(); 9],
@@ -219,19 +261,15 @@ impl<C: Count, const P: usize> Scan for Kernel<'_, C, P> {
         let mut plans = Vec::new();
         for seeds in seeds.chunks(USES_OF_A_TILE.div_ceil(self.labellings.len())) {
             plans.resize_with(seeds.len(), Plan::default);
-            for (plan, seed) in plans.iter_mut().zip(seeds) {
-                plan.cells.fill(states, seed);
-                (plan.splits).resize_with(self.labellings.len(), Split::default);
-                for (split, labelling) in plan.splits.iter_mut().zip(self.labellings) {
-                    split.fill(&plan.cells, labelling, scorer);
-                }
+            for (plan, &seed) in plans.iter_mut().zip(seeds) {
+                self.plan(seed, leaders, plan);
             }
             for (tile, partners) in self.table.partners.chunks(LANES).enumerate() {
                 job.check()?;
-                for (seed, plan) in seeds.iter().zip(&plans) {
-                    if partners.last() >= Some(&seed.first_partner) {
+                for plan in &plans {
+                    if !plan.open.is_empty() && partners.last() >= Some(&plan.seed.first_partner) {
                         dispatch!(job.level(), simd => {
-                            meet(simd, self, (seed, plan), tile, &mut work, leaders)
+                            meet(simd, self, plan, tile, &mut work, leaders)
                         });
                     }
                 }
@@ -261,18 +299,18 @@ fn sum_of_gene<C: Count, const P: usize>(
 fn meet<S: Simd, C: Count, const P: usize>(
     simd: S,
     kernel: &Kernel<C, P>,
-    (seed, plan): (&Seed, &Plan),
+    plan: &Plan,
     tile: usize,
     work: &mut Work<C, P>,
     leaders: &mut [Leaders],
 ) {
-    let earliest = seed.with(kernel.table.partners[tile * LANES].max(seed.first_partner));
+    let earliest = plan
+        .seed
+        .with(kernel.table.partners[tile * LANES].max(plan.seed.first_partner));
     let mut knows_totals = false;
-    for (labelling, leaders) in leaders.iter_mut().enumerate() {
-        let split = &plan.splits[labelling];
-        // With few samples the leaders soon reach this ceiling, and the rest of the scan is free.
-        let ceiling = split.unexplained - kernel.weakest[labelling];
-        if (Reverse(ceiling), earliest) >= leaders.bar {
+    for &labelling in &plan.open {
+        let (split, leaders) = (&plan.splits[labelling], &mut leaders[labelling]);
+        if !kernel.limits[labelling].allow(split.unexplained, earliest, leaders) {
             continue;
         }
         kernel.count(simd, (tile, labelling), plan, knows_totals, work);
@@ -283,26 +321,17 @@ fn meet<S: Simd, C: Count, const P: usize>(
         }
         let (sizes, terms) = (&split.sizes, &kernel.rounded_down);
         entropy_within(simd, &work.groups, sizes, terms, &mut work.class_entropy);
-        let alone = &kernel.alone[labelling][tile];
+        let alone = &kernel.alone[labelling][tile].nats;
         let floor = kernel.table.scorer.in_nats(leaders.bar.0.0) - kernel.slack;
         let mut highest = f32x16::splat(simd, f32::MIN);
         for part in 0..LANES / 16 {
-            highest = highest.max(work.bounds(simd, &alone.nats, part));
+            highest = highest.max(work.bounds(simd, alone, part));
         }
         if highest.simd_ge(floor).any_true() {
             for part in 0..LANES / 16 {
-                for lane in ones(
-                    work.bounds(simd, &alone.nats, part)
-                        .simd_ge(floor)
-                        .to_bitmask(),
-                ) {
-                    kernel.offer(
-                        (seed, plan, split),
-                        (tile, 16 * part + lane),
-                        alone,
-                        work,
-                        leaders,
-                    );
+                let promising = work.bounds(simd, alone, part).simd_ge(floor);
+                for lane in ones(promising.to_bitmask()) {
+                    kernel.offer((tile, labelling), plan, 16 * part + lane, work, leaders);
                 }
             }
         }

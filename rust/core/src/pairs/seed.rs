@@ -5,8 +5,8 @@ use super::exact::{Labelling, Score, Scorer};
 use super::leaders::{Set, UNUSED};
 use crate::Rows;
 
-/// One or two genes, to be grown by every gene from `first_partner` on.
-#[derive(Debug, Clone, Copy)]
+/// One or two genes in order, to be grown by every gene from `first_partner` on.
+#[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Seed {
     pub genes: [u32; 2],
     pub first_partner: u32,
@@ -18,10 +18,10 @@ impl Seed {
         partner >= self.first_partner && !self.genes.contains(&partner)
     }
 
+    #[inline]
     pub fn with(&self, partner: u32) -> Set {
-        let mut set = [self.genes[0], self.genes[1], partner];
-        set.sort_unstable();
-        set
+        let [a, b] = self.genes;
+        [a.min(partner), partner.max(a).min(b), b.max(partner)]
     }
 
     /// The genes in each of its sets.
