@@ -46,7 +46,7 @@ def test_each_kind_of_gene_is_found_with_its_evidence(every_kind):
     scores = [g_squared(states[[1]], y), gain(states[[2, 3]], y), gain(states[[4, 5, 6]], y)]
     assert found.score.iloc[[1, 2, 4]].tolist() == pytest.approx(scores)
     assert result.genes.q_value.is_monotonic_increasing
-    assert "states for 1, a pair for 2 and a triple for 3" in result.finding()
+    assert "states for 1 gene, a pair for 2 genes and a triple for 3" in result.finding()
 
 
 def test_significant_sets_are_listed_and_joined_into_modules(every_kind):

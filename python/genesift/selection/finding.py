@@ -101,8 +101,13 @@ def _evidence(genes: pd.DataFrame) -> Iterator[str]:
     if "evidence" in genes:
         counts = genes["evidence"][genes["q_value"] <= Q_LEVEL].value_counts()
         ways = {"states": "states", "pair": "a pair", "triple": "a triple"}
-        if found := [f"{way} for {counts[kind]:,}" for kind, way in ways.items() if kind in counts]:
-            yield f"The best evidence is {and_list(found)}."
+        found = [
+            f"{way} for {counted(counts[kind], 'gene')}"
+            for kind, way in ways.items()
+            if kind in counts
+        ]
+        if found:
+            yield f"The strongest evidence comes from {and_list(found)}."
 
 
 def _interactions(sets: pd.DataFrame, modules: pd.DataFrame) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from genesift.errors import counted
 from genesift.matrix import Survival
@@ -46,8 +47,10 @@ def report(result: Selection) -> Report:
 
 
 def _charts(result: Selection) -> Iterator[Chart]:
-    yield from select_genes.charts(result)
-    yield from select_sets.charts(result)
+    figures = [select_genes.charts(result), select_sets.charts(result)]
+    # A heat map shows nothing of genes that matter only together.
+    is_led_by_set = "partners" in result.genes and result.genes["partners"].iloc[0]
+    yield from chain(*(reversed(figures) if is_led_by_set else figures))
     if result.gene_sets is not None:
         yield from gene_sets.ranking_charts(result.gene_sets)
     values, design = result.variable_values, result.design

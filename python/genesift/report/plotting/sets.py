@@ -13,7 +13,7 @@ from matplotlib.collections import PolyCollection
 from genesift.matrix import Floats
 from genesift.pairs.discretised import CutSet
 from genesift.report.plotting.heatmap import Groups
-from genesift.report.plotting.labels import dot, key, label
+from genesift.report.plotting.labels import dot, inches, key, label
 from genesift.report.plotting.samples import Mask, by_class
 from genesift.report.plotting.sheet import FONT_SIZE, GREY, PALE, SMALL, Sheet, marker
 
@@ -74,7 +74,8 @@ def draw_sets(sheet: Sheet, sets: Sequence[tuple[str, CutSet]], classes: Groups)
         for code in np.unique(classes.codes).tolist()
     ]
     entries = classes.patches() if _is_counted(sets[0][1]) else marks
-    key(first, entries, width=width, above=0.28 + 0.14 * panels[0].title.count("\n"))
+    lines = max(panel.title.count("\n") for panel in panels if panel.place < ACROSS)
+    key(first, entries, width=width, above=0.28 + 0.14 * lines)
 
 
 def _is_counted(found: CutSet) -> bool:
@@ -126,7 +127,7 @@ def _counts(axes: Axes, found: CutSet, samples: Mask, classes: Groups) -> None:
         bars.append([(left, bottom), (right, bottom), (right, top), (left, top)])
         colours.append(classes.colour(code))
         if counts[x, y].any() and len(sizes) <= _MAX_COUNTED_CLASSES:
-            size = SMALL - 1 if len(sizes) == 2 else SMALL - 3
+            size = min(SMALL, 12 * inches(axes)[0] / len(sizes))
             text = str(counts[x, y, code])
             axes.text((left + right) / 2, top, text, size=size, ha="center", va="bottom")
     axes.add_collection(PolyCollection(bars, facecolors=colours, linewidths=0))

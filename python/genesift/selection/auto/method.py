@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genesift import notes
 from genesift._options import SET_PERMUTATIONS, STATE_PERMUTATIONS, StateScheme
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.duration import announce_if_long
 from genesift._stats.significance import P_LEVEL
-from genesift.errors import option_name
+from genesift.errors import and_list, option_name
 from genesift.matrix import Design, Floats, Indices, Matrix
 from genesift.pairs.discretised import Discretised
 from genesift.pairs.kernels import MAX_PERMUTATIONS
@@ -53,6 +54,8 @@ def rank(
     best = _Evidence.of_mean(test)
     rates = np.full(len(matrix.genes), np.nan)
     has_classes = np.sort(design.classes.sizes)[-2] >= MIN_CLASS_SIZE
+    if permutations != 0:
+        _note_lists(len(design.samples), has_classes)
     if not has_classes and len(design.samples) < min(MIN_SAMPLES.values()):
         tables = {"sets": set_table([], []), "modules": module_table([], matrix.genes)}
         return best.ranking(rates, {**by_mean.parameters, "lists": ["mean"]}, tables)
@@ -87,6 +90,18 @@ def rank(
 def order(matrix: Matrix, design: Design, compute: Compute) -> Indices:
     """The order of `rank`. It needs the shuffles, which weigh one list against another."""
     return rank(matrix, design, compute, has_return_rates=False).order
+
+
+def _note_lists(samples: int, has_classes: bool) -> None:
+    missing = [f"states (from {MIN_CLASS_SIZE} samples a class)"] * (not has_classes) + [
+        f"{EVIDENCE[size]}s (from {least} samples)"
+        for size, least in MIN_SAMPLES.items()
+        if samples < least
+    ]
+    if missing:
+        notes.note(f"The study is too small to test {and_list(missing)}.")
+    else:
+        notes.note("Testing each gene by its mean, by its states, and in pairs and triples.")
 
 
 @dataclass(frozen=True, eq=False)
