@@ -29,7 +29,7 @@ use seed::Seed;
 
 /// Labellings share a pass, and with it the cells' totals, up to this many classes in all.
 const CLASSES_PER_PASS: usize = 128;
-const SEEDS_PER_TASK: usize = 16;
+const SEEDS_PER_TASK: usize = 32;
 
 /// Sets of one size with their gains, the best first. Ties go to the earlier genes.
 #[derive(Debug, Default, Clone, PartialEq)]

@@ -23,7 +23,7 @@ use crate::simd::ones;
 use crate::{Job, Result, Rows};
 
 /// Seeds take turns on a tile until it has been used about this often, while it is in the cache.
-const USES_OF_A_TILE: usize = 8;
+const USES_OF_A_TILE: usize = 32;
 
 /// What a scan has whatever the labels.
 #[derive(Debug, Clone, Copy)]
