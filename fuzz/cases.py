@@ -7,11 +7,15 @@ from random import Random
 from expression import tables
 from labels import labels
 from legacy import dncmix, pbs
+from pipelines import pipelines
 from stored import checkpoints, models
 
 from genesift import GenesiftError, notes
 
-TARGETS = {target.__name__: target for target in (tables, labels, pbs, dncmix, models, checkpoints)}
+TARGETS = {
+    target.__name__: target
+    for target in (tables, labels, pipelines, pbs, dncmix, models, checkpoints)
+}
 
 
 def run_case(target: str, seed: int, folder: Path) -> str:

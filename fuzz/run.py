@@ -1,7 +1,6 @@
 """Run fuzz targets for some CPU time each: python fuzz/run.py tables labels --minutes 10."""
 
 import argparse
-import os
 import resource
 import shutil
 import signal
@@ -27,12 +26,11 @@ class Hang(BaseException):
 def fuzz(target: str, seed: int, seconds: float, finds: Path) -> int:
     """Run cases from `seed` on, and keep the files of the first few finds of each kind."""
     outcomes: Counter[str] = Counter()
-    start = _cpu_time()
-    while _cpu_time() - start < seconds and not stop.is_set():
+    start = time.process_time()
+    while time.process_time() - start < seconds and not stop.is_set():
         # If the process dies, this folder stays, with the case's files and its seed in its name.
         folder = Path(tempfile.mkdtemp(prefix=f"{target}-{seed}-"))
         signal.setitimer(signal.ITIMER_PROF, SECONDS_A_CASE)
-        signal.alarm(20 * SECONDS_A_CASE)  # for a case that waits on another process
         try:
             outcomes[run_case(target, seed, folder)] += 1
         except (KeyboardInterrupt, SystemExit):
@@ -46,16 +44,11 @@ def fuzz(target: str, seed: int, seconds: float, finds: Path) -> int:
         signal.setitimer(signal.ITIMER_PROF, 0)
         shutil.rmtree(folder)
         seed += 1
-    used = _cpu_time() - start
+    used = time.process_time() - start
     print(
         f"{target}: {outcomes.total()} cases in {used:.0f} s of CPU: {dict(outcomes)}", flush=True
     )
     return outcomes.total() - outcomes["read"] - outcomes["refused"]
-
-
-def _cpu_time() -> float:
-    """Of this process, and of those that have read workbooks for it."""
-    return time.process_time() + os.times().children_user + os.times().children_system
 
 
 def _kind(error: BaseException) -> str:
@@ -77,7 +70,6 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     signal.signal(signal.SIGPROF, _hang)
-    signal.signal(signal.SIGALRM, _hang)
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     found = [fuzz(name, asked.seed, 60 * asked.minutes, asked.finds) for name in asked.targets]
     sys.exit(any(found))

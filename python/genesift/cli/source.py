@@ -128,12 +128,18 @@ class Source:
         table, sheet = self._reading().table_and_sheet(self.table)
         return _checked(table), sheet
 
-    def _reading(self, annotation: Collection[str] = ()) -> Reading:
-        from genesift.io.expression import Reading, words_among
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        """`--missing-code`, if it is a word. A number applies after reading, with the filters."""
+        from genesift.io.expression import words_among
 
-        # These two options belong to other bundles, and bear on reading as well.
-        given = click.get_current_context().params
-        words, threads = words_among(given.get("missing_code")), given.get("threads")
+        return words_among(click.get_current_context().params.get("missing_code"))
+
+    def _reading(self, annotation: Collection[str] = ()) -> Reading:
+        from genesift.io.expression import Reading
+
+        threads = click.get_current_context().params.get("threads")
+        words = self.missing_words
         return Reading(**self.options, annotation=annotation, missing_words=words, threads=threads)
 
 

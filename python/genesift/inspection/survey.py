@@ -47,6 +47,7 @@ def inspect_table(
     layer: str | None = None,
     tx2gene: FilePath | None = None,
     gene_names: GeneNames | None = None,
+    missing_words: Iterable[str] = (),
     label_column: str | None = None,
     name_column: str | None = None,
     classes: Iterable[object] | None = None,
@@ -68,6 +69,7 @@ def inspect_table(
         layer: As for `read_expression`.
         tx2gene: As for `read_expression`.
         gene_names: As for `read_expression`.
+        missing_words: The words that `read_expression` takes as `missing_code`.
         label_column: As for `read_labels`.
         name_column: As for `read_labels`.
         classes: As for `read_labels`.
@@ -103,7 +105,7 @@ def inspect_table(
         label_sheet=label_sheet,
         cls_rule=cls_rule,
         labels=path,
-        missing_words=words_among(preprocessing.get("missing_code")),
+        missing_words=words_among(missing_words),
     )
     with notes.collect() as messages:
         file, found = _load(table, reading, has_labels=given is not None)

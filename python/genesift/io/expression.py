@@ -1,6 +1,6 @@
 """Reading an expression table, whatever its format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def read_expression(
     id_column: str | None = None,
     layer: str | None = None,
     tx2gene: FilePath | None = None,
-    missing_code: str | Iterable[str] | None = None,
+    missing_code: str | Sequence[str] | None = None,
     gene_names: GeneNames | None = None,
     labels: FilePath | None = None,
     label_column: str | None = None,
@@ -78,13 +78,24 @@ def read_expression(
         label_column=label_column,
         threads=threads,
     )
+    if len(reading.missing_words) < len(_several(missing_code)):
+        raise OptionError(
+            f"{option_name('missing_code')} takes words here. Give a number to the analysis itself."
+        )
     return reading.table(path).matrix.to_frame()
+
+
+def _several(codes: object) -> list[object]:
+    if isinstance(codes, Iterable) and not isinstance(codes, str):
+        return list(codes)
+    return [] if codes is None else [codes]
 
 
 def words_among(codes: object) -> tuple[str, ...]:
     """The missing-value codes that are words. Those that are numbers apply after reading."""
-    several = codes if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
-    return tuple(code.strip() for code in several if isinstance(code, str) and not is_number(code))
+    return tuple(
+        code.strip() for code in _several(codes) if isinstance(code, str) and not is_number(code)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -107,7 +107,7 @@ class NumberParser:
             problem = f"does not fit the decimal {mark} of the other numbers. Use one throughout."
         else:
             problem = (
-                "is not a number. Correct it; or, if it stands for a missing value, give "
-                f"{option_name('missing_code', cell[:40])}."
+                f"is not a number. Correct it, or give {option_name('missing_code', cell[:40])} if "
+                "it stands for a missing value."
             )
         raise BadCellError(position, cell, problem)

@@ -32,7 +32,11 @@ def command(
 
     with run:
         result = inspect_table(
-            source.table, classes=source.classes, **source.options, **preprocessing
+            source.table,
+            classes=source.classes,
+            missing_words=source.missing_words,
+            **source.options,
+            **preprocessing,
         )
         text = dumps(result.to_json(), indent=2) + "\n" if json else result.summary()
         run.finish(result, result.files(format), stdout=text)
