@@ -92,7 +92,20 @@ def test_the_example_shows_a_poor_start_catching_up(capsys):
     assert "cluster3:" in capsys.readouterr().out
 
 
-def test_raw_counts_are_clustered_as_given_with_a_note(cli):
-    arguments = ("kmeans", CASES / "07_counts.tsv", "-k", 2)
-    assert "--transform auto logs them" in cli(*arguments).stderr
-    assert "as given" not in cli(*arguments, "--transform", "auto").stderr
+def test_counts_are_normalised_unless_the_units_are_fixed(cli, saved):
+    rng = np.random.default_rng(0)
+    levels = rng.lognormal(4, 1.5, 300) * np.ones((12, 1))
+    levels[::2, :60] *= 4
+    counts = pd.DataFrame(rng.poisson(levels * np.repeat([1, 6], 6)[:, None]).T).add_prefix("s")
+    table = saved(counts.add_prefix("g", axis=0).to_csv(sep="\t"))
+    arguments = ("kmeans", table, "-k", 2, "--of", "samples")
+    by_class = table_of(cli(*arguments))["cluster"]
+    assert by_class.tolist() == by_class[:2].tolist() * 6
+    assert by_class[0] != by_class[1]
+    by_depth = cli(*arguments, "--plain").stdout
+    assert ": 1 2 3 4 5 6\n" in by_depth
+    assert by_depth == cli(*arguments, "--plain", "--transform", "none").stdout
+    cli(*arguments, "-o", "out")
+    again = (*arguments, "--centroids", "out/centroids.tsv")
+    assert "seem logged" in cli(*again, status=2).stderr
+    assert table_of(cli(*again, "--transform", "auto"))["cluster"].equals(by_class)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*ended empty")
 
 
 def cluster(rows, k=None, **options):
-    return gs.kmeans_clusters(rows, k, of="samples", **options)
+    return gs.kmeans_clusters(rows, k, of="samples", **{"transform": "none"} | options)
 
 
 def blobs(rows, width, k, spread=1.0, seed=0):

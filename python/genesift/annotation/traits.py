@@ -34,7 +34,7 @@ class Traits:
         terms = (_term(variable, order) for variable in variables.values())
         self._terms = {term.name: term for term in terms if _is_informative(term)}
         if not self._terms:
-            raise DataError(
+            notes.note(
                 f"None of the columns {listed(variables)} sorts the samples into groups or gives "
                 "them numbers, so there is nothing to test the clusters against."
             )

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from genesift.errors import DataError, counted, listed, option_name
+from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.kmeans.rows import Rows
-from genesift.matrix import Floats, Indices, Matrix, Table
+from genesift.matrix import Floats, Indices, Matrix, Table, extremes
+from genesift.preprocess.scale import LARGEST_LOG
 
 
 def starting_centroids(centroids: Table, k: int | None, table: Matrix, rows: Rows) -> Floats:
@@ -42,6 +43,16 @@ def starting_centroids(centroids: Table, k: int | None, table: Matrix, rows: Row
             f'"{rows.columns[rows.column_order[column]]}". Fill it in.'
         )
     return start
+
+
+def require_same_units(centroids: Table, start: Floats, rows: Rows) -> None:
+    """Refuse an earlier run's centroids if they are logs, since this unlogged table is not."""
+    is_named = isinstance(centroids, pd.DataFrame) and centroids.columns.inferred_type == "string"
+    if is_named and start.max() <= LARGEST_LOG < extremes(rows.values)[1] / 10:
+        raise OptionError(
+            f"The centroids seem logged, but {rows.source} does not. Give "
+            f"{option_name('transform', 'auto')} to log it, or {option_name('transform', 'none')}."
+        )
 
 
 def _numbers(centroids: Table, source: str) -> Floats:

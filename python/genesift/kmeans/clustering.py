@@ -21,11 +21,11 @@ from genesift.annotation import (
     with_gene_names,
 )
 from genesift.errors import DataError, OptionError, counted, listed, option_name
-from genesift.kmeans.centroids import starting_centroids
+from genesift.kmeans.centroids import require_same_units, starting_centroids
 from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
 from genesift.matrix import Labels, Matrix, Table
-from genesift.preprocess import PreprocessOptions, detect_scale, fit_steps
+from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.result import left_out_table
 
 MAX_ITERATIONS = 10_000
@@ -68,7 +68,7 @@ def kmeans_clusters(
         seed: The seed of the starts.
         threads: The threads to use; by default, all that this job may use.
         progress: A function of (done, total), or True to show progress on stderr.
-        **preprocessing: See `PreprocessOptions`. Here `transform` is "none" by default.
+        **preprocessing: See `PreprocessOptions`. `centroids` make "none" the default transform.
 
     Examples:
         >>> import genesift as gs
@@ -91,7 +91,9 @@ def kmeans_clusters(
     with notes.collect() as messages:
         table = with_gene_names(X, gene_names)
         tests = ClusterTests(table, of, gene_sets, labels)
-        matrix, parameters, left_out = _preprocessed(table, preprocessing)
+        options: PreprocessOptions = {"transform": "auto" if centroids is None else "none"}
+        steps, matrix = fit_steps(table, options | preprocessing, compute)
+        parameters, left_out = steps.parameters, steps.left_out
         _check_memory(
             matrix, of, k or 1, 1 if centroids is not None else min(starts, runner.threads)
         )
@@ -99,6 +101,8 @@ def kmeans_clusters(
         rows = rows_of(matrix, of, sort=centroids is None)
         if centroids is not None:
             start = starting_centroids(centroids, k, table, rows)
+            if steps.scale != "log" and "transform" not in preprocessing:
+                require_same_units(centroids, start, rows)
             k = _checked_count(len(start), rows)
             fit = core.from_centres(rows.values, start, limit, tol, runner)
         else:
@@ -129,26 +133,6 @@ def kmeans_clusters(
         notes=tuple(messages),
         left_out=left_out_table(left_out),
     )
-
-
-def _preprocessed(
-    table: Matrix, options: PreprocessOptions
-) -> tuple[Matrix, dict[str, Any], dict[Any, str]]:
-    options = {"transform": "none", **options}
-    if options == {"transform": "none"}:
-        _note_if_counts(table)
-        return table, dict(options), {}
-    fitted, matrix = fit_steps(table, options)
-    return matrix, fitted.parameters, fitted.left_out
-
-
-def _note_if_counts(table: Matrix) -> None:
-    # One sample rules out most tables, and spares a small job the look at them all.
-    if not (table.values[0] % 1 > 0).any() and detect_scale(table) == "counts":
-        notes.note(
-            f"{table.source} seems to hold counts, and k-means takes the numbers as given, so the "
-            f"largest decide the clusters. {option_name('transform', 'auto')} logs them."
-        )
 
 
 def _check_memory(matrix: Matrix, of: Axis, k: int, at_once: int) -> None:

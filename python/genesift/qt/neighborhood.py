@@ -258,7 +258,8 @@ def _target_values(
         return None, np.asarray(vector.reindex(rows.matrix.names(other_axis(rows.of))), np.float64)
     if around in rows.left_out:
         raise DataError(
-            f'"{around}" is left out ({rows.left_out[around]}), so it has no neighbours.'
+            f'"{around}" is left out ({rows.left_out[around]}), so it has no neighbours. '
+            f"Loosen the filters; {option_name('over', 0)} keeps every gene that has a read."
         )
     itself = int(rows.ids.get_indexer(pd.Index([around]))[0])
     return itself, rows.values[rows.order[itself]].copy()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from genesift import _options
 from genesift.cli.annotation import GENE_SETS, TRAITS, gene_sets_option
@@ -40,7 +41,7 @@ from genesift.cli.source import Source, table_options
     "--plain", is_flag=True, help="Print the distortion, the centroids and each cluster's rows."
 )
 @gene_sets_option
-@preprocessing_options(transform="none")
+@preprocessing_options()
 @analysis_options(
     "clusters.tsv",
     "centroids.tsv",
@@ -67,6 +68,11 @@ def command(
     from genesift.io.clusters import cluster_files
     from genesift.kmeans import kmeans_clusters
 
+    origin = click.get_current_context().get_parameter_source("transform")
+    if origin is ParameterSource.DEFAULT:
+        # The call has its own default, which depends on the centroids.
+        del preprocessing["transform"]
+        preprocessing |= {"transform": "none"} if plain else {}
     with run:
         start = read_centroids(centroids, of) if centroids else None
         X, sheet = source.read_with_sheet()
