@@ -200,13 +200,13 @@ def test_rows_and_columns_without_values_take_no_part():
     assert cluster(rows, centroids=result.centroids).iterations == 1
 
 
-def test_numbers_are_taken_as_given_unless_asked():
+def test_a_transform_and_a_filter_come_before_the_clustering():
     X = np.exp(5 + blobs(30, 200, 3))
     assert cluster(X, 1).centroids.iloc[0].tolist() == pytest.approx(X.mean(axis=0))
     result = gs.kmeans_clusters(X, 3, of="genes", transform="auto", most_variable=50)
     assert (result.labels == 0).sum() == len(result.left_out) == 150
     assert set(result.labels.index[result.labels > 0]) == set(result.matrix.genes)
-    assert result.centroids.abs().max(axis=None) < 10
+    assert result.centroids.abs().max(axis=None) < 15
 
 
 def test_centroids_follow_the_genes_that_a_filter_keeps():

@@ -45,12 +45,17 @@ def starting_centroids(centroids: Table, k: int | None, table: Matrix, rows: Row
     return start
 
 
-def require_same_units(centroids: Table, start: Floats, rows: Rows) -> None:
+def require_same_units(centroids: Table, table: Matrix) -> None:
     """Refuse an earlier run's centroids if they are logs, since this unlogged table is not."""
-    is_named = isinstance(centroids, pd.DataFrame) and centroids.columns.inferred_type == "string"
-    if is_named and start.max() <= LARGEST_LOG < extremes(rows.values)[1] / 10:
+    if not isinstance(centroids, pd.DataFrame) or centroids.columns.inferred_type != "string":
+        return
+    if (
+        extremes(_numbers(centroids, "`centroids`"))[1]
+        <= LARGEST_LOG
+        < extremes(table.values)[1] / 10
+    ):
         raise OptionError(
-            f"The centroids seem logged, but {rows.source} does not. Give "
+            f"The centroids seem logged, but {table.source} does not. Give "
             f"{option_name('transform', 'auto')} to log it, or {option_name('transform', 'none')}."
         )
 

@@ -100,9 +100,9 @@ def kmeans_clusters(
         # From given centroids the kernel's sums are exact, so the rows need no sorting.
         rows = rows_of(matrix, of, sort=centroids is None)
         if centroids is not None:
-            start = starting_centroids(centroids, k, table, rows)
             if steps.scale != "log" and "transform" not in preprocessing:
-                require_same_units(centroids, start, rows)
+                require_same_units(centroids, table)
+            start = starting_centroids(centroids, k, table, rows)
             k = _checked_count(len(start), rows)
             fit = core.from_centres(rows.values, start, limit, tol, runner)
         else:
