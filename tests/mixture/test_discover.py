@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from scipy.sparse import csr_array
 
 import genesift as gs
 from genesift.mixture.agreement import adjusted_rand_index, matched_accuracy
-from oracles.mixture import blobs
+from oracles.log_norm import counts
+from oracles.mixture import blobs, one_cloud
 from support import CASES, table_of
 
 NEW_CLASS = CASES / "12_test_with_new_class.tsv"
@@ -165,6 +167,79 @@ def test_noise_is_one_class(genes):
     for seed in range(3):
         X = np.random.default_rng(seed).normal(size=(60, genes))
         assert gs.discover_classes(X, starts=20).components == 1
+
+
+@pytest.mark.parametrize("kind", ["correlated", "skewed", "floored"])
+def test_one_cloud_is_one_class_although_bic_splits_it(kind):
+    result = gs.discover_classes(one_cloud(kind, 60, 150, 3, seed=1), starts=10)
+    assert result.models["bic"].argmin() > 0
+    assert result.components == 1
+    assert result.parameters["one_class_p_value"] > 0.05
+    assert "no better than one cloud" in result.finding()
+    assert result.figures == ("pca", "bic")
+
+
+def test_a_range_without_one_class_is_not_tested():
+    X = one_cloud("correlated", 60, 150, 3, seed=1)
+    assert gs.discover_classes(X, components="2-8", starts=5, refits=0).components > 1
+
+
+def test_classes_that_touch_are_found_by_the_test():
+    X, classes = one_cloud("independent", 120, 40, 0, seed=0), np.arange(120) % 2
+    X += np.outer(classes * 4 + np.random.default_rng(1).normal(size=120), np.resize([1, -1], 40))
+    result = gs.discover_classes(X, components="1-2", truth=classes, starts=10, refits=0)
+    assert result.parameters["one_class_p_value"] == 0.025
+    assert result.models["accuracy"].iloc[1] > 0.9
+    assert result.components == 2
+
+
+@pytest.mark.parametrize(("samples", "members", "genes"), [(100, 5, 40), (60, 30, 20), (8, 4, 100)])
+def test_a_class_that_lies_apart_is_found_however_few_its_samples_or_genes(samples, members, genes):
+    X = one_cloud("independent", samples, 200, 0, seed=0)
+    X[:members, :genes] += 3
+    result = gs.discover_classes(X, starts=20, refits=0)
+    assert (
+        adjusted_rand_index(pd.factorize(result.labels)[0], (np.arange(samples) < members) * 1) == 1
+    )
+    assert "SDs apart" in result.finding()
+
+
+def test_depth_makes_no_classes():
+    X = counts(20, 2000, depth=np.repeat([0.1, 0.5], 10))
+    assert gs.discover_classes(X, starts=20).components == 1
+
+
+def test_shallow_cells_divide_by_type_whether_dense_or_sparse():
+    rng, types = np.random.default_rng(0), np.arange(240) % 4
+    means = rng.lognormal(-2.5, 1.3, 1500) * np.where(rng.random((4, 1500)) < 0.08, 8, 1)
+    X = rng.poisson(means[types] * rng.lognormal(0, 0.4, (240, 1)))
+    dense, sparse = (gs.discover_classes(table, starts=10, refits=0) for table in (X, csr_array(X)))
+    assert adjusted_rand_index(pd.factorize(dense.labels)[0], types) > 0.95
+    assert sparse.labels.equals(dense.labels)
+
+
+def test_the_next_best_numbers_have_their_labels_stability_and_consensus():
+    X, classes, _ = blobs(60, 40, 3, apart=12)
+    result = gs.discover_classes(X, truth=classes, starts=10, refits=10)
+    models = result.models.set_index("components")
+    by_bic = models["bic"].drop(1).nsmallest(4).index.tolist()
+    assert result.alternatives.columns.tolist() == ["sample", *(f"classes_{m}" for m in by_bic)]
+    assert sorted(models["stability"].dropna().index) == sorted(by_bic)
+    told = gs.discover_classes(X, components=4, starts=10, refits=10)
+    assert result.alternatives["classes_4"].equals(told.samples["class"])
+    assert models.loc[4, "stability"] == pytest.approx(told.samples["stability"].mean())
+    assert models.loc[4, "stability"] < models.loc[3, "stability"] == 1
+    assert np.array_equal(result.consensus(), classes[:, None] == classes)
+    assert 0 < result.consensus(4).to_numpy()[classes[:, None] == classes].mean() < 1
+    with pytest.raises(gs.OptionError, match="components"):
+        result.consensus(8)
+
+
+def test_the_true_classes_colour_the_figures(test, known):
+    truth = gs.read_labels(CASES / "12_truth.tsv", samples=test.index).replace("C", "Unseen")
+    result = gs.discover_classes(test, **known, truth=truth.mask(np.arange(24) == 1), refits=3)
+    for name in ("pca", "consensus", "confidence", "heatmap"):
+        assert ">Unseen<" in result.plot(name).svg()
 
 
 def test_classes_forced_on_noise_are_unstable():

@@ -42,3 +42,33 @@ def blobs(samples, genes, components, *, apart=3.0, missing=0.0, seed=0):
     X = centres[classes] + rng.normal(size=(samples, genes))
     X[rng.random(X.shape) < missing] = np.nan
     return X, classes, (np.full(components, 1 / components), centres, np.ones_like(centres))
+
+
+CLOUDS = (
+    "independent",
+    "correlated",
+    "heavy-tailed genes",
+    "heavy-tailed samples",
+    "skewed",
+    "skewed factors",
+    "floored",
+)
+
+
+def one_cloud(kind, samples, genes, factors, seed):
+    """Samples × genes of one class. Unless they are independent, factors make half the variance."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(samples, genes))
+    if kind == "independent":
+        return X
+    draw = rng.exponential if kind == "skewed factors" else rng.normal
+    X = (
+        X + draw(size=(samples, factors)) @ rng.normal(size=(factors, genes)) / factors**0.5
+    ) / 2**0.5
+    if kind == "heavy-tailed genes":
+        return X + rng.standard_t(3, X.shape) / 2
+    if kind == "heavy-tailed samples":
+        return X / np.sqrt(rng.chisquare(4, (samples, 1)) / 4)
+    if kind == "skewed":
+        return np.exp(0.7 * X)
+    return np.maximum(X, np.quantile(X, 0.3)) if kind == "floored" else X

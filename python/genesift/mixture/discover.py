@@ -20,7 +20,7 @@ from genesift.matrix import Classes, Floats, Indices, Labels, Table, as_matrix, 
 from genesift.mixture.agreement import Truth
 from genesift.mixture.discovery import Discovery
 from genesift.mixture.fit import parameter_table, warn_of_trouble
-from genesift.mixture.genes import choose_genes
+from genesift.mixture.genes import choose_genes, shortlist
 from genesift.mixture.pairing import training_set
 from genesift.mixture.prepare import prepare, require_values
 from genesift.mixture.problem import (
@@ -31,8 +31,8 @@ from genesift.mixture.problem import (
     Solution,
     nothing_varies,
 )
-from genesift.mixture.search import Components, component_range, lowest_bic, search
-from genesift.mixture.stability import stability
+from genesift.mixture.search import Components, Search, component_range, search
+from genesift.mixture.stability import refit_labels, stability
 from genesift.preprocess import PreprocessOptions
 from genesift.result import left_out_table, with_descriptions
 
@@ -67,7 +67,8 @@ def discover_classes(
         components: The number of classes, known ones included, or several for BIC to choose
             among: "2-5", `(2, 5)` or `range(2, 6)`. By default it tries up to 3 new classes, or
             8 without `train`, and more while the most win. The number of known classes
-            classifies only.
+            classifies only. Without `train`, one class is the answer unless the samples
+            divide better than one cloud does.
         top: The number of genes to use: by default 200, or 100 to classify only.
         sensitive: Choose half of the genes by how far the test samples lie from the known
             classes. This finds more new classes, and more false ones.
@@ -110,28 +111,35 @@ def discover_classes(
         top = whole_number("top", top, 1)
         true = None if truth is None else Truth.of(given, truth, names)
 
-        test = given.in_name_order()
-        prepared = prepare(test, known, preprocessing, compute, trust_scale=trust_scale)
-        matrix = prepared.matrix
+        prepared = prepare(given, known, preprocessing, compute, trust_scale=trust_scale)
+        matrix = shortlist(prepared.matrix, top)
         chosen = choose_genes(matrix.values, classes, top, discover=discover, sensitive=sensitive)
         if not chosen:
             raise nothing_varies(matrix.source)
         used = matrix.take(genes=np.array(list(chosen)))
         values, genes = used.by_sample(), np.arange(len(chosen))
-        require_values(test, values[trained:])
+        require_values(given, values[trained:])
 
         training = (Cells(values, np.arange(trained), genes), classes) if classes else None
         tested = Cells(values, np.arange(trained, len(values)), genes)
         problem = Problem(tested, training, settings, compute)
-        fits = search(problem, wanted, extend=components is None)
-        best = lowest_bic(fits)
-        stable = stability(values, classes, best, refits, settings, compute)
+        found = search(problem, wanted, compute, extend=components is None)
+        best, good = found.best, [found.best, *found.runners_up]
+        refitted = refit_labels(values, classes, good, refits, settings, compute)
         every_name = _class_names(names, best.components)
         warn_of_trouble(best, settings)
         _warn_of_batches(best, every_name, len(names), prepared.unlike_in_scale)
 
     as_given = np.argsort(name_order(given.samples))
     calls = best.labels[as_given]
+    stabilities = {
+        fit.components: stability(fit, labels) for fit, labels in zip(good, refitted, strict=True)
+    }
+    stable = stabilities[best.components]
+    alternatives = {
+        f"classes_{fit.components}": _class_names(names, fit.components)[fit.labels[as_given]]
+        for fit in good
+    }
     samples = {
         "sample": given.samples,
         "class": every_name[calls],
@@ -144,7 +152,11 @@ def discover_classes(
     reasons = pd.DataFrame({"gene": used.genes, "chosen_by": list(chosen.values())})
     return Discovery(
         samples=pd.DataFrame(samples | ({"truth": true.names} if true else {})),
-        models=_model_table(fits, best, true, as_given),
+        models=_model_table(found, stabilities, true, as_given),
+        alternatives=pd.DataFrame({"sample": given.samples, **alternatives}),
+        refit_labels={
+            fit.components: labels[:, as_given] for fit, labels in zip(good, refitted, strict=True)
+        },
         classes=_class_table(best, every_name, classes, stable),
         genes=with_descriptions(reasons, "gene", used.descriptions),
         class_parameters=parameter_table(best.parameters, every_name, used.genes),
@@ -154,6 +166,8 @@ def discover_classes(
         train_labels=pd.Series(every_name[classes.codes if classes else []], train_samples),
         parameters={
             "components": best.components,
+            "class_gap": found.class_gap,
+            "one_class_p_value": found.p_value,
             "known_classes": len(names),
             "genes": len(chosen),
             "sensitive": bool(sensitive),
@@ -195,14 +209,15 @@ def _warn_of_batches(
 
 
 def _model_table(
-    fits: Sequence[Solution], best: Solution, truth: Truth | None, as_given: Indices
+    found: Search, stabilities: dict[int, Floats], truth: Truth | None, as_given: Indices
 ) -> pd.DataFrame:
     measures = "components", "bic", "aic", "log_likelihood", "objective", "free_parameters"
     return pd.DataFrame(
         {name: getattr(fit, name) for name in (*measures, "iterations")}
-        | {"sizes": " ".join(map(str, fit.sizes)), "chosen": fit is best}
+        | {"sizes": " ".join(map(str, fit.sizes)), "chosen": fit is found.best}
         | (truth.score(fit.labels[as_given]) if truth else {})
-        for fit in fits
+        | {"stability": np.mean(stabilities.get(fit.components, np.nan))}
+        for fit in found.fits
     )
 
 

@@ -3,14 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift import notes
 from genesift._core import univariate
 from genesift._options import CLASSIFICATION_GENES as FOR_CLASSIFICATION  # noqa: F401
 from genesift._runtime.threads import make_runner
 from genesift._stats.moments import class_means, class_squares, gene_blocks, varying
 from genesift.errors import LimitError
-from genesift.matrix import Classes, Floats, Indices
+from genesift.matrix import Classes, Floats, Indices, Matrix
 from genesift.matrix.labels import MAX_CLASSES
 from genesift.mixture.frozen import class_parameters, log_posteriors
+from genesift.preprocess import fit_steps
+
+
+def shortlist(matrix: Matrix, top: int) -> Matrix:
+    """Of a sparse table, which has no training samples, the only genes that can be chosen."""
+    if matrix.sparse is None:
+        return matrix
+    with notes.sent_to():
+        return fit_steps(matrix, {"transform": "none", "most_variable": top})[1]
 
 
 def choose_genes(

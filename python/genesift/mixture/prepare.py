@@ -11,14 +11,14 @@ from genesift import notes
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift.errors import DataError, counted, listed
-from genesift.matrix import Classes, Matrix
+from genesift.matrix import Classes, Matrix, name_order
 from genesift.mixture import pairing, scales
 from genesift.preprocess import PreprocessOptions, fit_steps
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """Both tables as one, with the shared genes in name order."""
+    """Both tables as one, with the samples of each and the shared genes in name order."""
 
     matrix: Matrix
     unlike_in_scale: NDArray[np.bool_]
@@ -35,15 +35,17 @@ def prepare(
     *,
     trust_scale: bool,
 ) -> Prepared:
-    """Join and preprocess tables whose samples and genes are in name order.
+    """Join and preprocess the tables. The training samples are in name order already.
 
     The filters see both tables, or they would drop the genes that only a new class expresses.
     """
     unlike = np.zeros(len(test.samples), dtype=np.bool_)
     if known is None:
-        steps, matrix = fit_steps(test, preprocessing, compute)
+        steps, matrix = fit_steps(
+            test, preprocessing, compute, samples=test.samples[name_order(test.samples)]
+        )
         return Prepared(matrix, unlike, steps.left_out, steps.parameters)
-    train, trained = known[0], len(known[0].samples)
+    train, trained, test = known[0], len(known[0].samples), test.in_name_order()
     in_train, in_test, left_out = pairing.shared_genes(train, test)
     require_memory(
         32 * (trained + len(test.samples)) * len(in_test),
@@ -85,7 +87,7 @@ def _warn_of_repeats(train: Matrix, test: Matrix) -> None:
 
 def require_values(test: Matrix, values: NDArray[np.float64]) -> None:
     """Refuse a sample with no value on the chosen genes, which the weights alone would place."""
-    if len(blank := test.samples[np.flatnonzero(np.isnan(values).all(axis=1))]):
+    if len(blank := test.samples[name_order(test.samples)[np.isnan(values).all(axis=1)]]):
         raise DataError(
             f"{test.source} has no values on the chosen genes for "
             f"{counted(len(blank), 'sample')} ({listed(blank)}). Remove such samples."

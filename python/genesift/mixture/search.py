@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from genesift import notes
 from genesift._runtime.checks import whole_number
+from genesift._runtime.compute import Compute
 from genesift.errors import OptionError, option_name
+from genesift.matrix import Floats
+from genesift.mixture.one_class import CLEAR_GAP, LEVEL, class_gaps, one_class_p_value
 from genesift.mixture.problem import MAX_COMPONENTS, Problem, Solution
 
 Components: TypeAlias = int | str | range | Sequence[int] | None
@@ -14,6 +17,7 @@ Components: TypeAlias = int | str | range | Sequence[int] | None
 NEW_BESIDE_KNOWN = 3
 NEW_ALONE = 8
 MAX_NEW = 30
+RUNNERS_UP = 3
 
 
 def component_range(components: Components, known: int) -> Sequence[int]:
@@ -43,24 +47,56 @@ def component_range(components: Components, known: int) -> Sequence[int]:
     return numbers
 
 
-def search(problem: Problem, wanted: Sequence[int], *, extend: bool) -> list[Solution]:
-    """The fits that succeed. If `extend`, go on past `wanted` for as long as the largest wins."""
+class Search(NamedTuple):
+    """The fits that succeeded, the one chosen, and the evidence on one class that was needed."""
+
+    fits: list[Solution]
+    best: Solution
+    class_gap: float | None = None
+    p_value: float | None = None
+
+    @property
+    def runners_up(self) -> list[Solution]:
+        """The next best divisions by BIC, if the samples divide at all."""
+        others = [fit for fit in self.fits if fit.components > 1 and fit is not self.best]
+        return sorted(others, key=lambda fit: fit.bic)[: RUNNERS_UP * (self.best.components > 1)]
+
+
+def search(problem: Problem, wanted: Sequence[int], compute: Compute, *, extend: bool) -> Search:
+    """Choose among `wanted`. If `extend`, go on past them for as long as the largest wins."""
     fits = [fit for components in wanted if (fit := problem.solve(components))]
     if not fits:
         raise problem.too_many(wanted[0])
     if not extend and (failed := sorted(set(wanted) - {fit.components for fit in fits})):
         notes.note(f"The samples are too few or too alike to fill {failed[0]} components.")
+    found = Search(fits, lowest_bic(fits))
+    if len(fits) > 1 and fits[0].components == 1 and not problem.classes:
+        found = _with_one_class_tested(found, problem.test.values, compute)
     top = wanted[-1]
-    while extend and lowest_bic(fits).components == top < problem.classes + MAX_NEW:
+    while extend and found.best.components == top < problem.classes + MAX_NEW:
         top += 1
         if fit := problem.solve(top):
-            fits.append(fit)
-    if len(fits) > 1 and lowest_bic(fits).components == top:
+            found = found._replace(fits=[*found.fits, fit], best=lowest_bic([found.best, fit]))
+    if len(fits) > 1 and found.best is lowest_bic(found.fits) and found.best.components == top:
         notes.warn(
             f"BIC is lowest at {top} classes, the most that were tried. There may be more: "
             f"widen {option_name('components')}."
         )
-    return fits
+    return found
+
+
+def _with_one_class_tested(found: Search, values: Floats, compute: Compute) -> Search:
+    """Overrule BIC where it splits one cloud, or overlooks a class that lies apart."""
+    whole, *divisions = found.fits
+    gaps = class_gaps(values, [fit.labels for fit in divisions])
+    found = found._replace(class_gap=round(float(gaps.max()), 1))
+    if apart := [fit for fit, gap in zip(divisions, gaps, strict=True) if gap >= CLEAR_GAP]:
+        return found._replace(best=lowest_bic(apart)) if found.best is whole else found
+    if found.best is whole:
+        return found
+    p_value = one_class_p_value(values, compute)
+    divides = p_value is not None and p_value <= LEVEL
+    return found._replace(best=found.best if divides else whole, p_value=p_value)
 
 
 def lowest_bic(fits: Sequence[Solution]) -> Solution:

@@ -1,8 +1,10 @@
 """How often a sample keeps its class when the mixture is fitted again on part of the data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genesift._runtime import seeds
 from genesift._runtime.compute import Compute
@@ -13,17 +15,18 @@ from genesift.mixture.problem import Cells, Problem, Settings, Solution, predict
 
 SHARE_OF_SAMPLES = 0.8
 STARTS = 10
+MAX_OTHER_REFITS = 20
 
 
-def stability(
+def refit_labels(
     values: Floats,
     classes: Classes | None,
-    found: Solution,
+    fits: Sequence[Solution],
     refits: int,
     settings: Settings,
     compute: Compute,
-) -> Floats:
-    """Per test sample, the share of refits that agree with `found`; NaN without any.
+) -> list[NDArray[np.int16]]:
+    """For each fit, refits × test samples: the labels, under its names; −1 if a refit failed.
 
     Posteriors are no guide: over many genes they are all near 1, right or wrong. A refit starts
     afresh on half of the genes and four fifths of the test samples, and then labels them all.
@@ -31,16 +34,17 @@ def stability(
     Args:
         values: Samples × genes, the training samples first.
         classes: The training samples' classes, if there are any.
-        found: The fit to all of it.
-        refits: How many refits to make.
-        settings: The settings of `found`.
+        fits: The fits to all of it, the chosen one first.
+        refits: How many refits to make of that one. The others get `MAX_OTHER_REFITS` at most.
+        settings: The settings of the fits.
         compute: Its seed chooses the parts and their starts.
     """
-    trained, tested = len(values) - len(found.labels), len(found.labels)
-    if not refits or found.components == 1:
-        return np.full(tested, 1.0 if refits else np.nan)
+    trained, tested, seed = len(values) - len(fits[0].labels), len(fits[0].labels), compute.seed
+    if fits[0].components == 1:
+        return [np.zeros((refits, tested), dtype=np.int16)]
+    counts = [refits] + [min(refits, MAX_OTHER_REFITS)] * (len(fits) - 1)
+    labels = [np.full((count, tested), -1, dtype=np.int16) for count in counts]
     settings = replace(settings, starts=min(settings.starts, STARTS))
-    kept, seed = np.zeros(tested), compute.seed
     for refit in range(refits):
         samples = trained + _part(seed, "mixture refit samples", tested, SHARE_OF_SAMPLES, refit)
         genes = _part(seed, "mixture refit genes", values.shape[1], 0.5, refit)
@@ -49,12 +53,21 @@ def stability(
             continue
         training = (Cells(values, np.arange(trained), genes), classes) if classes else None
         problem = Problem(Cells(values, samples, genes), training, settings, compute)
-        other = problem.solve(found.components, f"mixture refit {refit}")
-        if other is not None:
-            everyone = Cells(values, trained + np.arange(tested), genes)
-            labels = predict(everyone, other.parameters, problem.runner).argmax(axis=1)
-            kept += _renamed(labels, found, problem.classes) == found.labels
-    return kept / refits
+        everyone = Cells(values, trained + np.arange(tested), genes)
+        for fit, found in zip(fits, labels, strict=True):
+            if refit < len(found) and (
+                other := problem.solve(fit.components, f"mixture refit {refit}")
+            ):
+                called = predict(everyone, other.parameters, problem.runner).argmax(axis=1)
+                found[refit] = _renamed(called, fit, problem.classes)
+    return labels
+
+
+def stability(fit: Solution, refitted: NDArray[np.int16]) -> Floats:
+    """Per test sample, the share of refits that agree with `fit`; NaN without any."""
+    if not len(refitted):
+        return np.full(len(fit.labels), np.nan)
+    return np.asarray((refitted == fit.labels).mean(axis=0))
 
 
 def _part(seed: int, purpose: str, size: int, share: float, refit: int) -> Indices:

@@ -30,7 +30,7 @@ _FIGURES = {
     "validate": _VALIDATE,
     "train": ("heatmap", *_VALIDATE),
     "predict": ("confidence", "roc", "confusion", "pca", "heatmap"),
-    "discover": ("pca", "confidence", "bic", "heatmap"),
+    "discover": ("pca", "consensus", "confidence", "bic", "heatmap"),
     "qt": ("profiles", "heatmap", "pca", "gene_sets", "traits", "thresholds", "null"),
     "kmeans": ("profiles", "heatmap", "pca", "gene_sets", "traits", "distortion"),
     "neighbors": ("profiles", "null"),

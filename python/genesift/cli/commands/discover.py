@@ -36,7 +36,9 @@ from genesift.errors import OptionError
 @click.option("--trust-scale", is_flag=True, help="Skip the check that the tables share a scale.")
 @em_options()
 @preprocessing_options()
-@analysis_options("samples.tsv", "models.tsv", "classes.tsv", "genes.tsv", "parameters.tsv")
+@analysis_options(
+    "samples.tsv", "models.tsv", "classes.tsv", "genes.tsv", "parameters.tsv", "alternatives.tsv"
+)
 def command(
     source: Source,
     train: InputPath | None,

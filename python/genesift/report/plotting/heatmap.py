@@ -115,8 +115,12 @@ def heat_map(
     columns: Groups | None = None,
     rows: Groups | None = None,
     top: float = 0,
+    truth: Groups | None = None,
 ) -> Axes:
-    """Draw a table as it stands. `columns` adds class bars, and `rows` names groups of rows."""
+    """Draw a table as it stands. `columns` adds class bars, and `rows` names groups of rows.
+
+    `truth` adds a second bar to that of `columns`.
+    """
     down, across = (evenly(count, _MAX_CELLS) for count in table.shape)
     shown = table.iloc[down, across]
     values = shown.to_numpy(dtype=float)
@@ -142,13 +146,17 @@ def heat_map(
     if not all_fit:
         axes.set_xlabel(counted(table.shape[1], nouns[1]) + ", some named" * (columns is None))
     if columns is not None:
-        _class_bar(sheet.panel(width, _BAR, top=top - _BAR - 0.03), axes, columns.take(across))
+        class_bars(sheet, axes, columns.take(across), truth and truth.take(across), top=top)
     colour_key(sheet, scale, width + 0.15, top, missing=bool(np.isnan(values).any()))
     return axes
 
 
 def genes_by_class(
-    sheet: Sheet, values: pd.DataFrame, classes: Groups, scale: Scale = Z_SCORE
+    sheet: Sheet,
+    values: pd.DataFrame,
+    classes: Groups,
+    scale: Scale = Z_SCORE,
+    truth: Groups | None = None,
 ) -> None:
     """Samples × genes, with the samples by class and the genes by their highest class.
 
@@ -160,7 +168,9 @@ def genes_by_class(
     shown = values.iloc[samples, genes].T
     if scale is Z_SCORE:
         shown = pd.DataFrame(z_scores(shown.to_numpy(dtype=float)), shown.index, shown.columns)
-    heat_map(sheet, shown, scale, columns=classes.take(samples))
+    heat_map(
+        sheet, shown, scale, columns=classes.take(samples), truth=truth and truth.take(samples)
+    )
 
 
 def centres(sheet: Sheet, means: pd.DataFrame, sds: Floats) -> None:
@@ -188,11 +198,25 @@ def colour_key(sheet: Sheet, scale: Scale, left: float, top: float, *, missing: 
         axes.text(1.6, -0.25, "missing", size=SMALL, va="center", **place)
 
 
-def _class_bar(bar: Axes, cells: Axes, classes: Groups) -> None:
+def class_bars(
+    sheet: Sheet, cells: Axes, classes: Groups, truth: Groups | None, *, top: float = 0
+) -> None:
+    """Above a heat map, a bar of its columns' classes, and under that one of their true classes."""
+    box = cells.get_position()
+    bar = sheet.panel(box.width, _BAR, box.x0, top - (1 if truth is None else 2) * (_BAR + 0.03))
+    entries = classes.patches()
+    if truth is not None:
+        second = sheet.panel(box.width, _BAR, box.x0, top - _BAR - 0.03)
+        paints = to_rgba_array([truth.colour(code) for code in truth.codes])
+        second.imshow(paints[None], aspect="auto", interpolation="nearest")
+        second.set(xticks=[], yticks=[], frame_on=False)
+        for axes, name in ((bar, "Found"), (second, "True")):
+            axes.set_ylabel(name, size=SMALL, rotation=0, ha="right", va="center")
+        entries += truth.patches()
     names, middles, borders = classes.runs()
     if len(classes.names) <= len(COLOURS):
         paints = to_rgba_array([classes.colour(code) for code in classes.codes])
-        key(bar, classes.patches())
+        key(bar, entries)
     else:
         stretch = np.searchsorted(borders, np.arange(len(classes.codes)))
         paints = to_rgba_array([GREY, PALE])[stretch % 2]

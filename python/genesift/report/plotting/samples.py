@@ -71,15 +71,21 @@ def _marks(
 
 
 def pca(
-    sheet: Sheet, values: Floats, classes: Groups, hollow: Emphasis = None, ringed: Emphasis = None
+    sheet: Sheet,
+    values: Floats,
+    classes: Groups,
+    hollow: Emphasis = None,
+    ringed: Emphasis = None,
+    truth: Groups | None = None,
 ) -> None:
-    """Samples × genes on their first two principal components."""
+    """Samples × genes on their first two principal components, and again by `truth`."""
     scores, shares = principal_components(values)
-    axes = sheet.panel(3.1, 2.7)
-    entries = _marks(axes, scores[:, 0], scores[:, 1], classes, hollow, ringed)
-    name_components(axes, shares)
-    if len(entries) > 1:
-        key(axes, entries)
+    views = [classes] if truth is None else [classes, truth]
+    for axes, groups in zip(sheet.grid(len(views), (3.1, 2.7), (0.7, 0)), views, strict=True):
+        entries = _marks(axes, scores[:, 0], scores[:, 1], groups, hollow, ringed)
+        name_components(axes, shares)
+        if len(entries) > 1:
+            key(axes, entries)
 
 
 def name_components(axes: Axes, shares: Floats) -> None:
@@ -97,16 +103,23 @@ def per_sample(
     shares: bool = True,
     hollow: Emphasis = None,
     ringed: Emphasis = None,
+    truth: Groups | None = None,
 ) -> None:
     """A panel for each column of samples × measures, with the samples in order of class.
 
-    `shares` says that the measures run from 0 to 1.
+    `shares` says that the measures run from 0 to 1. With `truth`, that gives the marks their
+    colours, and lines divide the classes.
     """
     order = np.lexsort((*(-measures.to_numpy(dtype=float).T[::-1]), classes.codes))
     places = np.argsort(order).astype(float)
     panels = sheet.grid(measures.shape[1], (width_for(len(order)), 1.3), (0, 0.2), across=1)
     for axes, (name, values) in zip(panels, measures.items(), strict=True):
-        entries = _marks(axes, places, values.to_numpy(dtype=float), classes, hollow, ringed)
+        entries = _marks(
+            axes, places, values.to_numpy(dtype=float), truth or classes, hollow, ringed
+        )
+        if truth is not None:
+            for border in classes.take(order).runs()[2]:
+                axes.axvline(border, color=INK, linewidth=0.5)
         axes.set(ylabel=name, xticks=[])
         if shares:
             axes.set(ylim=(0, 1.07), yticks=[0, 0.5, 1])
