@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import genesift as gs
+from genesift.io.gene_sets import read_gene_sets
 from support import assert_same_tables
 
 GENES = pd.Index([f"g{number}" for number in range(400)])
@@ -159,3 +160,10 @@ def test_default_clusters_of_yeast_have_their_functions(shared):
     for term in ("DNA replication", "ribosome biogenesis"):
         assert enriched["set"].str.endswith(term).any()
     assert result.summary.query("size >= 20")["cluster"].isin(enriched["cluster"]).mean() > 0.85
+
+
+@pytest.mark.parametrize("separator", "\t;,")
+def test_a_gene_set_file_may_come_from_a_spreadsheet(separator, saved):
+    text = "cell cycle|na|CDK1|CCNB1|PLK1\r\nDNA damage response||ATM|TP53|\r\n"
+    sets = {"cell cycle": ["CDK1", "CCNB1", "PLK1"], "DNA damage response": ["ATM", "TP53"]}
+    assert read_gene_sets(saved(text.replace("|", separator))) == sets

@@ -12,7 +12,7 @@ def read_gene_sets(path: FilePath) -> dict[str, list[str]]:
         path: The file, as MSigDB, Enrichr, g:Profiler or `clusters.gmt` have it.
     """
     sets: dict[str, list[str]] = {}
-    with open_lines(path) as lines:
+    with open_lines(path, separators="\t;,") as lines:
         for line in held(lines, path):
             name, *cells = line.cells()
             members = [cell for cell in cells[1:] if cell]
