@@ -85,7 +85,7 @@ fn pair_bits(study: &Study, size: usize, level: Level) -> f64 {
     }
     let per_byte: f64 = match level {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx512(_) => 0.7,
+        Level::Avx512(_) => 0.9,
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         Level::Avx2(_) => 2.8,
         _ => 6.5,
