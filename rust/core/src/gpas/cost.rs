@@ -13,7 +13,7 @@ use super::study::Study;
 use crate::random::Key;
 
 /// More labellings at once would gain little, and each thread keeps counts for every one.
-pub const MAX_RUNS_AT_ONCE: usize = 3 * LABELLINGS_PER_PASS;
+const MAX_RUNS_AT_ONCE: usize = 3 * LABELLINGS_PER_PASS;
 const MAX_PAIR_BYTES: usize = 256 << 20;
 const CACHED_BYTES: usize = 128 << 10;
 const MAX_DENSE_BYTES: usize = 16 << 20;

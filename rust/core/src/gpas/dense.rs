@@ -48,6 +48,8 @@ pub struct Dense<'a> {
     diagonal: i128,
     cell_of_sample: Aligned<u32>,
     table: Aligned<u32>,
+    /// The table after the deletions so far, after one more, and after the best one tried.
+    thinned: Aligned<u32>,
     trial: Aligned<u32>,
     best: Aligned<u32>,
 }
@@ -66,8 +68,9 @@ impl<'a> Dense<'a> {
             diagonal: study.weights.diagonal(),
             cell_of_sample: zeros(study.padded)?,
             table: zeros(len)?,
+            thinned: zeros(len / 3)?,
             trial: zeros(len / 3)?,
-            best: zeros(len)?,
+            best: zeros(len / 3)?,
         })
     }
 
@@ -96,14 +99,13 @@ impl<'a> Dense<'a> {
     fn scores<S: Simd>(&self, simd: S, table: &[u32]) -> [i128; LANES] {
         let zero = [u32x8::splat(simd, 0); 2];
         // With the number of planes fixed, every sum stays in a register.
-        match (
-            self.study.weights.planes(),
-            self.study.weights.largest_count() <= i16::MAX.into(),
-        ) {
+        let is_small = self.study.weights.largest_count() <= i16::MAX.into();
+        match (self.study.weights.planes(), is_small) {
             (1, true) => self.scores_of::<S, true>(simd, table, &mut [zero; 1]),
             (2, true) => self.scores_of::<S, true>(simd, table, &mut [zero; 2]),
             (3, true) => self.scores_of::<S, true>(simd, table, &mut [zero; 3]),
-            (planes, _) => self.scores_of::<S, false>(simd, table, &mut vec![zero; planes]),
+            (planes, true) => self.scores_of::<S, true>(simd, table, &mut vec![zero; planes]),
+            (planes, false) => self.scores_of::<S, false>(simd, table, &mut vec![zero; planes]),
         }
     }
 
@@ -121,6 +123,7 @@ impl<'a> Dense<'a> {
             for plane in cell {
                 packed_total += load(simd, plane);
             }
+            // The mask changes nothing, but lets the compiler drop the products with its high half.
             let total = dot::<S, SMALL>(packed_total, u32x8::splat(simd, 1 << 16 | 1)) & 0xffff;
             for (plane, sums) in cell.iter().zip(with_total.iter_mut()) {
                 let packed = load(simd, plane);
@@ -163,18 +166,13 @@ fn eliminate<S: Simd>(simd: S, dense: &mut Dense, draws: &mut [&mut Draw]) {
         let mut chosen = [live; LANES];
         let mut stride = dense.study.weights.planes();
         for position in 0..live {
-            let trial = if position == 0 {
-                &mut dense.best
+            let table = if live == dense.genes {
+                &dense.table
             } else {
-                &mut dense.trial
+                &dense.thinned
             };
-            fold(simd, &dense.table[..len], stride, trial);
-            let trial = if position == 0 {
-                &dense.best
-            } else {
-                &dense.trial
-            };
-            let without = dense.scores(simd, &trial[..len / 3]);
+            fold(simd, &table[..len], stride, &mut dense.trial);
+            let without = dense.scores(simd, &dense.trial[..len / 3]);
             let mut improved = 0;
             for lane in 0..LANES {
                 let is_higher = without[lane] > highest[lane];
@@ -182,7 +180,9 @@ fn eliminate<S: Simd>(simd: S, dense: &mut Dense, draws: &mut [&mut Draw]) {
                 chosen[lane] = select_unpredictable(is_higher, position, chosen[lane]);
                 improved |= u64::from(is_higher) << lane;
             }
-            if position > 0 {
+            if position == 0 {
+                swap(&mut dense.trial, &mut dense.best);
+            } else {
                 copy_lanes(simd, improved, &dense.trial[..len / 3], &mut dense.best);
             }
             stride *= 3;
@@ -193,7 +193,7 @@ fn eliminate<S: Simd>(simd: S, dense: &mut Dense, draws: &mut [&mut Draw]) {
                 scores[lane] = highest[lane];
             }
         }
-        swap(&mut dense.table, &mut dense.best);
+        swap(&mut dense.thinned, &mut dense.best);
         len /= 3;
     }
     for (draw, score) in draws.iter_mut().zip(scores) {
@@ -206,7 +206,7 @@ fn load<S: Simd>(simd: S, lanes: &Lanes) -> u32x8<S> {
     u32x8::load_array_ref(simd, lanes)
 }
 
-/// The dot product of two pairs of counters. Processors have an instruction for it, but a signed one.
+/// The dot product of two pairs of counters. The instruction for it takes only `SMALL`, signed ones.
 #[inline(always)]
 fn dot<S: Simd, const SMALL: bool>(a: u32x8<S>, b: u32x8<S>) -> u32x8<S> {
     if SMALL {
@@ -222,11 +222,8 @@ fn dot<S: Simd, const SMALL: bool>(a: u32x8<S>, b: u32x8<S>) -> u32x8<S> {
 fn fold<S: Simd>(simd: S, table: &[u32], stride: usize, folded: &mut [u32]) {
     let (mut table, mut folded): (&[Lanes], _) = (table.as_chunks().0, folded.as_chunks_mut().0);
     while let Some((block, rest)) = table.split_at_checked(3 * stride) {
-        let (a, b, c) = (
-            &block[..stride],
-            &block[stride..][..stride],
-            &block[2 * stride..][..stride],
-        );
+        let (a, others) = block.split_at(stride);
+        let (b, c) = (&others[..stride], &others[stride..][..stride]);
         let sums = &mut folded[..stride];
         for at in 0..stride {
             let sum = load(simd, &a[at]) + load(simd, &b[at]) + load(simd, &c[at]);

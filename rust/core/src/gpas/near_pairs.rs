@@ -56,6 +56,7 @@ impl Terms {
         let by_class: Vec<[i32; 3]> = (0..study.classes.len())
             .map(|class| Self::of_class(study, class))
             .collect();
+        // With these terms every pair weighs 1, in either form.
         let counting = [1, -1, 0];
         let of_pass = |labellings: &[Vec<u8>]| {
             let [own, partner, code] = [0, 1, 2].map(|term| {
