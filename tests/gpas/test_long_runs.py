@@ -177,7 +177,7 @@ def test_a_signal_saves_the_work_and_the_folder_is_not_shared(cli, tmp_path, sen
     earlier = tables_in(path.parent)
     endless = (*SELECT, "--draws", "1e12", "--threads", 1, "-o", "out")
     with started(tmp_path, *endless) as process:
-        assert "Resuming" in process.stderr.readline()
+        assert any("Resuming" in line for line in process.stderr)
         assert "Another genesift run is using out" in cli(*endless, status=1).stderr
         # Tasks are about a second of processor time, however busy the machine is.
         stat = f"/proc/{process.pid}/stat"

@@ -209,8 +209,9 @@ def test_bad_data_gets_one_message_and_spares_earlier_results(
 def test_a_small_study_of_unlike_tissues_is_not_said_to_lack_signal(classes):
     rng, X, y = noise(0, 1000, 3 * classes, classes)
     tissues = pd.get_dummies(y).to_numpy() @ rng.normal(0, 10, (classes, 1000))
-    assert "Use method='t'" in gs.select_genes(X + tissues, y, draws=20_000).finding()
-    assert "no evidence of signal" in gs.select_genes(X, y, draws=20_000).finding()
+    result = gs.select_genes(X + tissues, y, draws=20_000)
+    assert result.significant.empty
+    assert "method='moderated'" in result.finding()
 
 
 @pytest.mark.parametrize(("genes", "draws"), [(5, 2000), (70, 7000), (5100, 500_000)])

@@ -22,12 +22,15 @@ def return_rates(tallies: Sequence[Tally], held: NDArray[np.uint64]) -> Floats:
     return rates
 
 
-def fair_q_values(rates: Floats, states: States) -> Floats:
-    """The q-values of the first row of `rates`, whose other rows come from shuffled labels."""
+def fair_q_values(rates: Floats, states: States, *, is_enumerated: bool) -> Floats:
+    """The q-values of the first row of `rates`, whose other rows come from shuffled labels.
+
+    If the rows are all the labellings there are, the real one is part of the null too.
+    """
     if len(rates) == 1:
         return np.full(rates.shape[1], np.nan)
     scaled = on_fair_scale(rates, states)
-    return q_values(scaled[0], scaled[1:])
+    return q_values(scaled[0], scaled if is_enumerated else scaled[1:])
 
 
 def on_fair_scale(rates: Floats, states: States) -> Floats:

@@ -44,7 +44,9 @@ def ranking_of(search: Search, ids: pd.Index, compute: Compute) -> Ranking:
     return Ranking(
         order=order_by_rate(search),
         score=for_all_genes(rates[0]),
-        q_value=for_all_genes(fair_q_values(rates, study.states)),
+        q_value=for_all_genes(
+            fair_q_values(rates, study.states, is_enumerated=study.is_enumerated)
+        ),
         columns={
             "returns": for_all_genes(real.returns, np.int64),
             "draws": for_all_genes(real.held, np.int64),
