@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 
 import genesift as gs
+from genesift._runtime.compute import Compute
+from genesift._stats.maxima import family_wise_with_tail
+from genesift.matrix import labelled
+from genesift.selection.gpas.search import Search
+from genesift.selection.gpas.study import Study
 from harness import golub
 
 RUNS = 100
-DRAWS = 100_000
-PLANTED_RUNS = 20
+GENES = 200
+PLANTED_RUNS = 10
 
 
 def shuffled_labels() -> None:
@@ -16,9 +21,9 @@ def shuffled_labels() -> None:
     y = labels.to_numpy()
     calls = np.zeros(3, int)
     for seed in range(RUNS):
-        result = gs.select_genes(
-            X, np.random.default_rng(seed).permutation(y), draws=DRAWS, seed=seed
-        )
+        rng = np.random.default_rng(seed)
+        genes = rng.choice(X.columns, GENES, replace=False)
+        result = gs.select_genes(X[genes], rng.permutation(y), draws=4000, seed=seed)
         calls += [
             (result.genes["q_value"] <= 0.1).any(),
             (result.sets["p_value"] <= 0.05).any(),
@@ -30,11 +35,24 @@ def shuffled_labels() -> None:
         print(f"| Shuffled labels give {what} | {count} of {RUNS} |")
 
 
+def small_p_values() -> None:
+    """Judge each of many shuffles' best sets against those of 20 others."""
+    X, labels = golub()
+    rng, compute = np.random.default_rng(0), Compute()
+    matrix, design = labelled(X[rng.choice(X.columns, 100, replace=False)], labels)
+    search = Search.begin(Study.of(matrix, design, compute, permutations=4000), 2000)
+    search.complete(compute, second_round=False)
+    best = np.array([tally.leaders()[0].max() for tally in search.tallies[1:]])
+    p = np.array([family_wise_with_tail(best, rng.choice(best, 20), design) for _ in range(1000)])
+    for level in (0.01, 0.001):
+        print(f"| Shuffled labels give a set at p ≤ {level} | {np.mean(p <= level):.2%} |")
+
+
 def planted_pairs() -> None:
     on_top = modules = 0
     for seed in range(PLANTED_RUNS):
         rng = np.random.default_rng(seed)
-        X, y = pd.DataFrame(rng.normal(size=(80, 2000))), np.arange(80) % 2
+        X, y = pd.DataFrame(rng.normal(size=(80, 500))), np.arange(80) % 2
         for first in (0, 2):
             bit = rng.permutation(80) % 2
             X[first], X[first + 1] = 4 * np.array([bit, bit ^ y]) - 2 + rng.normal(0, 0.4, (2, 80))
@@ -48,4 +66,5 @@ def planted_pairs() -> None:
 
 if __name__ == "__main__":
     shuffled_labels()
+    small_p_values()
     planted_pairs()

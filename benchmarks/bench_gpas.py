@@ -1,4 +1,4 @@
-"""GPAS against the count-table baseline, its scaling, and the cost of checkpoints."""
+"""GPAS against the count-table baseline, its permutations, its scaling, and its checkpoints."""
 
 import tempfile
 import time
@@ -19,9 +19,9 @@ VEER = (SHARED / "expression/veer.tsv.gz", SHARED / "expression/veer.labels.tsv"
 Data = tuple[pd.DataFrame, pd.Series]
 
 
-def noise(genes: int, samples: int) -> Data:
+def noise(genes: int, samples: int, classes: int = 2) -> Data:
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(genes, samples)).T, copy=False)
-    return X, pd.Series(np.arange(samples) % 9 < 4)
+    return X, pd.Series(np.arange(samples) % (4 * classes + 1) % classes)
 
 
 def veer() -> Data:
@@ -48,21 +48,28 @@ def against_baseline(name: str, data: Data, target: float | None) -> Row:
     return ratio(f"500,000 draws, {name}", "count-table baseline", ours, theirs, target)
 
 
+def together(samples: int, classes: int, draws: int) -> Row:
+    """The real run with its 20 permutations, against 21 runs that each have one labelling."""
+    data = noise(2000, samples, classes)
+    # The second call has the fixed costs, which the permutations do not repeat.
+    alone, fixed = (seconds(partial(select, data, draws=n), 2) for n in (2 * draws, draws))
+    ours = seconds(partial(select, data, draws=draws, permutations=20), 1)
+    job = f"20 permutations, {draws:,} draws, 2,000 × {samples}, {classes} classes"
+    return ratio(job, "one labelling at a time", ours, fixed + 20 * (alone - fixed))
+
+
 def scaling(data: Data) -> Iterator[Row]:
-    wall = partial(seconds, clock=time.perf_counter)
-    one, two = (wall(partial(select, data, threads, permutations=20), 2) for threads in (1, 2))
-    yield ratio("The default run on two threads", "one thread", two, one, 1.8)
-    for name, draws in (("The default run", DRAWS), ("5 million draws", 10 * DRAWS)):
-        job = partial(select, data, 1, draws, 20)
-        # The calling thread does all that is serial; the kernels run on threads of their own.
-        start = time.thread_time()
-        whole = wall(job, 1)
-        serial = (time.thread_time() - start) / whole
-        estimate = 1 / (serial + (1 - serial) / 64)
-        detail = f"serial share {serial:.2%}"
-        yield Row(
-            f"{name} on 64 cores, estimated by Amdahl's law", "one thread", estimate, detail=detail
-        )
+    # The calling thread does all that is serial; the kernels run on threads of their own.
+    start, wall = time.thread_time(), time.perf_counter()
+    whole = seconds(partial(select, data, permutations=20), 1)
+    serial, one = (time.thread_time() - start) / whole, time.perf_counter() - wall
+    two = seconds(partial(select, data, 2, permutations=20), 1, time.perf_counter)
+    job = "500,000 draws and 20 permutations"
+    yield ratio(f"{job} on two threads", "one thread", two, one, 1.8)
+    estimate, detail = 1 / (serial + (1 - serial) / 64), f"serial share {serial:.2%}"
+    yield Row(
+        f"{job} on 64 cores, estimated by Amdahl's law", "one thread", estimate, detail=detail
+    )
 
 
 def checkpoint_share() -> Row:
@@ -83,6 +90,8 @@ def run() -> Iterator[Row]:
         yield against_baseline("van 't Veer (4,948 × 78)", veer(), 12)
     yield against_baseline("2,000 × 200", noise(2000, 200), 6)
     yield against_baseline("2,000 × 1,000", noise(2000, 1000), 5)
+    for case in ((78, 2, 150_000), (150, 2, 50_000), (500, 2, 20_000), (500, 5, 20_000)):
+        yield together(*case)
     if SHARED.is_dir():
         yield from scaling(veer())
         words = ("select", VEER[0], "--labels", VEER[1], "--method", "gpas", "--permutations", 0)
