@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from genesift._core import lda as core
 from genesift._runtime.compute import Compute
 from genesift._stats.moments import class_means, class_squares
-from genesift.matrix import Floats, Indices, Matrix
+from genesift.matrix import Floats, Matrix
 
 MIN_GENES = 20
 """With fewer genes, a sample's mean and SD say more of its class than of its scale."""
@@ -50,12 +50,11 @@ class SampleLevels(NamedTuple):
         return np.asarray((values - self.mean[:, None]) * gain + self.usual_mean[:, None])
 
 
-def z_scores(matrix: Matrix, genes: Indices, compute: Compute) -> Matrix:
-    """These genes, with each sample scaled to mean 0 and SD 1 over all genes."""
+def z_scores(matrix: Matrix, part: Matrix, compute: Compute) -> Matrix:
+    """Some genes of `matrix`, with each sample scaled to mean 0 and SD 1 over all of them."""
     zeros = np.zeros(len(matrix.genes))
-    chosen = matrix.take(genes=genes)
     levels = SampleLevels.of(matrix.by_gene(), zeros, zeros + 1, compute)
-    return replace(chosen, data=levels.standardised(chosen.values))
+    return replace(part, data=levels.standardised(part.values))
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,9 @@ class Predictor:
         """Fit the nuisance terms without the classes, and then the rule. Neither is calibrated."""
         adjustment = Adjustment.fit(matrix, design.terms, compute)
         matrix = adjustment.apply(matrix, design.terms)
-        return cls(fit(matrix, design, compute), Dlda.fit(matrix, design, compute), adjustment)
+        rule = fit(matrix, design, compute)
+        reference = rule if isinstance(rule, Dlda) else Dlda.fit(matrix, design, compute)
+        return cls(rule, reference, adjustment)
 
     def score(self, values: Floats) -> Scored:
         """Score samples × the chosen genes, each sample on its own."""

@@ -117,7 +117,8 @@ def _trained(plan: Plan, splits: Splits, compute: Compute) -> Model:
     frozen = with_guard(steps, raw.take(np.sort(raw.samples.get_indexer(design.samples))))
     training = Training.of(plan, matrix, design, here)
     best = training.chosen[setting.method, setting.genes]
-    predictor, chosen = training.fit(setting.classifier, best), training.matrix.take(genes=best)
+    chosen = training.matrix.take(genes=best)
+    predictor = training.fit(setting.classifier, chosen)
     adaptation = None
     if len(matrix.genes) >= MIN_GENES and raw.genotypes is None:
         levels = Levels.fit(training.matrix, here)
@@ -162,4 +163,4 @@ def _trained(plan: Plan, splits: Splits, compute: Compute) -> Model:
 
 def _of_genes(texts: Mapping[Any, str], genes: pd.Index) -> dict[str, str]:
     """The texts of those of `genes` that have one, by their ids as a model stores them."""
-    return {str(gene): texts[gene] for gene in genes.tolist() if texts.get(gene)}
+    return {str(gene): texts[gene] for gene in genes.intersection(list(texts)) if texts[gene]}

@@ -14,6 +14,8 @@ import numpy as np
 from genesift import notes
 from genesift._classifiers.levels import z_scores
 from genesift._classifiers.predictor import Predictor, Scored
+from genesift._classifiers.rules import CLASSIFIERS
+from genesift._options import Classifier
 from genesift._runtime import seeds
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import memory_limit
@@ -95,27 +97,36 @@ def _split(plan: Plan, held_out: Mask, compute: Compute) -> SplitResult:
     design, tested = (plan.design.take(np.flatnonzero(rows)) for rows in (~held_out, held_out))
     steps, matrix = fit_steps(plan.matrix, plan.preprocessing, compute, samples=design.samples)
     training = Training.of(plan, matrix, design, compute)
+    matrix = training.matrix
     places = plan.matrix.genes.get_indexer(matrix.genes)
     test = steps.apply(plan.matrix, samples=tested.samples)
 
     def score(predictor: Predictor, genes: Matrix) -> Scored:
         return predictor.score(predictor.adjustment.apply(genes, tested.terms).values)
 
+    def scores_of(classifier: Classifier, genes: Indices) -> Floats:
+        """A baseline needs no distances, which would double its time."""
+        known = training.adjusted.take(genes=genes)
+        rule = CLASSIFIERS[classifier].rule.fit(known, design, compute)
+        return rule.scores(adjusted_test.values.T[genes].T)
+
+    adjusted_test = training.adjustment.apply(test, tested.terms)
     chosen = {key: places[genes] for key, genes in training.chosen.items()}
     result = SplitResult({}, {}, {}, chosen)
     for setting in plan.settings:
         method, name, top = setting
-        genes = training.chosen[method, top]
-        result.scored[setting] = score(training.fit(name, genes), test.take(genes=genes))
+        known, unknown = (m.take(genes=training.chosen[method, top]) for m in (matrix, test))
+        result.scored[setting] = score(training.fit(name, known), unknown)
         if plan.adapts:
-            known, unknown = (z_scores(part, genes, compute) for part in (training.matrix, test))
-            result.adapted[setting] = score(training.fit_adapted(name, known), unknown)
-
-    for top in plan.tops():
-        drawn = list(_random_genes(matrix, top, random_sets(plan, top), compute.seed))
-        for name in dict.fromkeys(row.classifier for row in plan.settings if row.genes == top):
-            scored = (score(training.fit(name, genes), test.take(genes=genes)) for genes in drawn)
-            result.random_scores[Setting(RANDOM, name, top)] = np.array([s.scores for s in scored])
+            predictor = training.fit_adapted(name, z_scores(matrix, known, compute))
+            result.adapted[setting] = score(predictor, z_scores(test, unknown, compute))
+        if (baseline := setting._replace(method=RANDOM)) in result.random_scores:
+            continue
+        if top == len(plan.matrix.genes):  # A random choice of every gene is the same choice.
+            result.random_scores[baseline] = result.scored[setting].scores[None]
+        else:
+            drawn = _random_genes(matrix, top, random_sets(plan, top), compute.seed)
+            result.random_scores[baseline] = np.array([scores_of(name, genes) for genes in drawn])
     return result
 
 

@@ -24,10 +24,13 @@ class Training:
     """Preprocessed training samples, and the genes chosen from them.
 
     Attributes:
+        adjusted: The table after `adjustment`, from which the genes are chosen.
         chosen: For each method and number of genes, their positions in `matrix`, the best first.
     """
 
     matrix: Matrix
+    adjustment: Adjustment
+    adjusted: Matrix
     design: Design
     compute: Compute
     chosen: dict[tuple[str, int], Indices]
@@ -36,7 +39,8 @@ class Training:
     def of(cls, plan: Plan, matrix: Matrix, design: Design, compute: Compute) -> Self:
         """Choose every list of genes that the plan asks for."""
         matrix = _without_lone_values(matrix, design)
-        adjusted = Adjustment.fit(matrix, design.terms, compute).apply(matrix, design.terms)
+        adjustment = Adjustment.fit(matrix, design.terms, compute)
+        adjusted = adjustment.apply(matrix, design.terms)
         plain, chosen = replace(design, terms=()), dict[tuple[str, int], Indices]()
         for method in plan.methods:
             tops = plan.tops(method)
@@ -49,12 +53,11 @@ class Training:
                 chosen |= {
                     (method, top): lda.choose_genes(adjusted, plain, compute, top) for top in tops
                 }
-        return cls(matrix, design, compute, chosen)
+        return cls(matrix, adjustment, adjusted, design, compute, chosen)
 
-    def fit(self, classifier: Classifier, genes: Indices) -> Predictor:
-        """The classifier on the values of these genes."""
-        fit = CLASSIFIERS[classifier].rule.fit
-        return Predictor.fit(fit, self.matrix.take(genes=genes), self.design, self.compute)
+    def fit(self, classifier: Classifier, chosen: Matrix) -> Predictor:
+        """The classifier on the values of its genes."""
+        return Predictor.fit(CLASSIFIERS[classifier].rule.fit, chosen, self.design, self.compute)
 
     def fit_adapted(self, classifier: Classifier, standardised: Matrix) -> Predictor:
         """The classifier on the z-scores of its genes."""
