@@ -38,6 +38,8 @@ class Training:
     @classmethod
     def of(cls, plan: Plan, matrix: Matrix, design: Design, compute: Compute) -> Self:
         """Choose every list of genes that the plan asks for."""
+        if matrix.sparse is not None:
+            matrix = replace(matrix, data=matrix.by_gene().T)
         matrix = _without_lone_values(matrix, design)
         adjustment = Adjustment.fit(matrix, design.terms, compute)
         adjusted = adjustment.apply(matrix, design.terms)

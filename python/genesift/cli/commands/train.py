@@ -47,6 +47,7 @@ def command(
 
     with run:
         X, y = source.read_with_labels(annotation=design.columns)
+        assert y is not None
         options |= {**design.keywords(X.samples), "executor": run.executor(scheduler)}
         model = train_classifier(X, y, **options, **preprocessing, **run.keywords)
         run.finish(model, {MODEL: model.to_text()})

@@ -99,5 +99,6 @@ def command(
 
     with run:
         X, y = source.read_with_labels(annotation=design.columns)
+        assert y is not None
         options |= {**design.keywords(X.samples), "executor": run.executor(scheduler)}
         run.finish(validate(X, y, **options, **preprocessing, **run.keywords))
