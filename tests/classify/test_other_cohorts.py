@@ -67,6 +67,13 @@ def test_a_panel_of_the_signature_alone_is_not_taken_for_another_scale():
     assert not model.predict(new[model.genes])["adapted"].any()
 
 
+def test_another_tissue_is_flagged_even_if_it_is_adapted_and_leans_one_way(model):
+    tissue = NEW[-5:] + 2 * np.random.default_rng(0).normal(size=400) * (np.arange(400) >= 40)
+    calls = model.predict(tissue)
+    assert calls["adapted"].all()
+    assert (calls["flag"] == "unlike any class").all()
+
+
 def test_too_few_genes_cannot_be_adapted_and_are_flagged():
     small = X.iloc[:, :12]
     calls = gs.train_classifier(small, Y, turns=3).predict(2**small)

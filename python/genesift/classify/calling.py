@@ -38,9 +38,6 @@ FLAGS: Mapping[str, str] = {
 BLOCK_CELLS = 4_000_000
 ENOUGH_GENES = 100
 """A sample needs half of a model's genes, or this many that carry a third of its weight."""
-CLEAR_CALL = 0.75
-"""Another platform puts every sample far from the classes. So an adapted sample is flagged for
-its distance only if that brings its confidence under this."""
 
 
 class Adaptation(NamedTuple):
@@ -171,7 +168,7 @@ def _judged(
     faults = {
         OFF_SCALE: off_scale,
         FEW_VALUES: _lack_values(model.predictor.rule, ~np.isnan(values)),
-        UNLIKE: is_far & ~(adapted & (chances.max(axis=1) >= CLEAR_CALL)),
+        UNLIKE: is_far,
         NO_CALL: (margin == 0) | (strength < WEAK_VOTE),
     }
     if model.version == 1:
