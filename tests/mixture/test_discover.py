@@ -204,6 +204,15 @@ def test_a_class_that_lies_apart_is_found_however_few_its_samples_or_genes(sampl
     assert "SDs apart" in result.finding()
 
 
+def test_a_distinct_class_is_added_to_those_that_bic_pays_for():
+    X, classes = one_cloud("independent", 60, 200, 0, seed=0), np.arange(60) % 3
+    X[classes == 0, :100] += 4
+    X[classes == 1, 100:125] += 3
+    result = gs.discover_classes(X, truth=classes, starts=20, refits=0)
+    assert result.models["bic"].argmin() + 1 == 2
+    assert result.models.query("chosen")["ari"].item() == 1
+
+
 def test_depth_makes_no_classes():
     X = counts(20, 2000, depth=np.repeat([0.1, 0.5], 10))
     assert gs.discover_classes(X, starts=20).components == 1

@@ -153,7 +153,7 @@ class Discovery(Result):
         elif gap is not None and self.components > 1:
             evidence = f" A group of samples lies {gap:,g} SDs apart from the rest."
         if by_bic < self.components:
-            return f"BIC alone would see one class.{evidence}"
+            return f"BIC prefers {by_bic}, but the further classes touch no others.{evidence}"
         return f"BIC chose this among {tried.min()} to {tried.max()} classes.{evidence}"
 
 

@@ -29,8 +29,8 @@ _MIN_GENES = 20
 CLEAR_GAP = 3.0
 
 
-def class_gaps(values: Floats, partitions: Sequence[Indices]) -> Floats:
-    """For each partition of samples × genes, the widest gap between a class and the rest, in SDs.
+def class_gaps(values: Floats, partitions: Sequence[Indices]) -> list[Floats]:
+    """For each partition of samples × genes, the gap between each class and the rest, in SDs.
 
     Each sample is placed on the line that best separates the others, by ridge regression. A class
     that was cut from one cloud touches the rest there, and outliers have no line in common.
@@ -50,9 +50,9 @@ def class_gaps(values: Floats, partitions: Sequence[Indices]) -> Floats:
         sd = np.sqrt((inside.var(ddof=1) + outside.var(ddof=1)) / 2)
         return float((inside.min() - outside.max()) / max(sd, 1e-6))
 
-    return np.array(
-        [max(0, *(gap(labels == code) for code in np.unique(labels))) for labels in partitions]
-    )
+    return [
+        np.array([gap(labels == code) for code in range(labels.max() + 1)]) for labels in partitions
+    ]
 
 
 def one_class_p_value(values: Floats, compute: Compute) -> float | None:

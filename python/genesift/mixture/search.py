@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from genesift import notes
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
@@ -18,6 +20,8 @@ NEW_BESIDE_KNOWN = 3
 NEW_ALONE = 8
 MAX_NEW = 30
 RUNNERS_UP = 3
+DISTINCT_GAP = 1.0
+MIN_DISTINCT = 5
 
 
 def component_range(components: Components, known: int) -> Sequence[int]:
@@ -70,10 +74,18 @@ def search(problem: Problem, wanted: Sequence[int], compute: Compute, *, extend:
     if not extend and (failed := sorted(set(wanted) - {fit.components for fit in fits})):
         notes.note(f"The samples are too few or too alike to fill {failed[0]} components.")
     found = Search(fits, lowest_bic(fits))
-    if len(fits) > 1 and fits[0].components == 1 and not problem.classes:
-        found = _with_one_class_tested(found, problem.test.values, compute)
+    divisions = [fit for fit in fits if fit.components > 1]
+    if len(fits) > 1 and not problem.classes:
+        gaps = class_gaps(problem.test.values, [fit.labels for fit in divisions])
+        if len(divisions) < len(fits):
+            found = _with_one_class_tested(found, gaps, problem.test.values, compute)
+        found = found._replace(best=_with_distinct_classes(found.best, divisions, gaps))
     top = wanted[-1]
-    while extend and found.best.components == top < problem.classes + MAX_NEW:
+    while (
+        extend
+        and found.best is lowest_bic(found.fits)
+        and found.best.components == top < problem.classes + MAX_NEW
+    ):
         top += 1
         if fit := problem.solve(top):
             found = found._replace(fits=[*found.fits, fit], best=lowest_bic([found.best, fit]))
@@ -85,12 +97,30 @@ def search(problem: Problem, wanted: Sequence[int], compute: Compute, *, extend:
     return found
 
 
-def _with_one_class_tested(found: Search, values: Floats, compute: Compute) -> Search:
+def _with_distinct_classes(best: Solution, fits: list[Solution], gaps: list[Floats]) -> Solution:
+    """Go on from `best` to more classes, if each one added is one more that touches no other."""
+    distinct = {}
+    for fit, gap in zip(fits, gaps, strict=True):
+        count = np.count_nonzero((gap >= DISTINCT_GAP) & (fit.sizes[: len(gap)] >= MIN_DISTINCT))
+        # Two classes have one gap between them.
+        distinct[fit.components] = min(count, 1) if fit.components == 2 else count
+    for fit in fits if best.components > 1 else ():
+        if (
+            distinct[fit.components] - distinct[best.components]
+            >= fit.components - best.components
+            > 0
+        ):
+            best = fit
+    return best
+
+
+def _with_one_class_tested(
+    found: Search, gaps: list[Floats], values: Floats, compute: Compute
+) -> Search:
     """Overrule BIC where it splits one cloud, or overlooks a class that lies apart."""
-    whole, *divisions = found.fits
-    gaps = class_gaps(values, [fit.labels for fit in divisions])
-    found = found._replace(class_gap=round(float(gaps.max()), 1))
-    if apart := [fit for fit, gap in zip(divisions, gaps, strict=True) if gap >= CLEAR_GAP]:
+    (whole, *divisions), widest = found.fits, [max(0.0, *gap) for gap in gaps]
+    found = found._replace(class_gap=round(float(max(widest)), 1))
+    if apart := [fit for fit, gap in zip(divisions, widest, strict=True) if gap >= CLEAR_GAP]:
         return found._replace(best=lowest_bic(apart)) if found.best is whole else found
     if found.best is whole:
         return found

@@ -173,7 +173,8 @@ def _methods(result: Discovery) -> str:
         + (f" together with a training set of {known}" if len(trained) else "")
         + f", on {counted(used['genes'], 'gene')} chosen by {scores}.",
         mixture.describe_em(used),
-        f"BIC compared {tried.min()} to {tried.max()} classes."
+        f"BIC compared {tried.min()} to {tried.max()} classes"
+        + ("." if len(trained) else ", and further classes were accepted if each lay apart.")
         if len(tried) > 1
         else f"The number of classes was fixed at {used['components']}.",
         f"More than one class required a group of samples {CLEAR_GAP:g} SDs apart from the rest, "
