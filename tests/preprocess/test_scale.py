@@ -209,3 +209,12 @@ def test_real_held_out_samples_are_flagged_only_on_another_scale(shared, name):
     other = 2 ** X[38:] if detect_scale(X) == "log" else np.log2(X[38:].clip(lower=1))
     assert not frozen.off_scale(as_matrix(X[38:])).any()
     assert frozen.off_scale(as_matrix(other)).all()
+
+
+@pytest.mark.parametrize("factor", [1e170, 1e-170])
+def test_values_too_large_or_small_to_square_are_refused(factor):
+    X = KINDS["logs"][1] * factor
+    with pytest.raises(gs.LimitError, match="Multiply the table by a constant"):
+        gs.select_genes(X, [0, 1] * 15, method="t")
+    with pytest.raises(gs.LimitError, match="Multiply the table by a constant"):
+        gs.kmeans_clusters(X, 2, of="samples", transform="none")

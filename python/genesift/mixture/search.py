@@ -101,7 +101,7 @@ def _with_distinct_classes(best: Solution, fits: list[Solution], gaps: list[Floa
     """Go on from `best` to more classes, if each one added is one more that touches no other."""
     distinct = {}
     for fit, gap in zip(fits, gaps, strict=True):
-        count = np.count_nonzero((gap >= DISTINCT_GAP) & (fit.sizes[: len(gap)] >= MIN_DISTINCT))
+        count = int(np.sum((gap >= DISTINCT_GAP) & (fit.sizes[: len(gap)] >= MIN_DISTINCT)))
         # Two classes have one gap between them.
         distinct[fit.components] = min(count, 1) if fit.components == 2 else count
     for fit in fits if best.components > 1 else ():

@@ -75,9 +75,11 @@ def depths_of(matrix: Matrix) -> Depths | None:
     if not isinstance(matrix, Normalised):
         return None
     counts = matrix.counts
-    scales = np.nan_to_num(counts.scales.reindex(matrix.samples).to_numpy(), nan=np.inf)
+    scales = np.nan_to_num(counts.scales.reindex(matrix.samples).to_numpy(np.float64), nan=np.inf)
     return Depths(
-        scales, np.fmax(counts.means.reindex(matrix.genes).to_numpy(), 1e-9), counts.dispersion
+        scales,
+        np.fmax(counts.means.reindex(matrix.genes).to_numpy(np.float64), 1e-9),
+        counts.dispersion,
     )
 
 
@@ -115,7 +117,7 @@ def common_shift(matrix: Matrix, design: Design, features: int) -> str | None:
     left = float(((sizes - by_class.transform("mean")) ** 2).sum())
     if left > 0 and fdtrc(between, within, explained * within / (left * between)) > 0.05:
         return None
-    high, low = (design.classes.names[int(code)] for code in (means.idxmax(), means.idxmin()))
+    high, low = (design.classes.names[means.index[at]] for at in (means.argmax(), means.argmin()))
     return (
         f"The totals differ by class: they are {ratio:.1f} times as high in {high} as in {low}. "
         f"With only {features:,} features that may be a real common shift and not loading, and "

@@ -70,6 +70,7 @@ def fit_steps(
     *,
     samples: pd.Index | None = None,
     pools: Indices | None = None,
+    any_size: bool = False,
 ) -> tuple[Steps, Matrix]:
     """`fit_preprocessing` for steps that will not be saved, with one copy of the table at most.
 
@@ -81,6 +82,7 @@ def fit_steps(
             name order.
         pools: For each of `samples`, the row of the result that it joins, numbered by first
             sample. Counts are summed before they are normalised, and all else averaged after.
+        any_size: Whether the caller scales each row before it squares, and so takes any value.
     """
     given, runner = checked(options), (compute or Compute(threads=1)).silent().runner()
     matrix, order = table, name_order(table.genes)
@@ -93,6 +95,8 @@ def fit_steps(
         )
         order = np.arange(len(order))
     found, settings = settle(matrix, order, given)
+    if not any_size and settings["transform"] in ("none", "log-norm"):
+        found.require_squarable()
     matrix, listed_genes = found.table, settings.pop("genes", None)
     genes = matrix.genes if (np.diff(order) > 0).all() else matrix.genes[order]
     fitted = Steps(found.scale, settings, genes, np.full(len(genes), -1, dtype=np.int8))

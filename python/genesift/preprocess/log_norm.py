@@ -70,7 +70,7 @@ class LogNorm:
 
     def scales(self, work: Workspace) -> Floats:
         """What to multiply each sample of a later table by, from the genes that it has."""
-        had, has = np.count_nonzero(self.levels), np.count_nonzero(self.levels[work.known])
+        had, has = len(np.flatnonzero(self.levels)), len(np.flatnonzero(self.levels[work.known]))
         if had and not has:
             raise DataError(
                 f"{work.matrix.source} has none of the {counted(had, 'gene')} by which the "
@@ -114,7 +114,9 @@ class LogNorm:
             )
             return
         low, high = np.nanquantile(sizes / np.nanmedian(sizes), [0, 1])
-        genes = counted(np.count_nonzero(self.levels), "gene" if self.by_totals else f"{kind} gene")
+        genes = counted(
+            len(np.flatnonzero(self.levels)), "gene" if self.by_totals else f"{kind} gene"
+        )
         note(
             f"Divided by size factors from {'the totals of ' * self.by_totals}{genes} "
             f"({low:.2g} to {high:.3g} times their median), and took log2."

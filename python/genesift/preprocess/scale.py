@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from genesift.errors import DataError, counted, listed, option_name
+from genesift.errors import DataError, LimitError, counted, listed, option_name
 from genesift.matrix import Floats, Indices, Matrix, Table, as_matrix, extremes, name_order
 
 Scale: TypeAlias = Literal["log", "linear", "counts"]
@@ -22,7 +22,8 @@ MIN_GENES = 20
 BACKGROUND = 20.0
 """No scanner or mass spectrometer reads less than this."""
 _MAX_CODES = 5
-_EXCERPT_CELLS, _EXCERPT_GENES, _EXCERPT_SPARSE_SAMPLES = 1 << 16, 200, 2000
+_MAX_MAGNITUDE = 1e140
+_EXCERPT_CELLS, _EXCERPT_GENES, _EXCERPT_SAMPLES = 1 << 16, 200, 4000
 
 
 def detect_scale(matrix: Table) -> Scale:
@@ -66,11 +67,11 @@ class Distribution:
 
     @cached_property
     def excerpt(self) -> Matrix:
-        """Enough genes to judge by. Of very many sparse samples, too, an even spread will do."""
+        """Enough genes to judge by. Of very many samples, too, an even spread will do."""
         samples, genes = self.table.shape
         rows = None
-        if self.table.sparse is not None:
-            rows = name_order(self.table.samples)[:: -(-samples // _EXCERPT_SPARSE_SAMPLES)]
+        if samples > _EXCERPT_SAMPLES:
+            rows = name_order(self.table.samples)[:: -(-samples // _EXCERPT_SAMPLES)]
         step = max(genes // max(_EXCERPT_CELLS // samples, _EXCERPT_GENES), 1)
         return self.table.take(rows, self.order[::step])
 
@@ -140,6 +141,16 @@ class Distribution:
         pile = np.searchsorted(self.values, self.least, "right")
         is_natural = self.least <= 0 or (self.least == 1 and self.scale == "counts")
         return not is_natural and bool(pile >= max(3, len(self.values) / 50))
+
+    def require_squarable(self) -> None:
+        """Refuse values whose squares would overflow, or round to 0 and pass for no variation."""
+        largest = max(-self.least, self.greatest)
+        if largest and not 1 / _MAX_MAGNITUDE <= largest <= _MAX_MAGNITUDE:
+            raise LimitError(
+                f"The values of {self.table.source} reach {largest:.3g} in size, but the largest "
+                f"must lie between {1 / _MAX_MAGNITUDE:g} and {_MAX_MAGNITUDE:g}. Multiply the "
+                "table by a constant, or correct that cell."
+            )
 
     def require_one_scale(self) -> None:
         """Refuse a table in which some samples are logged and others are not."""

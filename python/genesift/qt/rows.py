@@ -68,7 +68,7 @@ class Rows:
             # Differences in level between genes would make every two samples look alike.
             preprocessing = {"center_genes": True, **preprocessing}
         self.of, self._measure, self._runner = of, measure, compute.runner()
-        self._preprocessing, self.matrix = fit_steps(table, preprocessing, compute)
+        self._preprocessing, self.matrix = fit_steps(table, preprocessing, compute, any_size=True)
         self._near_empty = table.genes[:0]
         if drop_near_empty:
             self._drop_near_empty(table)
