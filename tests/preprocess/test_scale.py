@@ -215,6 +215,6 @@ def test_real_held_out_samples_are_flagged_only_on_another_scale(shared, name):
 def test_values_too_large_or_small_to_square_are_refused(factor):
     X = KINDS["logs"][1] * factor
     with pytest.raises(gs.LimitError, match="Multiply the table by a constant"):
-        gs.select_genes(X, [0, 1] * 15, method="t")
+        gs.select_genes(X, [0, 1] * 15, method="t", transform="none")
     with pytest.raises(gs.LimitError, match="Multiply the table by a constant"):
         gs.kmeans_clusters(X, 2, of="samples", transform="none")
