@@ -35,7 +35,7 @@ def tables(rng: Random, folder: Path) -> None:
     if dice < 0.55:
         content, genes, samples, values = known_table(rng)
         path.write_bytes(content)
-        X = gs.read_expression(path)
+        X = gs.read_expression(path, missing_code="blank")
         assert X.index.tolist() == samples, "samples"
         assert X.columns.tolist() == genes, "genes"
         assert np.array_equal(X.T, values, equal_nan=True), "values"

@@ -14,7 +14,9 @@ from support import ROOT
 DATA = ROOT / "tests" / "data"
 
 
-@pytest.mark.parametrize("target", ["tables", "labels", "pbs", "dncmix", "models", "checkpoints"])
+@pytest.mark.parametrize(
+    "target", ["tables", "labels", "pipelines", "pbs", "dncmix", "models", "checkpoints"]
+)
 def test_random_input_is_read_truly_or_refused(target, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "fuzz")
     from cases import run_case

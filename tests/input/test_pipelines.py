@@ -116,7 +116,10 @@ def test_mixed_kinds_other_genes_and_no_files_are_refused(tmp_path):
     files[1].write_text(files[1].read_text().replace("ENST00007", "ENST99999"))
     with pytest.raises(gs.DataError, match=r"ko_2.* different gene lists .*ENST99999"):
         gs.read_expression(tmp_path)
-    quantified(tmp_path, "kallisto")
+    files[1].write_text("")
+    with pytest.raises(gs.DataError, match=r"ko_2.* is named like the samples' files"):
+        gs.read_expression(tmp_path)
+    quantified(tmp_path, "salmon"), quantified(tmp_path, "kallisto")
     with pytest.raises(gs.DataError, match=r"mixes kinds of files: 4 kallisto .*4 Salmon"):
         gs.read_expression(tmp_path)
 
@@ -152,6 +155,11 @@ def test_a_10x_folder_stays_sparse_and_keeps_only_its_genes(tmp_path, prefix):
     found = gs.inspect_table(tmp_path)
     assert_same(found.table, pd.DataFrame([[1, 0], [0, 2]], ["AAAC-1", "AAAG-1"], ["E1", "E2"]))
     assert (found.matrix.sparse.nnz, found.matrix.symbols) == (2, {"E1": "TP53", "E2": "ACTB"})
+    for damage in (b"\rx", b"\n1 x\n", b"\0\n"):
+        cut = text.getvalue().rstrip()[:-6] + damage
+        (tmp_path / f"{prefix}matrix.mtx.gz").write_bytes(cut)
+        with pytest.raises(gs.DataError, match="cut short or damaged"):
+            gs.read_expression(tmp_path)
     write(barcodes, "AAAC-1\n")
     with pytest.raises(gs.DataError, match="3 features × 1 barcode"):
         gs.read_expression(tmp_path)

@@ -21,7 +21,7 @@ from genesift.io.table.plain import plain_layout
 from genesift.matrix import Floats, extremes, in_memory_order
 
 _MIN_WIDE = 20
-_LEAST_COUNT, _GREATEST_COUNT = 5, 30
+_GREATEST_CODE = 30
 
 
 class SamplesInRowsError(Exception):
@@ -231,11 +231,11 @@ def _set_aside(lines: Lines, layout: Layout, body: Body, used: set[int | None]) 
 
 
 def _fill_blank_counts(values: Floats, source: str) -> None:
-    """Some programs leave a count of zero empty. Then a table has small counts, but no zero."""
+    """Some programs leave a count of zero empty. Then a table has ones, but no zero."""
     if any((part > np.floor(part)).any() or (part <= 0).any() for part in in_memory_order(values)):
         return
     (least, greatest), is_blank = extremes(values), np.isnan(values)
-    if least <= _LEAST_COUNT and greatest > _GREATEST_COUNT and is_blank.any():
+    if least == 1 and greatest > _GREATEST_CODE and is_blank.any():
         values[is_blank] = 0
         notes.note(
             f"{source} holds counts with no zero, so its "

@@ -16,7 +16,8 @@ from genesift.errors import DataError, GenesiftError, OptionError, listed, optio
 from genesift.io import vocabulary
 from genesift.io.table.model import Parts, TableOptions
 from genesift.io.text import FilePath, located, open_bytes, require_extra
-from genesift.matrix import data_of
+from genesift.matrix import Matrix, data_of
+from genesift.matrix.table import check_finite
 
 _SIGN = b"\x89HDF"
 _BYTES_PER_TEXT = 80
@@ -47,6 +48,7 @@ def read_h5ad(path: FilePath, options: TableOptions) -> Parts:
         if X.shape != (len(obs), len(var)):
             raise ValueError("its names do not fit its values")
         data = data_of(X, str(path))
+    check_finite(Matrix(data, obs.index, var.index, source=str(path)))
     symbols = next((_texts(var[name]) for name in var if vocabulary.names_symbols(name)), ())
     return Parts(
         format="h5ad",

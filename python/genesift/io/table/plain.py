@@ -180,8 +180,8 @@ def _gene_ids(top: Top, texts: list[int], lead: int) -> list[int]:
         at
         for at in texts
         if vocabulary.names_ids(top.names[at]) or not vocabulary.annotates_genes(top.names[at])
-        if at == texts[0] or not holds_numbers(top.columns[at])
     ]
+    fit = fit[:1] + [at for at in fit[1:] if not holds_numbers(top.columns[at])]
     named = [at for at in texts if vocabulary.names_ids(top.names[at])]
     return [at for at in fit if at < lead] or named or fit or [at for at in texts if at == 0]
 

@@ -25,6 +25,7 @@ from genesift.matrix.sample_names import without_ending
 
 _STRANDS = ("unstranded", "stranded_first", "stranded_second")
 _STRANDED_SHARE = 0.8
+_ANY_FILE = ("", ".txt", ".tsv", ".csv")
 _MAX_DEPTH, _SIGN_BYTES = 3, 1 << 16
 
 
@@ -88,10 +89,10 @@ class _Sample(NamedTuple):
 
 
 def _first_lines(start: bytes) -> list[str]:
-    lines = start.decode("utf-8-sig", errors="replace").splitlines()
-    return [
-        re.sub("[\t;]", ",", line.replace('"', "")) for line in lines[:50] if line[:1] not in "#"
-    ]
+    """The first filled lines that are no comments, with commas for the separators."""
+    lines = start.decode("utf-8-sig", errors="replace").replace('"', "").splitlines()[:50]
+    bare = (re.sub("[\t;]", ",", line).strip(", ") for line in lines)
+    return [line for line in bare if line[:1] not in "#"]
 
 
 def _kind_of(lines: list[str], among: tuple[_Kind, ...] = _KINDS) -> _Kind | None:
@@ -115,16 +116,27 @@ def _kind_of_file(path: Path) -> _Kind | None:
 
 def files_in(folder: Path) -> dict[Path, _Kind]:
     """The quantifiers' files in a folder, down to a few levels. Logs are passed over."""
-    found = {}
+    kinds = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         is_deepest = len(Path(parent).relative_to(folder).parts) == _MAX_DEPTH
         folders[:] = [] if is_deepest else [name for name in folders if name[0] != "."]
-        for path in (Path(parent, name) for name in names if name[0] != "."):
-            if path.is_file() and (kind := _kind_of_file(path)):
-                found[path] = kind
+        paths = (Path(parent, name) for name in names if name[0] != ".")
+        kinds |= {path: _kind_of_file(path) for path in paths if path.is_file()}
+    found = {path: kind for path, kind in sorted(kinds.items()) if kind}
     # Any two columns of ids and numbers could be counts, so they yield to the surer kinds.
-    sure = {path: kind for path, kind in found.items() if kind is not _COUNTS}
-    return dict(sorted((sure or found).items()))
+    found = {path: kind for path, kind in found.items() if kind is not _COUNTS} or found
+    endings = set(map(_ending, found))
+    for path in sorted(kinds.keys() - found.keys()):
+        if _ending(path) in endings and (_ending(path) not in _ANY_FILE or not path.stat().st_size):
+            raise DataError(
+                f"{path} is named like the samples' files, but is empty, cut short or of another "
+                "kind. Make it again, or move it out of the folder."
+            )
+    return found
+
+
+def _ending(path: Path) -> str:
+    return path.name.removeprefix(without_ending(path.name)).removesuffix(".gz")
 
 
 def read_quantifiers(path: FilePath, options: TableOptions) -> Parts:

@@ -1,9 +1,13 @@
 """The Matrix Market folders of 10x Genomics: a sparse matrix, its features and its barcodes."""
 
+import io
 import re
 from itertools import compress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genesift._runtime.memory import require_memory
@@ -13,8 +17,8 @@ from genesift.io.table.model import Parts, TableOptions
 from genesift.io.text import FilePath, first_bytes, located, open_bytes
 from genesift.matrix import data_of
 
-_BYTES_PER_ENTRY = 40
-_SIZE_LINE = re.compile(rb"^ *(\d+)\s+(\d+)\s+(\d+)\s*$", re.MULTILINE)
+_HEAD_BYTES, _BYTES_PER_ENTRY = 1 << 16, 48
+_SIZE_LINE = re.compile(rb"^ *(\d{1,12})\s+(\d{1,12})\s+(\d{1,12})\s*$", re.MULTILINE)
 _EXPRESSION = "Gene Expression"
 
 
@@ -49,7 +53,7 @@ def read_10x(path: FilePath, _options: TableOptions) -> Parts:
     """Read the genes of each cell. Other features, such as antibodies, are set aside."""
     matrix, *lists = files_of(path)
     features, barcodes = map(_rows, lists)
-    size = _SIZE_LINE.search(first_bytes(matrix, 1 << 16))
+    size = _SIZE_LINE.search(first_bytes(matrix, _HEAD_BYTES))
     if not size or (int(size[1]), int(size[2])) != (len(features), len(barcodes)):
         raise DataError(
             f"{matrix} does not declare a sparse matrix of {counted(len(features), 'feature')} × "
@@ -58,13 +62,20 @@ def read_10x(path: FilePath, _options: TableOptions) -> Parts:
     require_memory(_BYTES_PER_ENTRY * int(size[3]), f"Reading {path}", "Use a subset of the cells.")
     from scipy.io import mmread
 
+    with open_bytes(matrix) as file:
+        text = file.read(_HEAD_BYTES + _BYTES_PER_ENTRY * int(size[3])) + b"\n"
+    # SciPy crashes on a line with no end, and if it can seek, after any fault.
+    source: Any = SimpleNamespace(read=io.BytesIO(text).read)
     try:
-        with open_bytes(matrix) as file:
-            data = data_of(mmread(file).T, str(path))
+        if b"\0" in text:
+            raise ValueError("it holds a NUL character")
+        data: Any = data_of(mmread(source).T, str(path))
     except GenesiftError:
         raise
     except (ValueError, OverflowError) as error:
         raise DataError(f"{matrix} is cut short or damaged ({error}). Copy it again.") from None
+    if not np.isfinite(data.data).all():
+        raise DataError(f"{matrix} holds values that are not finite numbers. Check the matrix.")
     kinds = [row[2] if len(row) > 2 else _EXPRESSION for row in features]
     aside = sorted(set(kinds) - {_EXPRESSION}) if _EXPRESSION in kinds else []
     if aside:

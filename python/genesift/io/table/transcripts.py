@@ -20,6 +20,11 @@ def gene_counts(
     A gene's abundance is multiplied by its mean length over the samples, and each sample is then
     scaled back to its number of reads.
     """
+    if not all(((each >= 0) & (each < 1e15)).all() for each in (counts, abundances, lengths)):
+        raise DataError(
+            "Transcripts cannot be summed, as a count, abundance or length is missing or out of "
+            "range. Check that each sample had reads, and that its file is whole."
+        )
     rows, names = _genes_of(transcripts, tx2gene)
     codes, genes = pd.factorize(np.array(names, dtype=object), sort=True)
 
