@@ -196,6 +196,8 @@ BAD = {
     "two decimal marks": (text().replace("0.5", "0,5"), "line 4, column 4.*decimal point"),
     "thousands or decimals": ("id\ta\tb\ng\t1,234\t567\n", "line 2.*thousands separator"),
     "German thousands or decimals": ("id;a;b\ng;1.234;567\n", "line 2.*thousands separator"),
+    "points among counts": ("id\ta\n" + "g\t1.234\nh\t567\n" * 5, "line 2.*thousands separator"),
+    "one sample's measures": ("id\tTPM\tNumReads\ng\t1.5\t3\n", "measures of one sample"),
     "header two short": (text().replace("gene\tTumour 1\t", ""), "line 1: the header has 2 names"),
     "header lacks a sample": (text().replace("\ts2", ""), "line 1: the header lacks"),
     "header too long": (text().replace("s3", "s3\ts4"), "line 1: the header has 5 names"),

@@ -31,7 +31,7 @@ _SURELY_DECIMAL = {
     )
     for mark, other in (".,", ",.")
 }
-_WHOLE_CELL = re.compile(r"(?:^|\t)-?[1-9]\d{1,2}(?:\t|$)")
+_FEW_POINTS = 5
 
 
 def is_missing(cell: str) -> bool:
@@ -64,6 +64,7 @@ class NumberParser:
         self.separator = separator
         self.missing = [word.lower() for word in missing]
         self.decimal: str | None = None
+        self._has_met_a_mark = False
 
     def parse(self, cells: Sequence[str]) -> list[float]:
         """The nearest float to each cell."""
@@ -72,15 +73,19 @@ class NumberParser:
 
     def learn(self, cells: Sequence[str]) -> None:
         """Settle the decimal mark, if these cells are the first to have one."""
-        text = "" if self.decimal else "\t".join(filter(is_number, cells))
+        numbers = [] if self._has_met_a_mark else list(filter(is_number, cells))
+        text = "\t".join(numbers)
         present = [mark for mark in ".," if mark in text]
-        if present == ["."] and self.separator != ";":
-            self.decimal = "."
-        elif proofs := {m: at.start() for m in ".," if (at := _SURELY_DECIMAL[m].search(text))}:
+        self._has_met_a_mark |= bool(present)
+        if proofs := {m: at.start() for m in ".," if (at := _SURELY_DECIMAL[m].search(text))}:
             self.decimal = min(proofs, key=proofs.__getitem__)
-        elif len(present) == 1 and not _WHOLE_CELL.search(text):
-            # Every mark has three digits after it. Only thousands mix so with smaller numbers.
-            self.decimal = present[0]
+        elif len(present) == 1:
+            # Every mark has three digits after it. Thousands would mix with smaller whole numbers,
+            # and with no larger ones. A point needs a few such cells to be doubted.
+            sizes = {len(cell) for cell in numbers if cell.isdecimal()}
+            is_usual = present == ["."] and self.separator != ";" and text.count(".") < _FEW_POINTS
+            if is_usual or max(sizes, default=0) not in (2, 3):
+                self.decimal = present[0]
 
     def _number(self, position: int, cell: str) -> float:
         plain, decimal = cell.replace("−", "-"), self.decimal or "."

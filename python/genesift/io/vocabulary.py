@@ -53,7 +53,8 @@ may_annotate_genes = _any_of("start end stop pos len tss t b f z p lr stat score
 """These are annotation only if unlike the samples, which may be called Start and End, or A to F."""
 names_a_measure = _any_of(
     """intensity lfq ibaq abundances? peptides psms coverage spectral counts? reads [fr]pkm tpm cpm
-    raw norm normali[sz]ed signal pval pvalue stderr stdev"""
+    raw norm normali[sz]ed signal pval pvalue stderr stdev numreads (est|expected)counts?
+    (tpm|fpkm|fpkmuq)?unstranded stranded(first|second)"""
 )
 
 names_samples = _any_of(

@@ -114,8 +114,16 @@ class _Reader:
                 zip(self.kinds, text.split("\t", len(self.kinds)), strict=False)
                 for _, text in studied
             )
-            parser.learn([cell for row in cells for kind, cell in row if kind == "n"])
+            numbers = [cell for row in cells for kind, cell in row if kind == "n"]
+            if numbers:
+                parser.learn([*numbers, self._greatest(rows, values)])
         return rows if mark == parser.decimal else self._parsed(values)
+
+    def _greatest(self, rows: Rows, values: Floats) -> str:
+        """The greatest number of the regular rows so far, which have no decimal mark."""
+        regular = np.delete(values[: len(rows.lines)], [row for row, _ in rows.irregular], axis=0)
+        earlier = self.body.values[: len(self.body.line_numbers)]
+        return f"{max(np.nanmax(each, initial=0) for each in (regular, earlier)):.0f}"
 
     def _keep(self, rows: Rows, values: Floats) -> int:
         """Add the rows to the body, and return the memory that their text takes."""

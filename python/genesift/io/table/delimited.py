@@ -42,6 +42,8 @@ def read_delimited(lines: Lines, options: TableOptions) -> Parts:
     if not layout.is_plain:
         parts = _by_column(lines, layout, body)
         return parts if options.sample_columns is None else with_picked(parts, options, lines.name)
+    if not layout.samples_in_rows:
+        _set_rows_aside(lines, layout, body, options)
     parts = long.pivoted(lines, layout, body, options) or _wide(lines, layout, body, options)
     if not body.has_missing_words and "blank" not in options.missing_words:
         _fill_blank_counts(cast("Floats", parts.data), lines.name)
@@ -51,7 +53,6 @@ def read_delimited(lines: Lines, options: TableOptions) -> Parts:
 def _wide(lines: Lines, layout: Layout, body: Body, options: TableOptions) -> Parts:
     if not layout.samples_in_rows:
         _check_orientation(lines, layout, body, options)
-        _set_rows_aside(lines, layout, body, options)
     _set_columns_aside(lines, layout, body, options)
     return (_by_row if layout.samples_in_rows else _by_column)(lines, layout, body)
 

@@ -107,6 +107,11 @@ def _refuse_several_measures(values: Floats, names: list[str], where: str) -> No
 
     `a Tumour` and `a Normal` have that form too, so the words or the values must tell as well.
     """
+    if len(names) > 1 and all(map(vocabulary.names_a_measure, names)):
+        raise DataError(
+            f"{where}: {listed(names)} are measures of one sample. Choose one, as with "
+            f"{option_name('sample_columns', f'^{names[0]}$')}."
+        )
     columns: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for at, name in enumerate(names):
         for cut in re.finditer(r"[\W_]+", name):
