@@ -318,7 +318,9 @@ class Design:
         return cls(
             samples,
             Classes(names, column(saved["codes"], np.uint8, names)),
-            saved["groups"] and column(saved["groups"], np.intp, labels or samples),
+            None
+            if saved["groups"] is None
+            else column(saved["groups"], np.intp, labels or samples),
             saved["group_name"],
             labels,
             tuple(
