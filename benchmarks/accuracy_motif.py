@@ -1,6 +1,7 @@
 """Print the recovery tables of docs/motif.md: `python benchmarks/accuracy_motif.py [TABLE...]`.
 
-The tables are `real`, `fly`, `planted` and `shuffled`. All but `planted` need GENESIFT_DATA.
+The tables are `real`, `fly`, `planted`, `shuffled`, `lists` and `names`. All but `planted` and
+`names` need GENESIFT_DATA.
 """
 
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 
 import genesift as gs
 from baselines.motif_similarity import read_jaspar, similarity
+from genesift.motif.known import collection_of
 from harness import ROOT, SHARED
 
 sys.path.append(str(ROOT / "tests"))
@@ -44,12 +46,14 @@ def real_set(name):
 
 
 def real():
-    yield "Set", "Least similarity of 5 seeds", "Motif", "Score"
+    yield "Set", "Least similarity of 5 seeds", "Motif", "Score", "First name"
     for name in REAL:
         sequences, known = real_set(name)
         found = [gs.find_motifs(sequences, motifs=1, seed=seed)[0] for seed in range(5)]
         least = min(max(similarity(motif.counts, each) for each in known) for motif in found)
-        yield name, f"{least:.2f}", f"`{found[0].pattern}`", f"{found[0].score:,.1f}"
+        best = found[0]
+        shown = f"`{best.pattern[best.core]}`", f"{best.score:,.1f}", "".join(best.known[:1])
+        yield name, f"{least:.2f}", *shown
 
 
 def fly():
@@ -106,9 +110,29 @@ def shuffled():
         yield name, f"{sum(motif.significant for motif in found)} of {TRIALS}", f"{best:.1f}"
 
 
+def random_lists():
+    yield "Random yeast genes", "Lists with a significant motif"
+    folder, generator = SHARED / "yeast", np.random.default_rng(2)
+    promoters = gs.read_regions(folder / "genes.bed", folder / "genome.fa.gz", upstream=500)
+    for size in (10, 30, 100, 300):
+        lists = (generator.choice(promoters.index, size, replace=False) for _ in range(25))
+        runs = (gs.find_motifs(promoters, genes=genes) for genes in lists)
+        yield size, f"{sum(any(motif.significant for motif in run) for run in runs)} of 25"
+
+
+def names():
+    yield "JASPAR's matrices, shuffled", "Share with a match at p ≤ 0.05"
+    generator = np.random.default_rng(0)
+    columns = [generator.permutation(each.counts) for each in collection_of(None, None).motifs]
+    letters = [generator.permuted(each, axis=1) for each in columns]
+    for kind, matrices in (("columns", columns), ("columns and letters", letters)):
+        yield kind, f"{(gs.compare_motifs(matrices, top=1)['p_value'] <= 0.05).mean():.1%}"
+
+
 def main():
     warnings.simplefilter("ignore", gs.GenesiftWarning)
     tables = {"real": real, "fly": fly, "planted": planted_sets, "shuffled": shuffled}
+    tables |= {"lists": random_lists, "names": names}
     for name in sys.argv[1:] or tables:
         print()
         for number, cells in enumerate(tables[name]()):

@@ -1,15 +1,23 @@
 """The motif finder against recorded times of STREME and MEME, and how it grows with its input.
 
+Naming is timed beside memelite's Tomtom, after that has been compiled.
+
 MEME and STREME 5.4.1 are not run here. Their CPU seconds for one motif were
 recorded on one thread of an AVX-512 AMD EPYC, so those ratios hold only on such a machine.
 """
 
 import functools
 import sys
+import tempfile
 import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
 
 import genesift as gs
-from harness import ROOT, SHARED, Row, added_megabytes, ratio, seconds
+from genesift.motif.known import collection_of
+from harness import ROOT, SHARED, Row, added_megabytes, command, ratio, seconds
 
 sys.path.append(str(ROOT / "tests"))
 from oracles import motifs as oracle
@@ -57,9 +65,39 @@ def growth():
             yield Row(f"{job}: {what}", "1 Mb", large / small, 11, at_most=True, detail=detail)
 
 
+def naming():
+    from memelite import tomtom
+
+    known = {each.id: each.counts for each in collection_of(None, None).motifs}
+    shares = [(each / each.sum(axis=1, keepdims=True)).T.copy() for each in known.values()]
+    for count in (3, 100, len(shares)):
+        queries = shares[:: len(shares) // count][:count]
+        matrices = list(map(np.transpose, queries))
+        ours = seconds(functools.partial(gs.compare_motifs, matrices, threads=1))
+        theirs = seconds(functools.partial(tomtom, queries, shares, n_nearest=3, n_jobs=1))
+        yield ratio(f"Naming {count:,} motifs against JASPAR", "memelite", ours, theirs, 2)
+
+
+def yeast():
+    with tempfile.TemporaryDirectory() as name:
+        data, out = SHARED / "yeast", Path(name)
+
+        def path():
+            table = SHARED / "expression" / "spellman.tsv.gz"
+            command("qt", table, "--gene-sets", data / "go.gmt", "-o", out / "qt", "--threads", 1)
+            inputs = ("--genome", data / "genome.fa.gz", "--genes", out / "qt" / "clusters.tsv")
+            command("motif", data / "genes.bed", *inputs, "-o", out / "motif", "--threads", 1)
+
+        job = "Spellman's table to named motifs, both commands"
+        yield Row(job, "", seconds(path, repeats=1), 60, unit="s", at_most=True)
+
+
 def run():
     if (SHARED / "motif").is_dir():
         yield from against_recorded()
+        yield from yeast()
+    if find_spec("memelite"):
+        yield from naming()
     yield from growth()
     sequences = generated(20 * 150, 150)
     ours = seconds(lambda: gs.simple_consensus(sequences, 8, 3, threads=1))

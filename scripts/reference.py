@@ -20,6 +20,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- scripts/reference.py writes the rest of this page. -->"
 API = {
     "Reading": "read_expression read_labels io.read_sheet io.labels.read_class_vector "
+    "read_regions "
     "read_fasta inspect_table "
     "inspection.Inspection",
     "Selecting genes": "select_genes selection.Selection Checkpoint count_shard selection.Shard "
@@ -29,7 +30,8 @@ API = {
     "Discovering classes": "discover_classes mixture.Discovery fit_mixture mixture.MixtureFit",
     "Clustering": "qt_clusters qt.Clusters neighbors find_neighbors qt.Neighbors qt.Null "
     "kmeans_clusters kmeans.KMeansResult",
-    "Motifs": "find_motifs simple_consensus motif.MotifList motif.Motif motif.MotifResult",
+    "Motifs": "find_motifs simple_consensus compare_motifs motif.MotifList motif.Motif motif.Match "
+    "motif.MotifResult",
     "PBS codes": "train_pbs_code load_pbs_code pbs.untrained_pbs_code pbs.read_stats pbs.PbsCode "
     "pbs.Errors pbs.Step pbs.Summary pbs.read_tree_model pbs.TreeModel pbs.score_matrix "
     "pbs.score_rows",

@@ -28,9 +28,11 @@ from .inspection import inspect_table as inspect_table
 from .io.expression import read_expression as read_expression
 from .io.fasta import read_fasta as read_fasta
 from .io.labels import read_labels as read_labels
+from .io.regions import read_regions as read_regions
 from .kmeans import kmeans_clusters as kmeans_clusters
 from .mixture import discover_classes as discover_classes
 from .mixture import fit_mixture as fit_mixture
+from .motif import compare_motifs as compare_motifs
 from .motif import find_motifs as find_motifs
 from .motif import simple_consensus as simple_consensus
 from .pairs import find_pairs as find_pairs

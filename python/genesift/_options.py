@@ -84,7 +84,14 @@ KMEANS_TOLERANCE: Final = 0.0
 
 MotifMethod: TypeAlias = Literal["em", "simple-consensus"]
 SiteModel: TypeAlias = Literal["zoops", "any"]
+Taxon: TypeAlias = Literal[
+    "vertebrates", "plants", "insects", "fungi", "nematodes", "urochordates", "diatoms"
+]
 MOTIFS: Final = 3
+KNOWN_MATCHES: Final = 3
+UPSTREAM: Final = 500
+AROUND_SUMMIT: Final = 100
+MIN_CLUSTER_PROMOTERS: Final = 10
 MIN_MOTIF_WIDTH: Final = 6
 MAX_MOTIF_WIDTH: Final = 24
 MOTIF_SHUFFLES: Final = 20

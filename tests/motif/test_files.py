@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import genesift as gs
-from genesift.io.genes import read_genes
+from genesift.io.genes import read_gene_table, read_genes
 from genesift.io.motifs import FORMATS
 from oracles.motifs import planted, reverse_complement
 from support import table_of
@@ -90,7 +90,10 @@ def test_a_gene_list_is_read_as_people_have_it(saved, content):
     "content", [b"id\tcluster\tr\nA1\t2\t0.5\n'=B\t0\t\n", b"Run 4\n;\nCluster;ID\n2;A1\n0,0;=B\n"]
 )
 def test_clusters_are_read_by_their_headings(saved, content):
-    assert read_genes(saved(content)).to_dict() == {"A1": 2, "=B": 0}
+    assert read_gene_table(saved(content)).to_dict("list") == {
+        "id": ["A1", "=B"],
+        "cluster": [2, 0],
+    }
 
 
 @pytest.mark.parametrize(
@@ -146,8 +149,8 @@ def test_the_command_fills_a_folder_with_the_api_s_result(cli, tmp_path, promote
     )
     found = gs.find_motifs(promoters, genes=labels, cluster=2)
     for name, table in found.result.tables().items():
-        saved = pd.read_csv(tmp_path / "out" / f"{name}.tsv", sep="\t")
-        pd.testing.assert_frame_equal(saved, table)
+        saved = pd.read_csv(tmp_path / "out" / f"{name}.tsv", sep="\t", dtype={"known": str})
+        pd.testing.assert_frame_equal(saved.fillna({"known": ""}), table, check_dtype=False)
     for name, text in FORMATS.items():
         assert (tmp_path / "out" / name).read_text() == text(found.result)
     assert json.loads((tmp_path / "out" / "run.json").read_text())["parameters"]["controls"] == 36

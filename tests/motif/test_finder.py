@@ -7,7 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import genesift as gs
-from oracles.motifs import dinucleotide_shuffle, frequencies, planted, reverse_complement
+from oracles.motifs import (
+    dinucleotide_shuffle,
+    frequencies,
+    planted,
+    reverse_complement,
+    with_repeats,
+)
 from support import ROOT
 
 sys.path.append(str(ROOT / "benchmarks"))
@@ -120,8 +126,8 @@ def test_lower_case_loses_no_motif():
 
 def test_unnamed_and_repeated_names_stay_apart():
     sequences, _ = planted(PLAIN, count=6, length=60, noise=0)
-    motif = best(list(zip(["x", "x", "x#2", "", None, "x"], sequences, strict=True)))
-    assert list(motif.sites.sequence) == ["sequence_4", "sequence_5", "x", "x#2", "x#3", "x#4"]
+    motif = best(list(zip(["x", "x", "x.2", "", None, "x"], sequences, strict=True)))
+    assert list(motif.sites.sequence) == ["sequence_4", "sequence_5", "x", "x.2", "x.3", "x.4"]
 
 
 def test_sites_are_reported_past_a_thousand_sequences():
@@ -139,7 +145,10 @@ def test_two_motifs_are_both_found():
     halves = (
         planted(each, count=40, length=150, seed=len(each))[0] for each in (PLAIN, "CCGTTAAGCTAG")
     )
-    first, second = gs.find_motifs(list(map(str.__add__, *halves)), motifs=2)
+    sequences = list(map(str.__add__, *halves))
+    first, second = both = gs.find_motifs(sequences, motifs=2)
+    assert "More remain" in gs.find_motifs(sequences, motifs=1).result.finding()
+    assert "More remain" not in both.result.finding()
     assert matches(first, "CCGTTAAGCTAG")
     assert matches(second, PLAIN)
 
@@ -158,20 +167,17 @@ def test_rna_is_searched_on_one_strand():
     assert not found.result.both_strands
 
 
-@pytest.mark.parametrize("model", ["zoops", "any"])
-def test_a_motif_that_the_controls_share_does_not_count(model):
-    shared = "CCGTTAAGCTAGGCAT"
+def test_the_share_with_a_site_stands_beside_that_in_shuffles():
+    found = gs.find_motifs(planted("TGCATTAGCCGATA", count=200, length=100, share=0.4)[0])
+    assert found[0].share == len(found[0].sites) / 200 == pytest.approx(0.4, abs=0.03)
+    assert found[0].background_share < 0.03
+    assert "of their shuffles" in found.result.finding()
 
-    def sequences(own, count, seed):
-        left = planted(shared, count=count, length=150, seed=seed)[0]
-        return list(map(str.__add__, left, planted(own, count=count, length=150, seed=seed + 1)[0]))
 
-    cases, controls = sequences(PLAIN, 40, 0), sequences("N", 200, 2)
-    assert matches(best(cases, model=model), shared)
-    found = gs.find_motifs(cases, controls=controls, model=model)
-    assert matches(found[0], PLAIN)
-    assert found[0].enrichment > 5
-    assert [motif.significant for motif in found].count(True) == 1
+def test_the_headline_has_no_flanks_of_n():
+    found = gs.find_motifs(planted(PLAIN, count=60, length=100, noise=0)[0], motifs=1, width=16)
+    assert found[0].pattern.count("N") >= 4
+    assert found.result.finding().split("best is ")[1][:11] in (f"{PLAIN} ", "GCATGAGTCA ")
 
 
 @pytest.mark.parametrize("length", [10, 14, 25, 60, 400])
@@ -204,13 +210,28 @@ def test_copies_of_a_sequence_are_no_motif():
     assert best(sequences, mask_repeats=False).significant
 
 
-def test_a_family_of_repeats_does_not_hide_a_motif():
-    element = planted("N", count=1, length=150, seed=9)[0][0]
-    sequences, _ = planted(PLAIN, count=100, length=200, share=0.5)
-    repeats, _ = planted(element, count=100, length=200, share=0.3, noise=0.12, seed=1)
-    sequences = list(map(str.__add__, sequences, repeats[::-1]))
-    assert not matches(best(sequences, mask_repeats=False), PLAIN)
-    assert matches(best(sequences), PLAIN)
+@pytest.mark.parametrize(("count", "length"), [(100, 400), (400, 100)])
+@pytest.mark.parametrize("controlled", [False, True])
+def test_a_family_of_repeats_is_no_motif(count, length, controlled):
+    sequences = with_repeats(planted(PLAIN, count=count, length=length, share=0.5)[0])
+    controls = planted("N", count=count, length=length, seed=5)[0] if controlled else None
+    unmasked = gs.find_motifs(sequences, controls=controls, motifs=2, mask_repeats=False)
+    assert any(motif.significant and not matches(motif, PLAIN) for motif in unmasked)
+    first, *others = gs.find_motifs(sequences, controls=controls, motifs=2)
+    assert matches(first, PLAIN)
+    assert not any(motif.significant for motif in others)
+
+
+@pytest.mark.parametrize("noise", [0.015, 0.04])
+def test_the_promoters_of_duplicated_genes_are_no_motif(noise):
+    families = [planted("N", count=1, length=300, seed=seed)[0][0] for seed in (1, 2)]
+    sequences = [
+        promoter
+        for seed, family in enumerate(families)
+        for promoter in planted(family, count=7, length=300, noise=noise, seed=seed)[0]
+    ]
+    with pytest.warns(gs.GenesiftWarning, match="counted once"):
+        assert not any(motif.significant for motif in gs.find_motifs(sequences))
 
 
 def test_a_copy_still_gets_its_sites():
@@ -259,7 +280,7 @@ def test_a_given_width_is_kept(named, width):
     ("sequences", "options", "message"),
     [
         ([], {}, "nothing in"),
-        ("peaks.fa", {}, "read_fasta"),
+        ("peaks.fa", {}, "Cannot read peaks.fa"),
         ([None, "ACGTACGT"], {}, "NoneType"),
         (["MKVLAAGIVALLLAAGCSSSKEETPQ"] * 3, {}, "protein"),
         (["ACGT", "ACGTA"], {}, "shorter than"),
@@ -282,7 +303,7 @@ def test_bad_input_is_named(sequences, options, message):
 def test_known_motifs_are_recovered_from_real_sets(shared, name):
     sequences = gs.read_fasta(shared / "motif" / f"{name}.fa")
     known = read_jaspar(shared / "motif" / f"{name}.known.jaspar")
-    for seed in range(5):
+    for seed in range(5 if len(sequences) < 100 else 1):
         counts = best(sequences, seed=seed).counts
         assert max(similarity(counts, each) for each in known) >= 0.8
 

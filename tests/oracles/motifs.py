@@ -90,3 +90,38 @@ def dinucleotide_shuffle(sequence, generator):
             walk.append(exits[walk[-1]].pop())
         if len(walk) == len(sequence):
             return "".join(walk)
+
+
+def with_repeats(sequences, share=0.2, seed=0):
+    """Writes into some sequences a piece of one element, changed as much as copies of Alu are."""
+    generator = np.random.default_rng(seed)
+    element = generator.choice(list("ACGT"), 280, p=[0.2, 0.3, 0.3, 0.2])
+    sequences = list(sequences)
+    for at in generator.permutation(len(sequences))[: round(share * len(sequences))]:
+        changed = np.where(generator.random(280) < 0.16, generator.permutation(element), element)
+        copy = "".join(np.repeat(changed, generator.choice(3, 280, p=[0.01, 0.98, 0.01])))
+        copy = reverse_complement(copy) if generator.random() < 0.5 else copy
+        host = sequences[at]
+        start = generator.integers(60 - len(copy), len(host) - 60)
+        sequences[at] = (
+            host[: max(start, 0)] + copy[max(-start, 0) :] + host[max(start + len(copy), 0) :]
+        )[: len(host)]
+    return sequences
+
+
+def best_alignment(query, known, medians):
+    """The best score, offset and strand of a known motif, by Tomtom's complete score."""
+    query, known = (each / each.sum(axis=1, keepdims=True) for each in (query, known))
+    return max(
+        (
+            sum(
+                medians[offset + at] - np.linalg.norm(query[offset + at] - column)
+                for at, column in enumerate(strand)
+                if 0 <= offset + at < len(query)
+            ),
+            offset,
+            sign,
+        )
+        for sign, strand in (("+", known), ("-", known[::-1, ::-1]))
+        for offset in range(1 - len(known), len(query))
+    )

@@ -79,6 +79,5 @@ def _those_set(**options: Any) -> dict[str, Any]:
     for name in given.keys() & {"genes", "reference_genes"}:
         from genesift.io.genes import read_genes
 
-        ids = read_genes(given[name])
-        given[name] = ids if isinstance(ids, list) else ids.index.tolist()
+        given[name] = read_genes(given[name])
     return given

@@ -10,7 +10,7 @@ import dnaio
 import pandas as pd
 
 from genesift._runtime.memory import require_memory
-from genesift.errors import DataError
+from genesift.errors import DataError, option_name
 from genesift.io.letters import InvalidSequence, cleaned
 from genesift.io.text import FilePath, open_bytes, open_text
 
@@ -55,6 +55,13 @@ def read_fasta(path: FilePath) -> "pd.Series[str]":
     return series
 
 
+def is_fasta(path: FilePath) -> bool:
+    """Whether the first line that is no comment starts a record."""
+    with open_bytes(path) as file:
+        head = file.read(1 << 16).removeprefix(codecs.BOM_UTF8)
+    return re.sub(rb"(?m)^[#;].*", b"", head).lstrip().startswith(b">")
+
+
 def _records(path: FilePath) -> list[tuple[str, str]]:
     content = _content(path).removeprefix(codecs.BOM_UTF8)
     if b";" in content:  # Pearson's comment lines
@@ -70,7 +77,8 @@ def _records(path: FilePath) -> list[tuple[str, str]]:
     except dnaio.FastaFormatError as error:
         raise DataError(
             f"{path} line {(error.line or 0) + 1}: this is not FASTA. {error.message} "
-            'Start each sequence with a line ">name", and put nothing before the first.'
+            'Start each sequence with a line ">name", and put nothing before the first. '
+            f"Regions (BED, narrowPeak, GTF or GFF3) need {option_name('genome')}."
         ) from None
 
 

@@ -34,6 +34,12 @@ def with_gene_names(X: Table, gene_names: GeneNames | None) -> Matrix:
     matrix = as_matrix(X)
     if gene_names is None:
         return matrix
+    found = symbols_of(matrix.genes.tolist(), gene_names, matrix.source)
+    return replace(matrix, symbols=Descriptions(chain(matrix.symbols.items(), found.items())))
+
+
+def symbols_of(genes: Sequence[Any], gene_names: GeneNames, origin: str) -> dict[Any, str]:
+    """The symbols of those of the genes, which come from `origin`, that have one."""
     if isinstance(gene_names, str | os.PathLike):
         source, (id_columns, symbols) = str(gene_names), _read(gene_names)
     else:
@@ -42,21 +48,18 @@ def with_gene_names(X: Table, gene_names: GeneNames | None) -> Matrix:
     # An id may stand on many rows, and only some of them may give its symbol.
     symbols = [symbol.partition("//")[0].strip() for symbol in symbols]
     named = [at for at, symbol in enumerate(symbols) if symbol not in _NO_SYMBOL]
-    ids = [str(gene).partition("~")[0] for gene in matrix.genes.tolist()]
+    ids = [str(gene).partition("~")[0] for gene in genes]
     matches = (match_ids(ids, [column[at] for at in named]) for column in id_columns)
     rows = max(matches, key=lambda rows: int((rows >= 0).sum()))
     known = np.flatnonzero(rows >= 0)
     if not len(known):
         raise DataError(
-            f"No gene of {matrix.source} ({listed(ids[:3])}) has a symbol in {source}, whose ids "
+            f"No gene of {origin} ({listed(ids[:3])}) has a symbol in {source}, whose ids "
             f"are like {listed(id_columns[0][:3])}. Give a file for this platform or species."
         )
     say = notes.warn if len(known) < len(ids) / 4 else notes.note
     say(f"Found symbols in {source} for {len(known):,} of {counted(len(ids), 'gene')}.")
-    found = zip(
-        matrix.genes[known].tolist(), (symbols[named[at]] for at in rows[known]), strict=True
-    )
-    return replace(matrix, symbols=Descriptions(chain(matrix.symbols.items(), found)))
+    return {genes[at]: symbols[named[rows[at]]] for at in known.tolist()}
 
 
 def _read(path: FilePath) -> tuple[list[Sequence[str]], Sequence[str]]:

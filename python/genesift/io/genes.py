@@ -1,6 +1,7 @@
 """A list of genes, or the `clusters.tsv` of a clustering."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 
@@ -13,23 +14,41 @@ _ID_HEADINGS = ("id", "gene", "genes", "gene_id", "gene id", "symbol", "name")
 _Row = tuple[int, list[str]]
 
 
-def read_genes(path: FilePath) -> "list[str] | pd.Series[int]":
+def read_genes(path: FilePath) -> list[str]:
+    """The ids of a gene list; see `read_gene_table`."""
+    return read_gene_table(path)["id"].tolist()
+
+
+def read_gene_table(path: FilePath) -> pd.DataFrame:
     """Read the `genes` argument of `find_motifs`.
 
     Args:
         path: Ids, one to a line or all on one; or a table with a column `id` or `gene`.
 
     Returns:
-        The ids or, if the table has a `cluster` column, the cluster numbers by id.
+        Each gene's `id`, and its `symbol` and `cluster` if the table has those columns.
     """
     rows = _rows(path)
     for position, (_, cells) in enumerate(rows[:10]):
         headings = [cell.casefold() for cell in cells]
         if heading := next((each for each in _ID_HEADINGS if each in headings), None):
-            body, column = rows[position + 1 :], headings.index(heading)
-            if "cluster" in headings:
-                return _clusters(path, body, column, headings.index("cluster"))
-            return [cells[column] for _, cells in body if any(cells[column : column + 1])]
+            table = _table(path, rows[position + 1 :], headings, heading)
+            # Nothing stands under a word such as "genes" that is part of a title.
+            if len(table) or position == len(rows) - 1:
+                return table
+    return pd.DataFrame({"id": _list(path, rows)}, dtype=object)
+
+
+def read_enriched_sets(path: Path) -> pd.DataFrame | None:
+    """The `gene_sets.tsv` of a clustering, if that is what the file is."""
+    try:
+        types = {"cluster": int, "set": str, "p_value": float, "q_value": float}
+        return pd.read_csv(path, sep="\t", usecols=list(types), dtype=types, keep_default_na=False)
+    except (OSError, ValueError):
+        return None
+
+
+def _list(path: FilePath, rows: list[_Row]) -> list[str]:
     if len(rows) > 1 and all(len(cells) == 2 and cells[1].isdecimal() for _, cells in rows[1:]):
         raise DataError(
             f"{path} line {rows[0][0]}: each gene has a number, but no heading says what it is. "
@@ -58,13 +77,20 @@ def _rows(path: FilePath) -> list[_Row]:
     return [(line.number, line.cells()) for line in filled]
 
 
-def _clusters(path: FilePath, rows: list[_Row], ids: int, clusters: int) -> "pd.Series[int]":
-    for number, cells in rows:
-        if len(cells) <= max(ids, clusters) or not re.fullmatch(
-            r"\d{1,9}([.,]0+)?", cells[clusters]
-        ):
-            raise DataError(
-                f"{path} line {number}: give a gene and its cluster's number, not {cells}."
-            )
-    numbers = [int(re.split("[.,]", cells[clusters])[0]) for _, cells in rows]
-    return pd.Series(numbers, index=[cells[ids] for _, cells in rows], name="cluster", dtype=int)
+def _table(path: FilePath, rows: list[_Row], headings: list[str], ids: str) -> pd.DataFrame:
+    def column(heading: str) -> list[str]:
+        at = headings.index(heading)
+        return [cells[at] if at < len(cells) else "" for _, cells in rows]
+
+    table = pd.DataFrame({"id": column(ids)}, dtype=object)
+    if "symbol" in headings:
+        table["symbol"] = column("symbol")
+    if "cluster" in headings:
+        numbers = [re.fullmatch(r"(\d{1,9})([.,]0+)?", cell) for cell in column("cluster")]
+        for (line, cells), number in zip(rows, numbers, strict=True):
+            if not number:
+                raise DataError(
+                    f"{path} line {line}: give a gene and its cluster's number, not {cells}."
+                )
+        table["cluster"] = [int(number[1]) for number in numbers if number]
+    return table[table["id"] != ""]

@@ -7,6 +7,7 @@ MASKED = 4
 
 _BASES = b"ACGTUacgtu"
 _CODES = bytes(min(_BASES.index(byte) % 5, 3) if byte in _BASES else MASKED for byte in range(256))
+_COMPLEMENTS = bytes.maketrans(b"ACGTRYKMBVDHacgtrykmbvdh", b"TGCAYRMKVBHDtgcayrmkvbhd")
 _ONLY_IN_PROTEINS = re.compile("[EFILPQ]", re.IGNORECASE)
 _LAYOUT = re.compile(r"[\s\d]+")
 _FOREIGN = re.compile(r"[^A-Za-z.*?~-]")
@@ -37,6 +38,11 @@ def cleaned(text: str) -> str:
 def encoded(sequence: str) -> bytes:
     """The codes of a cleaned sequence."""
     return sequence.encode().translate(_CODES)
+
+
+def reverse_complement(letters: bytes) -> bytes:
+    """The other strand of DNA, in the same letter case."""
+    return letters.translate(_COMPLEMENTS)[::-1]
 
 
 def is_rna(sequences: list[str]) -> bool:

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from genesift.io.tsv import as_text
 
+GENOME_COLUMNS = ["chromosome", "genome_start", "genome_end", "genome_strand"]
+"""Where sites lie in the genome, if their sequences' names tell."""
+
 
 class Motif(Protocol):
     """What the formats need of a motif."""
@@ -91,14 +94,19 @@ def transfac_text(result: MotifResult) -> str:
 
 
 def bed_text(result: MotifResult) -> str:
-    """The sites as BED6, within each sequence. The score is ten times the site's bits."""
+    """The sites as BED6: in the genome if their place is known, or else within their sequences.
+
+    The score is ten times the site's bits.
+    """
     lines = []
     for name, motif in _named(result):
         sites = motif.sites.assign(score=(motif.sites["score"] * 10).clip(0, 1000).round())
-        columns = (
-            sites[column].tolist() for column in ("sequence", "start", "end", "score", "strand")
-        )
-        for sequence, start, end, score, strand in zip(*columns, strict=True):
+        places = ["sequence", "start", "end", "strand"]
+        rows = sites[places].to_numpy().tolist()
+        if GENOME_COLUMNS[0] in sites:
+            mapped = zip(rows, sites[GENOME_COLUMNS].to_numpy().tolist(), strict=True)
+            rows = [within if pd.isna(place[0]) else place for within, place in mapped]
+        for (sequence, start, end, strand), score in zip(rows, sites["score"], strict=True):
             sequence = as_text("_".join(sequence.split()))
             lines.append(f"{sequence}\t{start}\t{end}\t{name}\t{score:.0f}\t{strand}")
     return _joined(lines)

@@ -12,14 +12,18 @@ from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
 from genesift.errors import DataError, OptionError, listed, option_name
-from genesift.motif.genes import Genes, split_promoters
-from genesift.motif.result import Motif, MotifList, MotifResult, aligned
-from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
+from genesift.io.gene_names import GeneNames
+from genesift.io.text import FilePath
+from genesift.motif.genes import Genes, gene_groups
+from genesift.motif.known import Known, collection_for
+from genesift.motif.result import Motif, MotifList, MotifResult, with_matches
+from genesift.motif.sequences import Regions, Sequences, SequencesLike
+from genesift.motif.sites import aligned, site_table
 from genesift.result import left_out_table
 
 
 def simple_consensus(
-    sequences: SequencesLike,
+    sequences: SequencesLike | FilePath,
     width: int = _options.CONSENSUS_WIDTH,
     keep: int = _options.CONSENSUS_MOTIFS,
     *,
@@ -28,6 +32,12 @@ def simple_consensus(
     both_strands: bool = False,
     genes: Genes | None = None,
     cluster: int | None = None,
+    gene_names: GeneNames | None = None,
+    genome: FilePath | None = None,
+    upstream: int | None = None,
+    around: int | None = None,
+    known: Known | None = None,
+    taxon: _options.Taxon | None = None,
     seed: int = _options.SEED,
     threads: int | None = None,
     progress: Progress = None,
@@ -35,7 +45,7 @@ def simple_consensus(
     """Align one k-mer from each sequence, in the order given, keeping the best few as it goes.
 
     Args:
-        sequences: What `read_fasta` returns, a dict by name, or plain strings.
+        sequences: Sequences, or a file of sequences or regions; see `find_motifs`.
         width: k, the width of the motif, up to 100.
         keep: T, how many motifs are returned, and how many are kept after each sequence.
         beam: How many to keep after each sequence, if more than `keep`.
@@ -43,6 +53,12 @@ def simple_consensus(
         both_strands: Whether sites after the first may lie on the other strand.
         genes: Align only the sequences of these genes; see `find_motifs`.
         cluster: The cluster to take from `genes`.
+        gene_names: As in `find_motifs`.
+        genome: As in `find_motifs`.
+        upstream: As in `find_motifs`.
+        around: As in `find_motifs`.
+        known: As in `find_motifs`.
+        taxon: As in `find_motifs`.
         seed: Has no effect, as the method makes no random choice.
         threads: Threads to use; by default all that this job may use.
         progress: True for a bar, or a function of (done, total).
@@ -64,7 +80,18 @@ def simple_consensus(
     both_strands = switch("both_strands", both_strands)
     compute = Compute(seed, threads, progress)
     with notes.collect() as messages:
-        chosen, _, left_out = split_promoters(as_sequences(sequences), genes, cluster)
+        given = Regions(genome, upstream, around, genes is not None).sequences(
+            sequences, "the sequences"
+        )
+        collection = collection_for(given.alphabet, known, taxon)
+        left_out: dict[str, str] = {}
+        group, *others = gene_groups(given, genes, cluster, gene_names, left_out)
+        if others:
+            raise OptionError(
+                "SIMPLE_CONSENSUS aligns one cluster at a time. "
+                f"Pick one with {option_name('cluster')}."
+            )
+        chosen = given.take(group.positions)
         _check_alignable(chosen, width)
         require_memory(
             len(chosen) * (32 * beam + (200 + 2 * width) * keep)
@@ -82,8 +109,9 @@ def simple_consensus(
             both_strands=both_strands,
             runner=compute.runner(),
         )
+    motifs = [_motif(bits, places, chosen, shares, width, group.cluster) for bits, places in found]
     result = MotifResult(
-        motifs=tuple(_motif(bits, places, chosen, width, shares) for bits, places in found),
+        motifs=with_matches(motifs, collection, compute),
         lengths=chosen.lengths,
         background=shares,
         alphabet=chosen.alphabet,
@@ -96,6 +124,7 @@ def simple_consensus(
             "background": list(shares),
             "both_strands": both_strands,
             "sequences": len(chosen),
+            "known": collection and collection.title,
         },
         notes=tuple(messages),
         left_out=left_out_table(left_out),
@@ -126,7 +155,7 @@ def _check_alignable(sequences: Sequences, width: int) -> None:
         raise DataError(
             f"An alignment needs two sequences or more, but {sequences.source} gave one."
         )
-    if short := sequences.where(not fit for fit in sequences.fit(width)).names:
+    if short := sequences.take(sequences.shorter_than(width)).names:
         raise DataError(
             f"Every sequence must hold a site, but in {sequences.source} these are shorter than "
             f"the width, with under {width} bases in a row: {listed(short)}. "
@@ -138,10 +167,13 @@ def _motif(
     bits: float,
     places: NDArray[np.int64],
     sequences: Sequences,
-    width: int,
     shares: tuple[float, ...],
+    width: int,
+    cluster: int | None,
 ) -> Motif:
-    counts, sites, codes = aligned(sequences, places, width)
-    ratios = (counts / len(sites) / shares)[np.arange(width), codes]
-    sites["score"] = np.log2(ratios).sum(axis=1).round(3)
-    return Motif(counts=counts, sites=sites, score=bits, alphabet=sequences.alphabet)
+    counts, codes = aligned(sequences, places, width)
+    ratios = (counts / len(places) / shares)[np.arange(width), codes]
+    sites = site_table(sequences, places, codes, np.log2(ratios).sum(axis=1))
+    return Motif(
+        counts=counts, sites=sites, score=bits, cluster=cluster, alphabet=sequences.alphabet
+    )

@@ -1,36 +1,32 @@
 """The default motif finder: EM from many seeds, against a Markov background."""
 
-import math
-from statistics import median
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 
 from genesift import _options, notes
 from genesift._core import motif as core
-from genesift._options import MAX_MOTIF_WIDTH, MIN_MOTIF_WIDTH, MOTIF_SHUFFLES, SiteModel
+from genesift._options import MAX_MOTIF_WIDTH, MIN_MOTIF_WIDTH, SiteModel, Taxon
 from genesift._runtime import seeds
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
 from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
-from genesift.motif.genes import Genes, split_promoters
-from genesift.motif.result import Motif, MotifList, MotifResult, aligned
-from genesift.motif.sequences import Sequences, SequencesLike, as_sequences
+from genesift.io.gene_names import GeneNames
+from genesift.io.text import FilePath
+from genesift.motif.genes import Genes, Group, gene_groups
+from genesift.motif.known import Known, collection_for
+from genesift.motif.result import MotifList, MotifResult, with_matches
+from genesift.motif.search import Outcome, Search
+from genesift.motif.sequences import Regions, Sequences, SequencesLike
 from genesift.result import left_out_table
 
-if TYPE_CHECKING:
-    from genesift._core.motif import Findings, Found
-
-SIGNIFICANT = 3.0
-"""The least significant score: odds of 20 to 1."""
-
-BYTES_PER_LETTER = 24
+BYTES_PER_LETTER = 28
 
 
 def find_motifs(
-    sequences: SequencesLike,
+    sequences: SequencesLike | FilePath,
     *,
     motifs: int = _options.MOTIFS,
     width: int | None = None,
@@ -38,36 +34,50 @@ def find_motifs(
     max_width: int | None = None,
     model: SiteModel | None = None,
     both_strands: bool | None = None,
-    controls: SequencesLike | None = None,
+    controls: SequencesLike | FilePath | None = None,
     genes: Genes | None = None,
     cluster: int | None = None,
+    gene_names: GeneNames | None = None,
+    genome: FilePath | None = None,
+    upstream: int | None = None,
+    around: int | None = None,
+    known: Known | None = None,
+    taxon: Taxon | None = None,
     shuffles: int | None = None,
     mask_repeats: bool = True,
     seed: int = _options.SEED,
     threads: int | None = None,
     progress: Progress = None,
 ) -> MotifList:
-    """Find the motifs that DNA or RNA sequences share, with their widths and sites.
+    """Find the motifs that DNA or RNA sequences share, with their widths, sites and names.
 
     Args:
-        sequences: What `read_fasta` returns, a dict by name, or plain strings.
-        motifs: The most motifs to return. No two share a site; weak ones are marked.
+        sequences: What `read_fasta` or `read_regions` returns, a dict by name, or a list of
+            strings. Or a file: FASTA or, with `genome`, BED, narrowPeak, GTF or GFF3.
+        motifs: The most motifs for each cluster. No two share a site; weak ones are marked.
         width: One width for every motif, from 4 to 32. By default each finds its own.
         min_width: The least width (default 6).
         max_width: The greatest width (default 24).
         model: "zoops" for zero or one site per sequence, or "any" for any number.
             The default is "zoops", unless there are under three sequences.
         both_strands: Whether sites may lie on the other strand. By default, unless it is RNA.
-        controls: Sequences in which a motif must be rarer in order to count.
+        controls: Sequences over which a motif must be enriched, given like `sequences`.
         genes: Search only the sequences of these genes, with the others as controls unless
             `controls` is given. A list of ids, or a clustering from `qt_clusters` or
             `kmeans_clusters` (the result, its `labels`, or a table with `id` and `cluster`).
-        cluster: The cluster to take from `genes`.
+        cluster: The cluster to take from `genes`. By default, each that has 10 promoters or more.
+        gene_names: Symbols by id, or a file of them, through which genes find their promoters.
+        genome: The FASTA file in which regions lie.
+        upstream: The length of the promoters to take from regions; see `read_regions`.
+        around: The bases to take on each side of a peak's summit; see `read_regions`.
+        known: The motifs that give ours their names: a file in MEME, JASPAR or TRANSFAC format,
+            or a dict of matrices by name. The default for DNA is JASPAR CORE.
+        taxon: Use only this part of JASPAR, such as "vertebrates" or "fungi".
         shuffles: How many dinucleotide shuffles a significant motif must outscore. The default
-            is 20 for very short sequences, and otherwise 0. With 20 or more they alone set
-            the threshold, which is then usually lower.
+            is 20 for very short sequences, and otherwise 0. With 20 or more, and no controls,
+            they alone set the threshold, which is then usually lower.
         mask_repeats: Whether to skip tandem repeats and repeat families such as Alu, and to
-            count long exact copies once.
+            count long copies once.
         seed: The seed of every random choice.
         threads: Threads to use; by default all that this job may use.
         progress: True for a bar, or a function of (done, total).
@@ -91,20 +101,24 @@ def find_motifs(
     if shuffles is not None:
         shuffles = whole_number("shuffles", shuffles, 0, 100_000)
     compute = Compute(seed, threads, progress)
-    runner = compute.runner()
+    regions = Regions(genome, upstream, around, genes is not None)
     with notes.collect() as messages:
-        chosen, others, left_out = split_promoters(as_sequences(sequences), genes, cluster)
-        if controls is not None:
-            others = as_sequences(controls, "the controls")
-        chosen = _long_enough(chosen, widths[0], left_out)
-        if len(others):
-            others = _long_enough(others, widths[0], left_out)
-            notes.note(f"Motifs must be rarer in {counted(len(others), 'control sequence')}.")
-        model = _model(model, len(chosen))
-        both_strands = chosen.alphabet == "ACGT" if both_strands is None else bool(both_strands)
-        if chosen.alphabet == "ACGU" and not both_strands:
+        given = regions.sequences(sequences, "the sequences")
+        collection = collection_for(given.alphabet, known, taxon)
+        left_out: dict[str, str] = {}
+        groups = gene_groups(given, genes, cluster, gene_names, left_out)
+        groups = _long_enough(given, groups, widths[0], left_out)
+        chosen = given.take(sorted({at for group in groups for at in group.positions}))
+        # With genes, the controls are all the sequences, less those of each search in turn.
+        others = given if controls is None else regions.sequences(controls, "the controls")
+        excluded = [group.positions if controls is None else [] for group in groups]
+        control_count = _count_controls(others, excluded, widths[0], controls is not None)
+        model = _model(model, min(len(group.positions) for group in groups))
+        both_strands = given.alphabet == "ACGT" if both_strands is None else bool(both_strands)
+        if given.alphabet == "ACGU" and not both_strands:
             notes.note("The sequences are RNA, so only the given strand is searched.")
-        letters = sum(map(len, chosen.codes + others.codes))
+        control_codes = others.codes if control_count else []
+        letters = sum(map(len, chosen.codes + control_codes))
         require_memory(
             letters * BYTES_PER_LETTER,
             f"searching {letters:,} letters",
@@ -112,29 +126,43 @@ def find_motifs(
         )
 
         finder = core.Finder(
-            chosen.codes,
+            control_codes,
             widths=widths,
             both_strands=both_strands,
             any_number=model == "any",
             mask_repeats=bool(mask_repeats),
             key=seeds.key(compute.seed, "motif search"),
+            runner=compute.silent().runner(),
         )
-        findings = finder.find(others.codes, count, runner)
-        found = sorted(findings["motifs"], key=lambda each: -each["score"])
-        _note_masking(findings, chosen)
-        if shuffles is None:
-            promising = bool(found) and found[0]["score"] >= SIGNIFICANT
-            shuffles = MOTIF_SHUFFLES if promising and _is_short(chosen, findings) else 0
-        null_scores = finder.shuffled_scores(shuffles, runner) if shuffles else []
-        threshold = _threshold(null_scores)
-        if shuffles:
-            notes.note(f"By {counted(shuffles, 'shuffle')}, scores from {threshold:.1f} count.")
+        search = Search(finder, count, shuffles, control_count > 0, len(groups))
+        outcomes = [
+            search.run(
+                given.take(group.positions),
+                own,
+                group.cluster,
+                compute.part(100 * done, 100, 100 * len(groups)),
+            )
+            for done, (group, own) in enumerate(zip(groups, excluded, strict=True))
+        ]
+        _note_masking(outcomes, chosen)
+        strictest = max(outcomes, key=lambda outcome: outcome.threshold)
+        if strictest.shuffles:
+            made = counted(strictest.shuffles, "shuffle")
+            notes.note(f"By {made}, scores from {strictest.threshold:.1f} count.")
+    found = [motif for outcome in outcomes for motif in outcome.motifs]
+    found.sort(key=lambda motif: -motif.score)
+    shares = np.mean([outcome.findings["shares"] for outcome in outcomes], axis=0)
     result = MotifResult(
-        motifs=tuple(_motif(each, chosen, threshold, null_scores) for each in found),
+        motifs=with_matches(found, collection, compute),
         lengths=chosen.lengths.sort_index(),
-        background=tuple(findings["shares"]),
-        alphabet=chosen.alphabet,
+        background=tuple(shares.tolist()),
+        alphabet=given.alphabet,
         both_strands=both_strands,
+        clusters={group.cluster: len(group.positions) for group in groups if group.cluster},
+        gene_sets={
+            each.cluster: each.gene_set for each in groups if each.cluster and each.gene_set
+        },
+        has_more=any(outcome.has_more for outcome in outcomes),
         parameters={
             "method": "em",
             "motifs": count,
@@ -143,11 +171,12 @@ def find_motifs(
             "model": model,
             "both_strands": both_strands,
             "sequences": len(chosen),
-            "controls": len(others),
-            "background_order": findings["order"],
+            "controls": control_count,
+            "background_order": max(outcome.findings["order"] for outcome in outcomes),
             "mask_repeats": bool(mask_repeats),
-            "shuffles": shuffles,
-            "threshold": threshold,
+            "shuffles": strictest.shuffles,
+            "threshold": strictest.threshold,
+            "known": collection and collection.title,
             "seed": compute.seed,
         },
         notes=tuple(messages),
@@ -178,23 +207,47 @@ def _widths(width: int | None, least: int | None, most: int | None) -> tuple[int
     return least, most
 
 
-def _long_enough(sequences: Sequences, width: int, left_out: dict[str, str]) -> Sequences:
-    """The sequences that can hold a site. The others are added to `left_out`."""
-    fits = sequences.fit(width)
-    if not any(fits):
-        raise DataError(
-            f"Every one of {sequences.source} is shorter than the motif's width: none has {width} "
-            f"bases in a row. Give longer sequences, or a smaller {option_name('width')}."
+def _long_enough(
+    sequences: Sequences, groups: list[Group], width: int, left_out: dict[str, str]
+) -> list[Group]:
+    """The groups, less the sequences that can hold no site, which are added to `left_out`."""
+    wanted = sorted({at for group in groups for at in group.positions})
+    short = {wanted[at] for at in sequences.take(wanted).shorter_than(width)}
+    if len(short) == len(wanted):
+        raise _too_short(sequences, width)
+    if short:
+        names = sorted(sequences.names[at] for at in short)
+        left_out.update(dict.fromkeys(names, f"under {width} bases in a row"))
+        notes.warn(
+            f"Left out {counted(len(names), 'sequence')} with under {width} bases in a row: "
+            f"{listed(names)}."
         )
-    if all(fits):
-        return sequences
-    short = sorted(sequences.where(not fit for fit in fits).names)
-    left_out.update(dict.fromkeys(short, f"under {width} bases in a row"))
-    notes.warn(
-        f"Left out {counted(len(short), 'sequence')} with under {width} bases in a row: "
-        f"{listed(short)}."
+    kept = ([at for at in group.positions if at not in short] for group in groups)
+    return [group._replace(positions=own) for group, own in zip(groups, kept, strict=True) if own]
+
+
+def _count_controls(
+    others: Sequences, excluded: list[list[int]], width: int, are_given: bool
+) -> int:
+    """The least number of controls that a search has."""
+    if max(map(len, excluded)) == len(others):
+        return 0
+    usable = set(range(len(others))).difference(others.shorter_than(width))
+    count = min(len(usable.difference(own)) for own in excluded)
+    if are_given and not count:
+        raise _too_short(others, width)
+    if len(excluded) > 1 and not are_given:
+        notes.note(f"Each cluster was compared with the rest of the {len(usable):,} sequences.")
+    elif count:
+        notes.note(f"Motifs must be enriched over {counted(count, 'control sequence')}.")
+    return count
+
+
+def _too_short(sequences: Sequences, width: int) -> DataError:
+    return DataError(
+        f"Every one of {sequences.source} is shorter than the motif's width: none has {width} "
+        f"bases in a row. Give longer sequences, or a smaller {option_name('width')}."
     )
-    return sequences.where(fits)
 
 
 def _model(model: SiteModel | None, sequences: int) -> SiteModel:
@@ -211,56 +264,25 @@ def _model(model: SiteModel | None, sequences: int) -> SiteModel:
     return model or "zoops"
 
 
-def _note_masking(findings: "Findings", sequences: Sequences) -> None:
-    if findings["families"]:
-        passed = counted(findings["families"], "motif")
-        notes.note(f"Passed over {passed} whose sites stay alike for 50 letters, as repeats do.")
+def _note_masking(outcomes: list[Outcome], sequences: Sequences) -> None:
+    findings = [outcome.findings for outcome in outcomes]
+    keep = "--no-mask-repeats" if on_command_line.get() else "mask_repeats=False"
+    if families := sum(each["families"] for each in findings):
+        skipped = counted(families, "family", "families")
+        notes.note(f"Skipped {skipped} of repeats: stretches that stay alike for 50 letters.")
+    if any(each["families"] == core.MAX_FAMILIES for each in findings):
+        notes.warn(
+            f"The search ended at {core.MAX_FAMILIES} families of repeats. Give sequences in which "
+            f"repeats are N, or use {keep}."
+        )
     letters = sum(map(len, sequences.codes))
+    tandem = sum(each["tandem_letters"] for each in findings)
+    copied = sum(each["copied_letters"] for each in findings)
     for masked, what in (
-        (findings["tandem_letters"], "are tandem repeats, and were skipped"),
-        (findings["copied_letters"], "copy other stretches exactly, and were counted once"),
+        (tandem, "are tandem repeats, and were skipped"),
+        (copied, "copy other stretches, and were counted once"),
     ):
         if masked > letters / 3:
-            keep = "--no-mask-repeats" if on_command_line.get() else "mask_repeats=False"
             notes.warn(f"{masked:,} of {letters:,} letters {what}. Use {keep} to search them all.")
         elif masked:
             notes.note(f"{masked:,} of {letters:,} letters {what}.")
-
-
-def _is_short(sequences: Sequences, findings: "Findings") -> bool:
-    """Whether composition alone could pass for a motif, so that shuffles are needed.
-
-    A short sequence is all but spelt by its pairs of letters, of which a small set's background
-    knows little.
-    """
-    return median(map(len, sequences.codes)) < (20 if findings["order"] == 2 else 50)
-
-
-def _threshold(null_scores: list[float]) -> float:
-    """The least significant score: past the best shuffle by as much as that is past the median."""
-    scores = [score for score in null_scores if math.isfinite(score)]
-    if not scores:
-        return SIGNIFICANT
-    threshold = SIGNIFICANT + 2 * max(scores) - median(scores)
-    return threshold if len(null_scores) >= MOTIF_SHUFFLES else max(threshold, SIGNIFICANT)
-
-
-def _motif(
-    found: "Found", sequences: Sequences, threshold: float, null_scores: list[float]
-) -> Motif:
-    places, score = found["sites"], found["score"]
-    # The motif reads along the strand that holds most of its sites.
-    if places[:, 2].mean() > 0.5:
-        places[:, 2] ^= 1
-    counts, sites, _ = aligned(sequences, places, found["width"])
-    sites["score"] = np.round(found["site_scores"].astype(float) / math.log(2), 3)
-    as_good = sum(other >= score for other in null_scores)
-    return Motif(
-        counts=counts,
-        sites=sites.sort_values(["sequence", "start"], ignore_index=True),
-        score=score,
-        significant=score >= threshold,
-        p_value=(as_good + 1) / (len(null_scores) + 1) if null_scores else None,
-        enrichment=found["enrichment"],
-        alphabet=sequences.alphabet,
-    )

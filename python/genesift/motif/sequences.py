@@ -2,14 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self, SupportsBytes, TypeAlias
 
 import pandas as pd
 
-from genesift.errors import DataError
+from genesift import notes
+from genesift.errors import DataError, OptionError, option_name
 from genesift.io import letters
+from genesift.io.fasta import is_fasta, read_fasta
+from genesift.io.regions import read_regions
+from genesift.io.text import FilePath
 
 
 class Record(Protocol):
@@ -34,7 +38,7 @@ class Sequences:
 
     Attributes:
         given_names: The names as they came; they may repeat.
-        names: The same made distinct: a repeat of `x` is `x#2`.
+        names: The same made distinct: a repeat of `x` is `x.2`.
         codes: See `letters.encoded`.
         alphabet: "ACGT", or "ACGU" for RNA.
         source: What to call them in a message.
@@ -54,9 +58,8 @@ class Sequences:
         """The length of each sequence, by name."""
         return pd.Series(list(map(len, self.codes)), index=self.names, name="length")
 
-    def where(self, wanted: Iterable[bool]) -> Self:
-        """The sequences whose flag is true."""
-        kept = [position for position, flag in enumerate(wanted) if flag]
+    def take(self, kept: Sequence[int]) -> Self:
+        """The sequences at these positions."""
         return type(self)(
             [self.given_names[position] for position in kept],
             [self.names[position] for position in kept],
@@ -65,20 +68,45 @@ class Sequences:
             self.source,
         )
 
-    def fit(self, width: int) -> list[bool]:
-        """Whether each sequence has `width` bases in a row."""
+    def shorter_than(self, width: int) -> list[int]:
+        """The positions of those that lack `width` bases in a row."""
         masked = bytes([letters.MASKED])
-        return [max(map(len, codes.split(masked))) >= width for codes in self.codes]
+        runs = (max(map(len, codes.split(masked))) for codes in self.codes)
+        return [position for position, run in enumerate(runs) if run < width]
+
+
+@dataclass(frozen=True)
+class Regions:
+    """How files of regions become sequences; see `read_regions`."""
+
+    genome: FilePath | None
+    upstream: int | None
+    around: int | None
+    for_genes: bool
+
+    def __post_init__(self) -> None:
+        for option in ("upstream", "around"):
+            if self.genome is None and getattr(self, option) is not None:
+                raise OptionError(
+                    f"{option_name(option)} is for regions, which need {option_name('genome')}."
+                )
+
+    def sequences(self, given: SequencesLike | FilePath, what: str) -> Sequences:
+        """Sequences that are given as they are, as a FASTA file, or as a file of regions."""
+        if not isinstance(given, str | os.PathLike):
+            return as_sequences(given, what)
+        if self.genome is not None:
+            if not is_fasta(given):
+                return as_sequences(read_regions(given, **vars(self)), what)
+            notes.note(f"{given} is FASTA, so its sequences are used as they are.")
+        return as_sequences(read_fasta(given), what)
 
 
 def as_sequences(given: SequencesLike, what: str = "the sequences") -> Sequences:
     """Check and encode sequences. Those without a name are called `sequence_1` and so on."""
-    if isinstance(given, str | bytes | os.PathLike | pd.DataFrame) or not isinstance(
-        given, Iterable
-    ):
+    if isinstance(given, bytes | pd.DataFrame) or not isinstance(given, Iterable):
         raise DataError(
-            f"Give {what} as a list of strings or as read_fasta(path), "
-            f"not as one {type(given).__name__}."
+            f"Give {what} as a list of strings or as a file, not as one {type(given).__name__}."
         )
     source = str(given.attrs.get("source", what)) if isinstance(given, pd.Series) else what
     records = given.items() if isinstance(given, Mapping | pd.Series) else map(_named, given)
@@ -118,7 +146,7 @@ def _distinct(names: list[str]) -> list[str]:
     distinct = []
     for name in names:
         seen[name] += 1
-        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
+        while seen[name] > 1 and f"{name}.{seen[name]}" in taken:
             seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+        distinct.append(name if seen[name] == 1 else f"{name}.{seen[name]}")
     return distinct

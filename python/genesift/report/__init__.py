@@ -34,7 +34,7 @@ _FIGURES = {
     "qt": ("profiles", "heatmap", "pca", "gene_sets", "traits", "thresholds", "null"),
     "kmeans": ("profiles", "heatmap", "pca", "gene_sets", "traits", "distortion"),
     "neighbors": ("profiles", "null"),
-    "motif": ("logos", "positions"),
+    "motif": ("logos", "known", "positions"),
 }
 
 

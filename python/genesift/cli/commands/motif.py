@@ -1,12 +1,16 @@
 """`genesift motif`."""
 
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from genesift import _options
 from genesift.cli.params import Count, InputFile, InputPath, choice
 from genesift.cli.run import Run, analysis_options
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _ONLY_FOR = {
     "em": ("min_width", "max_width", "model", "controls", "shuffles", "mask_repeats"),
@@ -24,7 +28,20 @@ def _shares(
 
 
 @click.command("motif")
-@click.argument("fasta", type=InputFile())
+@click.argument("sequences", type=InputFile())
+@click.option("--genome", type=InputFile(), help="The FASTA file in which the regions lie.")
+@click.option(
+    "--upstream",
+    type=Count(),
+    help="Search this many bases before each row, by strand; 0 for the rows themselves.  "
+    f"[default: {_options.UPSTREAM} for genes]",
+)
+@click.option(
+    "--around",
+    type=Count(),
+    help="Search this many bases on each side of a row's summit or middle; 0 for whole rows.  "
+    f"[default: {_options.AROUND_SUMMIT} for summits]",
+)
 @click.option(
     "--method",
     type=choice(_options.MotifMethod),
@@ -60,13 +77,32 @@ def _shares(
     default=None,
     help="Strands to search.  [default: both; one for RNA and simple-consensus]",
 )
-@click.option("--controls", type=InputFile(), help="FASTA in which a motif must be rarer.")
+@click.option(
+    "--controls", type=InputFile(), help="Sequences or regions over which a motif must be enriched."
+)
 @click.option(
     "--genes",
     type=InputFile(),
     help="A gene list or a clusters.tsv. Search these genes' records, with the rest as controls.",
 )
-@click.option("--cluster", type=int, metavar="N", help="The cluster to take from --genes.")
+@click.option(
+    "--cluster",
+    type=int,
+    metavar="N",
+    help="The cluster to take from --genes.  "
+    f"[default: each of {_options.MIN_CLUSTER_PROMOTERS} genes or more]",
+)
+@click.option(
+    "--gene-names",
+    type=InputFile(),
+    help="A table of ids and symbols, or a GTF, through which genes find their promoters.",
+)
+@click.option(
+    "--known",
+    type=InputFile(),
+    help="Motifs that give ours their names: MEME, JASPAR or TRANSFAC.  [default: JASPAR CORE]",
+)
+@click.option("--taxon", type=choice(_options.Taxon), help="Use only this part of JASPAR.")
 @click.option(
     "--shuffles",
     type=Count(),
@@ -76,7 +112,7 @@ def _shares(
 @click.option(
     "--mask-repeats/--no-mask-repeats",
     default=None,
-    help="Skip tandem repeats and repeat families; count exact copies once.  [default: mask]",
+    help="Skip tandem repeats and repeat families; count long copies once.  [default: mask]",
 )
 @click.option("--beam", type=Count(), help="simple-consensus: alignments to keep.  [default: T]")
 @click.option(
@@ -87,12 +123,19 @@ def _shares(
     f"[default: {','.join(map(str, _options.CONSENSUS_BACKGROUND))}]",
 )
 @analysis_options(
-    "motifs.tsv", "sites.tsv", "motifs.meme", "motifs.jaspar", "motifs.transfac", "sites.bed"
+    "motifs.tsv",
+    "sites.tsv",
+    "by_cluster.tsv",
+    "motifs.meme",
+    "motifs.jaspar",
+    "motifs.transfac",
+    "sites.bed",
 )
-def command(fasta: InputPath, method: str, run: Run, **options: Any) -> None:
-    """Find the motifs that DNA or RNA sequences share."""
-    from genesift.io.fasta import read_fasta
-    from genesift.io.genes import read_genes
+def command(sequences: InputPath, method: str, run: Run, **options: Any) -> None:
+    """Find and name the motifs that DNA or RNA sequences share.
+
+    SEQUENCES is a FASTA file or, with --genome, regions: BED, narrowPeak, GTF or GFF3.
+    """
     from genesift.io.motifs import FORMATS
     from genesift.motif import find_motifs, simple_consensus
 
@@ -102,10 +145,8 @@ def command(fasta: InputPath, method: str, run: Run, **options: Any) -> None:
             if other != method and name in options:
                 raise click.UsageError(f"--{name.replace('_', '-')} is for --method {other}.")
     with run:
-        sequences = read_fasta(fasta)
-        for name, read in (("controls", read_fasta), ("genes", read_genes)):
-            if name in options:
-                options[name] = read(options[name])
+        if "genes" in options:
+            options["genes"] = _read_genes(options["genes"])
         if method == "simple-consensus" and "motifs" in options:
             options["keep"] = options.pop("motifs")
         find = find_motifs if method == "em" else simple_consensus
@@ -113,3 +154,14 @@ def command(fasta: InputPath, method: str, run: Run, **options: Any) -> None:
         run.finish(
             result, {name: text(result) for name, text in FORMATS.items()} if run.folder else {}
         )
+
+
+def _read_genes(path: InputPath) -> "pd.DataFrame":
+    """The genes, with each cluster's gene set if the clustering's folder has them."""
+    from genesift.io.genes import read_enriched_sets, read_gene_table
+    from genesift.motif.genes import with_gene_sets
+
+    file = Path(path)
+    is_ours = file.name == "clusters.tsv"
+    gene_sets = read_enriched_sets(file.with_name("gene_sets.tsv")) if is_ours else None
+    return with_gene_sets(read_gene_table(path), gene_sets)

@@ -1,6 +1,7 @@
 """Sequence logos."""
 
 import functools
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,19 +14,22 @@ from numpy.typing import NDArray
 from genesift.matrix import Floats
 from genesift.report.plotting.sheet import BLUE, GREEN, ORANGE, RED
 
+Counts: TypeAlias = NDArray[np.int64] | Floats
+
 _COLOURS = (GREEN, BLUE, ORANGE, RED)
 _MIN_BITS = 0.015
 """A flatter letter is a hairline."""
 
 
-def letter_heights(counts: NDArray[np.int64]) -> Floats:
+def letter_heights(counts: Counts) -> Floats:
     """Width × 4: each letter's share of its column's information, in bits."""
+    counts = np.where(counts.any(axis=1, keepdims=True), counts, 1)
     shares = counts / counts.sum(axis=1, keepdims=True)
     bits = 2 + (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1, keepdims=True)
     return np.asarray(shares * bits)
 
 
-def logo(axes: Axes, counts: NDArray[np.int64], alphabet: str) -> None:
+def logo(axes: Axes, counts: Counts, alphabet: str) -> None:
     """Stack each column's letters, the commonest on top."""
     heights = letter_heights(counts)
     order = np.argsort(heights, axis=1, kind="stable")

@@ -2,21 +2,27 @@
 
 use std::ops::RangeInclusive;
 
-use rayon::prelude::*;
-
-use super::background::Background;
-use super::em::{Called, Em};
+use super::calls::{Calls, beside_controls, beside_shuffles};
+use super::contrast::Contrast;
+use super::controls::{Controls, planes};
+use super::corpus::Corpus;
+use super::em::Em;
 use super::prior::Prior;
-use super::search::{Evaluated, STAGES, best_motif};
+use super::records::{Record, arranged};
+use super::search::{Evaluated, STAGES, best_motif, quick_motif};
 use super::shuffle::shuffled;
 use super::sites::Occurrence;
 use super::text::Text;
-use super::{MASKED, MAX_WIDTH, Site, complement, mask};
+use super::{MAX_WIDTH, Site, family};
 use crate::random::{Key, Stream};
 use crate::{Job, Result, ensure};
 
-/// Each family of repeats that is masked costs another search.
-const MAX_FAMILIES: usize = 10;
+/// Each family of repeats that is masked costs another search, and this many end it.
+pub const MAX_FAMILIES: usize = 100;
+
+/// The most shuffles, and letters of them, in which sites are counted.
+const SHUFFLED_SEQUENCES: usize = 250;
+const SHUFFLED_LETTERS: usize = 125_000;
 
 /// What to look for.
 #[derive(Debug, Clone)]
@@ -27,10 +33,23 @@ pub struct Settings {
     pub both_strands: bool,
     /// How many sites a sequence may hold.
     pub occurrence: Occurrence,
-    /// Whether to mask tandem repeats and families of repeats, and count long exact copies once.
+    /// Whether to mask tandem repeats and families of repeats, and count long copies once.
     pub mask_repeats: bool,
     /// The key of every random choice.
     pub key: Key,
+}
+
+/// How many motifs to find, and against what.
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    /// The most motifs.
+    pub count: usize,
+    /// A motif that scores less is weak.
+    pub threshold: f64,
+    /// Whether the first weak motif ends the search.
+    pub stop_at_weak: bool,
+    /// The controls, and the positions, in order, of those to leave out.
+    pub controls: Option<(&'a Controls, &'a [usize])>,
 }
 
 /// A motif, given by its sites.
@@ -38,10 +57,12 @@ pub struct Settings {
 pub struct Motif {
     /// The number of columns.
     pub width: usize,
-    /// A lower bound on the log Bayes factor, in nats.
+    /// The evidence for it, in nats.
     pub score: f64,
     /// How many times as dense its matches are as in the controls.
     pub enrichment: Option<f64>,
+    /// The share of the controls, or else of shuffles, that have a site.
+    pub other_share: f64,
     /// Its sites.
     pub sites: Vec<Site>,
     /// The log likelihood ratio of each site, in nats.
@@ -53,6 +74,8 @@ pub struct Motif {
 pub struct Findings {
     /// At most as many motifs as were asked for.
     pub motifs: Vec<Motif>,
+    /// The score of a further motif, if none was weak and a quick search finds one.
+    pub next_score: Option<f64>,
     /// The background's share of each letter.
     pub shares: [f64; 4],
     /// The order of the background's Markov chain.
@@ -65,31 +88,41 @@ pub struct Findings {
     pub families: usize,
 }
 
-/// Finds up to `count` motifs. Neither the order of the sequences nor, when both strands are
-/// searched, their orientation affects the result.
+/// Finds motifs. Neither the order of the sequences nor, when both strands are searched, their
+/// orientation affects the result.
 pub fn find(
     sequences: &[&[u8]],
-    controls: &[&[u8]],
-    count: usize,
+    request: Request,
     settings: &Settings,
     job: &Job,
 ) -> Result<Findings> {
-    job.begin(STAGES * count as u64);
+    job.begin(STAGES * request.count as u64);
     let mut stream = settings.key.stream(0);
-    let records = arranged(sequences, settings, &mut stream, job)?;
-    let controls = arranged(controls, settings, &mut stream, job)?;
-    search(&records, &controls, count, settings, &mut stream, job)
+    let records = arranged(sequences, settings.both_strands, &mut stream, job)?;
+    search(&records, request, settings, &mut stream, job)
 }
 
 /// The best score in each of `count` shuffles that keep every sequence's pairs of letters.
 pub fn shuffled_scores(
     sequences: &[&[u8]],
+    controls: Option<(&Controls, &[usize])>,
     count: u64,
     settings: &Settings,
     job: &Job,
 ) -> Result<Vec<f64>> {
     job.begin(STAGES * count);
-    let records = arranged(sequences, settings, &mut settings.key.stream(0), job)?;
+    let records = arranged(
+        sequences,
+        settings.both_strands,
+        &mut settings.key.stream(0),
+        job,
+    )?;
+    let request = Request {
+        count: 1,
+        threshold: f64::INFINITY,
+        stop_at_weak: true,
+        controls,
+    };
     let best_score = |number| {
         let mut stream = settings.key.stream(number);
         let shuffle = |record: &Record| {
@@ -100,7 +133,7 @@ pub fn shuffled_scores(
             })
         };
         let records = records.iter().map(shuffle).collect::<Result<Vec<_>>>()?;
-        let found = search(&records, &[], 1, settings, &mut stream, job)?;
+        let found = search(&records, request, settings, &mut stream, job)?;
         Ok(found
             .motifs
             .first()
@@ -110,56 +143,9 @@ pub fn shuffled_scores(
     (1..=count).map(best_score).collect()
 }
 
-/// A sequence in its canonical orientation.
-struct Record {
-    letters: Vec<u8>,
-    position: usize,
-    flipped: bool,
-}
-
-impl AsRef<[u8]> for Record {
-    fn as_ref(&self) -> &[u8] {
-        &self.letters
-    }
-}
-
-/// The sequences in a random order that depends on their content alone.
-fn arranged(
-    sequences: &[&[u8]],
-    settings: &Settings,
-    stream: &mut Stream,
-    job: &Job,
-) -> Result<Vec<Record>> {
-    let orient = |(position, given): (usize, &&[u8])| {
-        job.check()?;
-        let forward = given.iter().map(|&letter| letter.min(MASKED));
-        let mirror = given.iter().rev().map(|&letter| complement(letter));
-        let flipped = settings.both_strands && mirror.clone().lt(forward.clone());
-        let letters = if flipped {
-            mirror.collect()
-        } else {
-            forward.collect()
-        };
-        Ok(Record {
-            letters,
-            position,
-            flipped,
-        })
-    };
-    let mut records: Vec<_> = sequences
-        .par_iter()
-        .enumerate()
-        .map(orient)
-        .collect::<Result<_>>()?;
-    records.par_sort_by(|a, b| a.letters.cmp(&b.letters));
-    stream.shuffle(&mut records);
-    Ok(records)
-}
-
 fn search(
     records: &[Record],
-    controls: &[Record],
-    count: usize,
+    request: Request,
     settings: &Settings,
     stream: &mut Stream,
     job: &Job,
@@ -171,20 +157,18 @@ fn search(
     );
     ensure!(!records.is_empty(), "there are no sequences");
     let mut corpus = Corpus::new(records, settings, job)?;
-    let background = Background::fit(&corpus.text, settings.both_strands, job)?;
-    for text in corpus.texts() {
-        background.annotate(text, job)?;
-    }
-    let mut controls = match controls {
-        [] => None,
-        records => Some(Corpus::new(records, settings, job)?.text),
+    let mut reference = request
+        .controls
+        .map(|(controls, excluded)| controls.without(excluded, corpus.text.letters.len(), job))
+        .transpose()?;
+    let mut others = match &mut reference {
+        Some(reference) => std::mem::take(&mut reference.text),
+        None => shuffles(&corpus.text, settings, job)?,
     };
-    if let Some(text) = &mut controls {
-        background.annotate(text, job)?;
-    }
+    let mut background = corpus.fit_background(&mut others, settings, job)?;
 
-    let (mut motifs, mut families) = (Vec::new(), 0);
-    while motifs.len() < count {
+    let (mut motifs, mut families, mut next_score) = (Vec::new(), 0, None);
+    while families < MAX_FAMILIES {
         let em = Em {
             text: &corpus.text,
             sequences: records.len(),
@@ -194,31 +178,57 @@ fn search(
             widths: settings.widths.clone(),
             job,
         };
-        let finalists = best_motif(&em, &background, controls.as_ref(), stream)?;
+        let own = reference
+            .as_ref()
+            .map(|_| planes(em.text, em.occurrence, job))
+            .transpose()?;
+        let contrast = own
+            .as_ref()
+            .zip(reference.as_ref())
+            .map(|(own, controls)| Contrast {
+                own: own.sample(|_| true),
+                controls,
+                both_strands: settings.both_strands,
+            });
+        let is_extra = motifs.len() == request.count;
+        let finalists = if is_extra {
+            quick_motif(&em, &background, contrast.as_ref())?
+        } else {
+            best_motif(&em, &background, contrast.as_ref(), stream)?
+        };
         let everywhere = Em {
             text: corpus.with_copies.as_ref().unwrap_or(em.text),
             ..em
         };
-        let Some((evaluated, called)) = first_with_sites(&everywhere, &finalists)? else {
+        let call = |each: &Evaluated| match contrast {
+            Some(_) => beside_controls(&everywhere, &each.candidate, &others),
+            None => beside_shuffles(&everywhere, &each.candidate, &others),
+        };
+        let Some((evaluated, calls)) = first_with_sites(&finalists, call)? else {
             break;
         };
         let width = evaluated.candidate.columns.len();
-        let family = (settings.mask_repeats && families < MAX_FAMILIES)
-            .then(|| mask::family(em.text, &called.sites, width, background.shares()))
-            .flatten();
-        families += usize::from(family.is_some());
-        if family.is_none() {
-            motifs.push(motif(evaluated, &called, em.text, records));
+        let copies = |text| family::copies(text, &calls.own.sites, width, job);
+        if let Some(copies) = corpus.with_families.as_ref().map_or(Ok(None), copies)? {
+            families += 1;
+            corpus.mask(&copies, job)?;
+            background = corpus.fit_background(&mut others, settings, job)?;
+            continue;
         }
-        if motifs.len() < count {
-            let erased = family.unwrap_or(called.erased);
-            for text in corpus.texts() {
-                text.mask(&erased, job)?;
-            }
+        if is_extra {
+            next_score = Some(evaluated.score);
+            break;
         }
+        motifs.push(motif(evaluated, &calls, em.text, records));
+        let is_last = request.stop_at_weak || motifs.len() == request.count;
+        if is_last && evaluated.score < request.threshold {
+            break;
+        }
+        corpus.mask(&calls.own.erased, job)?;
     }
     Ok(Findings {
         motifs,
+        next_score,
         shares: background.shares(),
         order: background.order,
         tandem_letters: corpus.tandem_letters,
@@ -227,23 +237,38 @@ fn search(
     })
 }
 
-/// The best finalist with two sites or more.
-fn first_with_sites<'a>(
-    em: &Em,
-    finalists: &'a [Evaluated],
-) -> Result<Option<(&'a Evaluated, Called)>> {
+/// Shuffles of the leading sequences or, if they are few, several of each.
+fn shuffles(text: &Text, settings: &Settings, job: &Job) -> Result<Text> {
+    let mut stream = settings.key.stream(u64::MAX);
+    let count = SHUFFLED_LETTERS * text.spans.len() / text.letters.len();
+    let spans = text
+        .spans
+        .iter()
+        .cycle()
+        .take(count.clamp(1, SHUFFLED_SEQUENCES));
+    let shuffles: Vec<_> = spans
+        .map(|span| shuffled(&text.letters[span.clone()], &mut stream))
+        .collect();
+    Text::new(&shuffles, job)
+}
+
+/// The best finalist with two sites or more, unless it is rarer than in the controls.
+fn first_with_sites(
+    finalists: &[Evaluated],
+    call: impl Fn(&Evaluated) -> Result<Calls>,
+) -> Result<Option<(&Evaluated, Calls)>> {
     for evaluated in finalists {
-        let called = em.sites(&evaluated.candidate)?;
-        if called.sites.len() >= 2 {
-            return Ok(Some((evaluated, called)));
+        let calls = call(evaluated)?;
+        if calls.own.sites.len() >= 2 && calls.enrichment.is_none_or(|ratio| ratio > 1.0) {
+            return Ok(Some((evaluated, calls)));
         }
     }
     Ok(None)
 }
 
 /// A motif with its sites on the sequences as they were given.
-fn motif(evaluated: &Evaluated, called: &Called, text: &Text, records: &[Record]) -> Motif {
-    let width = evaluated.candidate.columns.len();
+fn motif(evaluated: &Evaluated, calls: &Calls, text: &Text, records: &[Record]) -> Motif {
+    let (width, called) = (evaluated.candidate.columns.len(), &calls.own);
     let sites = called.sites.iter().map(|(sequence, hit)| {
         let (record, span) = (&records[*sequence], &text.spans[*sequence]);
         Site {
@@ -258,47 +283,10 @@ fn motif(evaluated: &Evaluated, called: &Called, text: &Text, records: &[Record]
     });
     Motif {
         width,
-        score: evaluated.score(),
-        enrichment: evaluated.contrast.map(|each| each.enrichment),
+        score: evaluated.score,
+        enrichment: calls.enrichment,
+        other_share: calls.other_share,
         sites: sites.collect(),
         site_scores: called.sites.iter().map(|(_, hit)| hit.log_ratio).collect(),
-    }
-}
-
-/// The text that gives evidence and, if it lacks copied stretches, the text that gives sites.
-struct Corpus {
-    text: Text,
-    with_copies: Option<Text>,
-    tandem_letters: usize,
-    copied_letters: usize,
-}
-
-impl Corpus {
-    fn new(records: &[Record], settings: &Settings, job: &Job) -> Result<Self> {
-        let text = Text::new(records, job)?;
-        let mut corpus = Self {
-            text,
-            with_copies: None,
-            tandem_letters: 0,
-            copied_letters: 0,
-        };
-        if settings.mask_repeats {
-            let text = &mut corpus.text;
-            let masked = |text: &Text| memchr::memchr_iter(MASKED, &text.letters).count();
-            let given = masked(text);
-            text.mask(&mask::tandem_repeats(text, job)?, job)?;
-            corpus.tandem_letters = masked(text) - given;
-            let copies = mask::copies(text, settings.both_strands, job)?;
-            if !copies.is_empty() {
-                corpus.with_copies = Some(text.clone());
-                text.mask(&copies, job)?;
-                corpus.copied_letters = masked(text) - given - corpus.tandem_letters;
-            }
-        }
-        Ok(corpus)
-    }
-
-    fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
-        std::iter::once(&mut self.text).chain(&mut self.with_copies)
     }
 }

@@ -1,5 +1,4 @@
-//! Stretches that would pass for a motif: tandem repeats, second copies of a long sequence, and
-//! families of repeats such as Alu.
+//! Stretches that would pass for a motif: tandem repeats, and second copies of a long sequence.
 
 use std::collections::hash_map::Entry;
 use std::ops::Range;
@@ -7,13 +6,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::matrix::Hit;
 use super::text::Text;
 use super::{MASKED, complement};
 use crate::{Job, Result};
 
 /// Sequences alike over this many letters share an ancestor, and not just a binding site.
-const MIN_REPEAT_LENGTH: usize = 50;
+pub const MIN_REPEAT_LENGTH: usize = 50;
 
 /// Tandem repeats with a period of 1 to 6.
 pub fn tandem_repeats(text: &Text, job: &Job) -> Result<Vec<Range<usize>>> {
@@ -62,8 +60,8 @@ fn repeats(letters: &[u8], period: usize, mut report: impl FnMut(Range<usize>)) 
     }
 }
 
-/// Long stretches that repeat earlier text exactly, as overlapping peaks and
-/// the promoters of divergent genes do. One word in eight, chosen by its content, anchors a match.
+/// Long stretches that repeat earlier text all but exactly, as overlapping peaks and the promoters
+/// of divergent or duplicated genes do. One word in eight, chosen by its content, anchors a match.
 pub fn copies(text: &Text, both_strands: bool, job: &Job) -> Result<Vec<Range<usize>>> {
     const WORD: usize = 20;
     let letters = &text.letters;
@@ -105,76 +103,22 @@ pub fn copies(text: &Text, both_strands: bool, job: &Job) -> Result<Vec<Range<us
     Ok(found)
 }
 
-/// The stretch around `anchor` whose letters equal those of the `original`.
+/// The stretch around `anchor` in which nine letters in ten or more equal those of the `original`.
 fn extend(letters: &[u8], anchor: usize, original: impl Fn(usize) -> Option<u8>) -> Range<usize> {
-    let same = |&at: &usize| letters[at] < MASKED && original(at) == Some(letters[at]);
-    let before = (0..anchor).rev().take_while(same).count();
-    anchor - before..anchor + (anchor..).take_while(same).count()
-}
-
-/// The stretches around a motif's sites, if they stay alike so far out that it is a piece of a
-/// repeat. Alike is a third of the way from the agreement that `shares` give to identity.
-pub fn family(
-    text: &Text,
-    sites: &[(usize, Hit)],
-    width: usize,
-    shares: [f64; 4],
-) -> Option<Vec<Range<usize>>> {
-    const BLOCK: isize = 16;
-    const BLOCKS: isize = 32;
-    const SAMPLE: usize = 1_000;
-    let chance: f64 = shares.iter().map(|share| share * share).sum();
-    let letter = |(sequence, hit): &(usize, Hit), column: isize| {
-        let offset = if hit.reverse {
-            width as isize - 1 - column
-        } else {
-            column
-        };
-        let at = hit
-            .start
-            .checked_add_signed(offset)
-            .filter(|at| text.spans[*sequence].contains(at))?;
-        let letter = text.letters[at];
-        Some(if hit.reverse {
-            complement(letter)
-        } else {
-            letter
-        })
-        .filter(|&letter| letter < MASKED)
-    };
-    let sample = &sites[..sites.len().min(SAMPLE)];
-    let pairs = |count: f64| count * (count - 1.0);
-    let alike = |first: &isize| {
-        let (mut equal, mut compared) = (0.0, 0.0);
-        for column in *first..first + BLOCK {
-            let mut counts = [0.0; 4];
-            for letter in sample.iter().filter_map(|site| letter(site, column)) {
-                counts[usize::from(letter)] += 1.0;
+    const MISMATCH: i64 = 9;
+    let reach = |positions: &mut dyn Iterator<Item = usize>| {
+        let (mut score, mut best, mut reach) = (0, 0, 0);
+        for (taken, at) in (1..).zip(positions) {
+            let other = original(at).unwrap_or(MASKED);
+            score += if other == letters[at] { 1 } else { -MISMATCH };
+            if letters[at].max(other) >= MASKED || score < best - 3 * MISMATCH {
+                break;
             }
-            equal += counts.map(pairs).iter().sum::<f64>();
-            compared += pairs(counts.iter().sum());
+            if score > best {
+                (best, reach) = (score, taken);
+            }
         }
-        let well_covered = compared > BLOCK as f64 * pairs(sample.len() as f64) / 4.0;
-        well_covered && equal > compared * (chance + (1.0 - chance) / 3.0)
+        reach
     };
-    let before = (1..=BLOCKS)
-        .map(|block| -block * BLOCK)
-        .take_while(alike)
-        .count()
-        * BLOCK as usize;
-    let after = (0..BLOCKS)
-        .map(|block| width as isize + block * BLOCK)
-        .take_while(alike)
-        .count()
-        * BLOCK as usize;
-    let stretch = |(sequence, hit): &(usize, Hit)| {
-        let (left, right) = if hit.reverse {
-            (after, before)
-        } else {
-            (before, after)
-        };
-        let span = &text.spans[*sequence];
-        span.start.max(hit.start.saturating_sub(left))..span.end.min(hit.start + width + right)
-    };
-    (before + width + after >= MIN_REPEAT_LENGTH).then(|| sites.iter().map(stretch).collect())
+    anchor - reach(&mut (0..anchor).rev())..anchor + reach(&mut (anchor..))
 }

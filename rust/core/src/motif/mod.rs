@@ -3,20 +3,28 @@
 //! [`simple_consensus`] is a beam search over one k-mer from each sequence. [`find`] seeds many
 //! matrices, refines them by EM against a Markov background, and ranks them by one lower bound on
 //! the log Bayes factor. Both spend their time in the `screen`, which scores a register of windows
-//! at once in bytes and leaves few of them for exact scoring.
+//! at once in bytes and leaves few of them for exact scoring. A [`Collection`] names a motif by the
+//! known ones that it resembles.
 //!
 //! A sequence is a slice of codes: 0 to 3 for A, C, G and T, and [`MASKED`] for any other letter.
 
 mod background;
 mod beam;
+mod calls;
 mod columns;
+mod compare;
 mod consensus;
 mod contrast;
+mod controls;
+mod corpus;
 mod em;
+mod family;
 mod finder;
 mod mask;
 mod matrix;
+mod patterns;
 mod prior;
+mod records;
 mod screen;
 mod search;
 mod shuffle;
@@ -25,8 +33,10 @@ mod tally;
 mod text;
 mod words;
 
+pub use compare::{Collection, Match, Shares};
 pub use consensus::{Alignment, Consensus, simple_consensus};
-pub use finder::{Findings, Motif, Settings, find, shuffled_scores};
+pub use controls::Controls;
+pub use finder::{Findings, MAX_FAMILIES, Motif, Request, Settings, find, shuffled_scores};
 pub use sites::Occurrence;
 
 /// The code of a letter that no site may hold.

@@ -3,11 +3,10 @@
 use rayon::prelude::*;
 
 use super::background::Background;
-use super::contrast::{Contrast, contrast};
+use super::contrast::Contrast;
 use super::em::Shape::{Fold, Keep, Resize, Widen};
 use super::em::{Candidate, Em, Shape};
 use super::sites::{Occurrence, SiteCounts};
-use super::text::Text;
 use super::words::Pieces;
 use super::{beam, words};
 use crate::Result;
@@ -17,7 +16,7 @@ use crate::random::Stream;
 /// are counted.
 const TRIAL_LETTERS: usize = 100_000;
 const REFINING_LETTERS: usize = 400_000;
-const WORD_LETTERS: usize = 1_000_000;
+pub const WORD_LETTERS: usize = 1_000_000;
 
 /// With one site per sequence, a sample needs this many sequences however long they are.
 const MIN_SEQUENCES: usize = 24;
@@ -38,18 +37,17 @@ const PLANS: [&[Shape]; 3] = [
 /// The steps that [`best_motif`] reports to the job.
 pub const STAGES: u64 = 4;
 
-/// A candidate, and how it fares against the controls.
+/// A candidate with its score, which is against the controls if there are any.
 #[derive(Debug, Clone)]
 pub struct Evaluated {
     pub candidate: Candidate,
-    pub contrast: Option<Contrast>,
+    pub score: f64,
 }
 
 impl Evaluated {
-    /// A motif must stand out from the background and from the controls: the weaker case counts.
-    pub fn score(&self) -> f64 {
-        let against_controls = self.contrast.map_or(f64::INFINITY, |each| each.evidence);
-        self.candidate.score.min(against_controls)
+    /// Patterns score coarsely, so a small lead says nothing about which form of a motif is better.
+    fn is_near(&self, best: &Self) -> bool {
+        self.score >= best.score - (best.score / 4.0).max(3.0)
     }
 }
 
@@ -57,53 +55,115 @@ impl Evaluated {
 pub fn best_motif(
     em: &Em,
     background: &Background,
-    controls: Option<&Text>,
+    controls: Option<&Contrast>,
     stream: &mut Stream,
 ) -> Result<Vec<Evaluated>> {
-    let mut seeds = seeds(em, background, controls, stream)?;
+    let mut seeds = seeds(em, background, controls, Some(stream))?;
     em.job.advance(1)?;
 
     let (trial, refining) = (sample(em, TRIAL_LETTERS), sample(em, REFINING_LETTERS));
     // A rare motif may have no sites in the trial, though its words stand out in the whole.
-    let is_exempt = |seed: &mut Seed| seed.leads && trial.sequences < em.sequences;
+    let is_exempt = |seed: &mut Seed| seed.rank < 2 && trial.sequences < em.sequences;
     let exempt: Vec<_> = seeds.extract_if(.., is_exempt).collect();
     let mut promising = Vec::new();
     for (em, seeds, count) in [
         (&trial, seeds, PROMISING),
         (&refining, exempt, PROMISING / 4),
     ] {
-        let tried = seeds
-            .into_par_iter()
-            .map(|seed| run(em, seed.candidate, TRIAL));
-        promising.extend(best_distinct(
-            em,
-            controls,
-            tried.collect::<Result<_>>()?,
-            count,
-        )?);
+        let starts = seeds.into_iter().map(|seed| seed.candidate).collect();
+        let best = refine(em, controls, starts, &[TRIAL], count)?;
+        promising.extend(best.into_iter().map(|each| each.candidate));
     }
     em.job.advance(1)?;
 
     let plans = &PLANS[..2 + usize::from(em.both_strands)];
-    let refined = promising.par_iter().flat_map(|evaluated| {
-        plans
-            .par_iter()
-            .map(|plan| run(&refining, evaluated.candidate.clone(), plan))
-    });
-    let finalists = best_distinct(
-        &refining,
-        controls,
-        refined.collect::<Result<_>>()?,
-        FINALISTS,
-    )?;
+    let finalists = refine(&refining, controls, promising, plans, FINALISTS)?;
     em.job.advance(1)?;
 
-    let converged = finalists
-        .into_par_iter()
-        .map(|evaluated| converge(em, evaluated.candidate));
-    let best = best_distinct(em, controls, converged.collect::<Result<_>>()?, FINALISTS)?;
+    let best = finish(em, controls, finalists)?;
     em.job.advance(1)?;
     Ok(best)
+}
+
+/// As [`best_motif`], from the best words alone: enough to tell whether a clear motif is left.
+pub fn quick_motif(
+    em: &Em,
+    background: &Background,
+    controls: Option<&Contrast>,
+) -> Result<Vec<Evaluated>> {
+    let seeds = seeds(em, background, controls, None)?;
+    let first = seeds.into_iter().filter(|seed| seed.rank == 0);
+    let starts = first.map(|seed| seed.candidate).collect();
+    let best = refine(&sample(em, REFINING_LETTERS), controls, starts, &[TRIAL], 1)?;
+    let starts = best.into_iter().map(|each| each.candidate).collect();
+    refine(em, controls, starts, &[TRIAL], 1)
+}
+
+/// The best `count` outcomes of running each plan on each candidate.
+fn refine(
+    em: &Em,
+    controls: Option<&Contrast>,
+    candidates: Vec<Candidate>,
+    plans: &[&[Shape]],
+    count: usize,
+) -> Result<Vec<Evaluated>> {
+    // EM follows the background, and so may lead away from what the controls lack.
+    let unchanged = controls.map(|_| &[Keep][..]);
+    let plans: Vec<_> = plans.iter().copied().chain(unchanged).collect();
+    let outcome = |candidate: &Candidate, plan| {
+        let outcome = run(em, candidate.clone(), plan)?;
+        outcome
+            .map(|each| evaluated(em, controls, each, WORD_LETTERS))
+            .transpose()
+    };
+    let outcomes = candidates
+        .par_iter()
+        .flat_map(|candidate| plans.par_iter().map(move |plan| outcome(candidate, plan)));
+    Ok(best_distinct(outcomes.collect::<Result<_>>()?, count))
+}
+
+/// The finalists at convergence, unless that has cost one much of its enrichment.
+fn finish(
+    em: &Em,
+    controls: Option<&Contrast>,
+    finalists: Vec<Evaluated>,
+) -> Result<Vec<Evaluated>> {
+    let outcome = |Evaluated { candidate, .. }| {
+        let start = controls
+            .map(|_| em.step(&candidate, Keep))
+            .transpose()?
+            .flatten();
+        let evaluate = |each: Option<_>| {
+            each.map(|each| evaluated(em, controls, each, usize::MAX))
+                .transpose()
+        };
+        let (start, end) = (evaluate(start)?, evaluate(converge(em, candidate)?)?);
+        Ok(match (start, end) {
+            (Some(start), Some(end)) if end.is_near(&start) => Some(Evaluated {
+                score: end.score.max(start.score),
+                ..end
+            }),
+            (start, end) => start.or(end),
+        })
+    };
+    let outcomes: Vec<_> = finalists
+        .into_par_iter()
+        .map(outcome)
+        .collect::<Result<_>>()?;
+    Ok(best_distinct(outcomes, FINALISTS))
+}
+
+fn evaluated(
+    em: &Em,
+    controls: Option<&Contrast>,
+    candidate: Candidate,
+    letters: usize,
+) -> Result<Evaluated> {
+    let score = match controls {
+        Some(contrast) => contrast.score(&candidate, letters, em.job)?,
+        None => candidate.score,
+    };
+    Ok(Evaluated { candidate, score })
 }
 
 fn sample<'a>(em: &Em<'a>, letters: usize) -> Em<'a> {
@@ -120,37 +180,43 @@ fn sample<'a>(em: &Em<'a>, letters: usize) -> Em<'a> {
 
 struct Seed {
     candidate: Candidate,
-    /// Whether it is one of the two best words of its kind.
-    leads: bool,
+    /// A word's place among those of its kind, from 0. Alignments come after every word.
+    rank: usize,
 }
 
+/// Seeding takes one site from each piece, and aligning is quadratic in a piece's length.
+pub fn seed_piece(occurrence: Occurrence) -> usize {
+    match occurrence {
+        Occurrence::AtMostOne => 1_000,
+        Occurrence::Any => 500,
+    }
+}
+
+/// Seeds from words and, given a stream, from alignments.
 fn seeds(
     em: &Em,
     background: &Background,
-    controls: Option<&Text>,
-    stream: &mut Stream,
+    controls: Option<&Contrast>,
+    stream: Option<&mut Stream>,
 ) -> Result<Vec<Seed>> {
-    // Seeding takes one site from each piece, and aligning is quadratic in a piece's length.
-    let longest = if em.occurrence == Occurrence::Any {
-        500
-    } else {
-        1_000
-    };
     let sequences = sample(em, WORD_LETTERS).sequences;
-    let ranges = &em.text.pieces(sequences, longest);
-    let control_ranges = controls.map(|text| text.pieces(text.sample(WORD_LETTERS), longest));
-    let controls = controls
-        .zip(control_ranges.as_deref())
-        .map(|(text, ranges)| Pieces { text, ranges });
+    let ranges = &em.text.pieces(sequences, seed_piece(em.occurrence));
     let own = Pieces {
         text: em.text,
         ranges,
     };
     let (aligned, words) = rayon::join(
-        || beam::seeds(em, ranges, stream),
-        || words::seeds(em, background, own, controls),
+        || stream.map_or(Ok(Vec::new()), |stream| beam::seeds(em, ranges, stream)),
+        || {
+            words::seeds(
+                em,
+                background,
+                own,
+                controls.map(|contrast| contrast.controls.words),
+            )
+        },
     );
-    let seed = |mut columns: Vec<_>, share: f64, leads| {
+    let seed = |mut columns: Vec<_>, share: f64, rank| {
         let lacking = em.widths.start().saturating_sub(columns.len());
         columns.resize(columns.len() + lacking, None);
         columns.rotate_right(lacking / 2);
@@ -165,16 +231,16 @@ fn seeds(
         });
         Seed {
             candidate: Candidate::seed(columns, rate),
-            leads,
+            rank,
         }
     };
     let aligned = aligned?
         .into_iter()
-        .map(|columns| seed(columns, 0.5, false));
+        .map(|columns| seed(columns, 0.5, usize::MAX));
     // About half of a motif's sites hold its best word.
     let words = words?
         .into_iter()
-        .map(|word| seed(word.columns, 2.0 * word.excess, word.rank < 2));
+        .map(|word| seed(word.columns, 2.0 * word.excess, word.rank));
     Ok(aligned.chain(words).collect())
 }
 
@@ -207,41 +273,27 @@ fn converge(em: &Em, candidate: Candidate) -> Result<Option<Candidate>> {
     Ok(Some(best))
 }
 
-/// The best `count` candidates that differ in their sites.
-fn best_distinct(
-    em: &Em,
-    controls: Option<&Text>,
-    candidates: Vec<Option<Candidate>>,
-    count: usize,
-) -> Result<Vec<Evaluated>> {
-    // Controls many times the size of the sample would add time but no power.
-    let letters = WORD_LETTERS.max(10 * em.text.spans[em.sequences - 1].end);
-    let evaluate = |candidate| {
-        let against =
-            |controls: &Text| contrast(em, &candidate, controls, controls.sample(letters));
-        let contrast = controls.map(against).transpose()?;
-        Ok(Evaluated {
-            candidate,
-            contrast,
-        })
-    };
+/// The best `count` motifs that differ in their sites, each in the form that fits them best.
+fn best_distinct(candidates: Vec<Option<Evaluated>>, count: usize) -> Vec<Evaluated> {
     let mut ranked: Vec<_> = candidates.into_iter().flatten().collect();
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let mut distinct: Vec<Candidate> = Vec::new();
-    for candidate in ranked {
-        // Only the controls can still change the order.
-        let has_a_chance = distinct.len() < count || controls.is_some();
-        if has_a_chance && !distinct.iter().any(|other| same_sites(other, &candidate)) {
-            distinct.push(candidate);
+    ranked.sort_by(|a, b| {
+        let by_background = b.candidate.score.total_cmp(&a.candidate.score);
+        b.score.total_cmp(&a.score).then(by_background)
+    });
+    let mut distinct: Vec<Evaluated> = Vec::new();
+    for each in ranked {
+        let same = distinct
+            .iter()
+            .position(|other| same_sites(&other.candidate, &each.candidate));
+        match same.map(|at| &mut distinct[at]) {
+            Some(other) if each.is_near(other) && each.candidate.score > other.candidate.score => {
+                other.candidate = each.candidate;
+            }
+            Some(_) => {}
+            None => distinct.extend(Some(each).filter(|_| distinct.len() < count)),
         }
     }
-    let mut evaluated: Vec<_> = distinct
-        .into_par_iter()
-        .map(evaluate)
-        .collect::<Result<_>>()?;
-    evaluated.sort_by(|a, b| b.score().total_cmp(&a.score()));
-    evaluated.truncate(count);
-    Ok(evaluated)
+    distinct
 }
 
 fn same_sites(a: &Candidate, b: &Candidate) -> bool {

@@ -11,7 +11,7 @@ pub const FLANK: usize = 4;
 /// Masked letters at the end, so that a register of the widest windows can always be loaded.
 const TAIL: usize = 256;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Text {
     pub letters: Vec<u8>,
     /// Each letter with the next, as `letter + 4 * next`.

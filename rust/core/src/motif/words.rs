@@ -43,36 +43,62 @@ pub struct Word {
 }
 
 /// Two halves of `half` letters, `gap` apart.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 struct Pattern {
     half: usize,
     gap: usize,
 }
 
 /// How many pieces hold each word, and how many places a piece has on average.
+#[derive(Debug)]
 struct WordCounts {
     counts: Vec<u32>,
     pieces: f64,
     places: f64,
 }
 
-/// The best 6-mers, 8-mers and dyads; and 10-mers, if the text holds most 8-mers by chance.
-pub fn seeds(
-    em: &Em,
-    background: &Background,
-    pieces: Pieces,
-    controls: Option<Pieces>,
-) -> Result<Vec<Word>> {
-    let widest = *em.widths.end();
+/// The words of the controls.
+#[derive(Debug)]
+pub struct Vocabulary(Vec<(Pattern, WordCounts)>);
+
+impl Vocabulary {
+    pub fn new(pieces: Pieces, widest: usize, both_strands: bool, job: &Job) -> Result<Self> {
+        let count = |pattern: Pattern| Ok((pattern, pattern.count(pieces, both_strands, job)?));
+        let patterns = kinds(widest, pieces).concat();
+        Ok(Self(
+            patterns.into_par_iter().map(count).collect::<Result<_>>()?,
+        ))
+    }
+
+    fn counts(&self, wanted: Pattern) -> Option<&WordCounts> {
+        let (_, counts) = self.0.iter().find(|(pattern, _)| *pattern == wanted)?;
+        (counts.places > 0.0).then_some(counts)
+    }
+}
+
+/// 6-mers, 8-mers and dyads; and 10-mers, if the text holds most 8-mers by chance.
+fn kinds(widest: usize, pieces: Pieces) -> Vec<Vec<Pattern>> {
     let plain = |half| vec![Pattern { half, gap: 0 }];
     let dyads = (1..=MAX_GAP).map(|gap| Pattern { half: 3, gap }).collect();
     let mut kinds = vec![plain(3.min(widest / 2)), plain(4), dyads];
     kinds.extend((pieces.letters() > 1 << 16).then(|| plain(5)));
+    for patterns in &mut kinds {
+        patterns.retain(|pattern| pattern.width() <= widest);
+    }
+    kinds
+}
+
+/// The best words of each kind.
+pub fn seeds(
+    em: &Em,
+    background: &Background,
+    pieces: Pieces,
+    controls: Option<&Vocabulary>,
+) -> Result<Vec<Word>> {
     let best_of_kind = |patterns: &Vec<Pattern>| {
-        let fitting = patterns
+        let scored = patterns
             .par_iter()
-            .filter(|pattern| pattern.width() <= widest);
-        let scored = fitting.map(|pattern| pattern.best_words(em, background, pieces, controls));
+            .map(|pattern| pattern.best_words(em, background, pieces, controls));
         let mut words = scored.collect::<Result<Vec<_>>>()?.concat();
         words.sort_by(|a, b| b.divergence.total_cmp(&a.divergence));
         let best = words.into_iter().take(SEEDS_PER_KIND).enumerate();
@@ -80,7 +106,7 @@ pub fn seeds(
             .map(|(rank, word)| Word { rank, ..word })
             .collect::<Vec<_>>())
     };
-    Ok(kinds
+    Ok(kinds(*em.widths.end(), pieces)
         .par_iter()
         .map(best_of_kind)
         .collect::<Result<Vec<_>>>()?
@@ -97,12 +123,10 @@ impl Pattern {
         em: &Em,
         background: &Background,
         pieces: Pieces,
-        controls: Option<Pieces>,
+        controls: Option<&Vocabulary>,
     ) -> Result<Vec<Word>> {
         let own = self.count(pieces, em.both_strands, em.job)?;
-        let others = controls
-            .map(|pieces| self.count(pieces, em.both_strands, em.job))
-            .transpose()?;
+        let others = controls.and_then(|words| words.counts(self));
         let mut scored: Vec<Word> = Vec::with_capacity(SEEDS_PER_KIND + 1);
         for (word, &count) in own
             .counts
@@ -117,7 +141,7 @@ impl Pattern {
             if em.both_strands && self.mirror(word) != word {
                 chance *= 2.0;
             }
-            if let Some(others) = others.as_ref().filter(|others| others.places > 0.0) {
+            if let Some(others) = others {
                 let share = f64::from(others.counts[word]) / (others.pieces + 1.0);
                 chance = chance.max(-log(1.0 - share) / others.places);
             }
@@ -220,7 +244,7 @@ impl Pattern {
 }
 
 /// The Kullback–Leibler divergence between two shares.
-fn divergence(seen: f64, expected: f64) -> f64 {
+pub fn divergence(seen: f64, expected: f64) -> f64 {
     let term = |p: f64, q: f64| if p > 0.0 { p * log(p / q) } else { 0.0 };
     term(seen, expected) + term(1.0 - seen, 1.0 - expected)
 }
