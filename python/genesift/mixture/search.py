@@ -105,11 +105,8 @@ def _with_distinct_classes(best: Solution, fits: list[Solution], gaps: list[Floa
         # Two classes have one gap between them.
         distinct[fit.components] = min(count, 1) if fit.components == 2 else count
     for fit in fits if best.components > 1 else ():
-        if (
-            distinct[fit.components] - distinct[best.components]
-            >= fit.components - best.components
-            > 0
-        ):
+        added = fit.components - best.components
+        if 0 < added <= distinct[fit.components] - distinct[best.components]:
             best = fit
     return best
 

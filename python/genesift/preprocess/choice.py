@@ -38,17 +38,9 @@ def settle(
 def _transform(found: Distribution, given: dict[str, Any]) -> str:
     if found.scale == "log":
         return "none"
-    looks = (
-        "counts"
-        if found.scale == "counts"
-        else "unlogged ratios"
-        if found.are_ratios
-        else "unlogged values"
-    )
-    note(
-        f"{found.table.source} seems to hold {looks}; {option_name('transform', 'none')} keeps "
-        "them."
-    )
+    looks = "counts" if found.scale == "counts" else "unlogged values"
+    keep = option_name("transform", "none")
+    note(f"{found.table.source} seems to hold {looks}; {keep} keeps them.")
     has_floor = found.least < 0 or found.is_floored or given.get("floor", 0) > 0
     return "log2" if has_floor or found.are_ratios else "log-norm"
 

@@ -117,7 +117,9 @@ def common_shift(matrix: Matrix, design: Design, features: int) -> str | None:
     left = float(((sizes - by_class.transform("mean")) ** 2).sum())
     if left > 0 and fdtrc(between, within, explained * within / (left * between)) > 0.05:
         return None
-    high, low = (design.classes.names[means.index[at]] for at in (means.argmax(), means.argmin()))
+    high, low = (
+        design.classes.names[means.index[int(at)]] for at in (means.argmax(), means.argmin())
+    )
     return (
         f"The totals differ by class: they are {ratio:.1f} times as high in {high} as in {low}. "
         f"With only {features:,} features that may be a real common shift and not loading, and "

@@ -48,18 +48,10 @@ class LogNorm:
             levels[references] = _levels(work, references, unit)
         elif len(levels) >= MIN_GENES:
             candidates = _candidates(work, genes)
-            if by_totals := _is_sparse(genes, len(candidates)):
-                totals = work.relative_totals(np.ones(len(levels))) * len(levels)
-                shares = np.nan_to_num(work.moments(divided(np.ones_like(totals), totals))[0])
-                levels = np.where(
-                    shares <= max(_MAX_SHARE, np.median(shares[shares > 0])), shares, 0
-                )
-            else:
-                usable = (
-                    candidates if len(candidates) >= MIN_STABLE else np.flatnonzero(genes.above)
-                )
-                stable, usual = _stable_genes(work, usable, unit)
-                levels[stable] = usual
+            by_totals = _is_sparse(genes, len(candidates))
+            if len(candidates) < MIN_STABLE:  # as where most cells are missing
+                candidates = np.flatnonzero(genes.above)
+            levels = _modest_shares(work) if by_totals else _stable_levels(work, candidates, unit)
         unscaled = cls(unit, np.nan_to_num(levels), by_totals)
         sizes = unscaled.sizes(work)
         if np.isnan(sizes).all():
@@ -150,8 +142,15 @@ def _levels(work: Workspace, genes: Indices, unit: float) -> Floats:
     return core.levels(*work.rows(genes), unit / 2, np.ones(len(work.samples)), work.runner)[:, 0]
 
 
-def _stable_genes(work: Workspace, candidates: Indices, unit: float) -> tuple[Indices, Floats]:
-    """The quarter of the candidates that vary least once sizes are allowed for, with their levels.
+def _modest_shares(work: Workspace) -> Floats:
+    """Each gene's mean share of the reads, or 0 if it takes enough to sway the totals."""
+    totals = work.relative_totals(np.ones(len(work.genes))) * len(work.genes)
+    shares = np.nan_to_num(work.moments(divided(np.ones_like(totals), totals))[0])
+    return np.where(shares <= max(_MAX_SHARE, np.median(shares[shares > 0])), shares, 0)
+
+
+def _stable_levels(work: Workspace, candidates: Indices, unit: float) -> Floats:
+    """The levels of the quarter of the candidates that vary least beside the sizes; else 0.
 
     A plain median of ratios is off when many genes change in one direction.
     """
@@ -161,7 +160,7 @@ def _stable_genes(work: Workspace, candidates: Indices, unit: float) -> tuple[In
         sizes = core.median_ratios(values, rows[stable], levels[stable], unit / 2, work.runner)
         variances = core.levels(values, rows, unit / 2, sizes, work.runner)[:, 1]
         stable = _lowest(np.nan_to_num(variances, nan=np.inf), max(MIN_STABLE, len(rows) // 4))
-    return candidates[stable], levels[stable]
+    return np.bincount(candidates[stable], levels[stable], len(work.genes)).astype(np.float64)
 
 
 def _lowest(scores: Floats, count: int) -> Indices:
