@@ -19,7 +19,7 @@ DESIGNS = {
 }
 
 
-def null_study(design, size, seed, genes=100):
+def null_study(design, size, seed, genes=50):
     """Logs, their outcome and the keywords of the design, with `size` samples to a class."""
     rng, parts = np.random.default_rng(seed), DESIGNS[design]
     classes = 3 if "three" in parts else 2
