@@ -19,10 +19,10 @@ from simulated_studies import DESIGNS, null_study
 
 GENES = 5000
 PEERS = ("edgeR", "voom", "DESeq2")
-POWER_RUNS = 3
+POWER_RUNS, MANY_RUNS = 3, 30
 FOLDS = {2: 6, 3: 3, 20: 1.38, 34: 1.28}
-"""For each class size, the change of which edgeR finds about two fifths."""
-NULL_RUNS = 120
+"""For each class size, a change of which edgeR finds from a third to three fifths."""
+NULL_RUNS = 60
 NULL_SIZES = (5, 10, 30)
 METHODS = ("auto", "moderated", "t", "sam", "s2n", "correlation", "gpas", "pairs")
 
@@ -97,17 +97,21 @@ def planted(size, seed):
     return thinned(X, np.where(is_lowered, 1 / FOLDS[size], 1), rng), is_second, X.columns[changed]
 
 
+def fdr_and_power(method, size, runs):
+    studies = (planted(size, seed) for seed in range(runs))
+    calls = [(called(method, X, y, 0.05), set(true)) for X, y, true in studies]
+    fdr = np.mean([len(found - true) / max(len(found), 1) for found, true in calls])
+    share = np.mean([len(found & true) / len(true) for found, true in calls])
+    return f"{fdr:.3f} / {share:.2f}"
+
+
 def power():
+    """The peers are slow, so the last column repeats the moderated test alone."""
     methods = ("moderated", *PEERS)
-    heading("Samples a class", methods)
+    heading("Samples a class", (*methods, f"`moderated`, {MANY_RUNS} runs"))
     for size in FOLDS:
-        studies, cells = [planted(size, seed) for seed in range(POWER_RUNS)], []
-        for method in methods:
-            calls = [(called(method, X, y, 0.05), set(true)) for X, y, true in studies]
-            fdr = np.mean([len(found - true) / max(len(found), 1) for found, true in calls])
-            share = np.mean([len(found & true) / len(true) for found, true in calls])
-            cells.append(f"{fdr:.3f} / {share:.2f}")
-        row(size, cells)
+        cells = [fdr_and_power(method, size, POWER_RUNS) for method in methods]
+        row(size, [*cells, fdr_and_power("moderated", size, MANY_RUNS)])
 
 
 def calls_something(design, method, seed):
@@ -131,7 +135,7 @@ def designs():
 
 def heading(first, methods):
     print()
-    row(first, (name if name in PEERS else f"`{name}`" for name in methods))
+    row(first, (f"`{name}`" if name in METHODS else name for name in methods))
     print("|---" * (len(methods) + 1) + "|")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from genesift import notes
 from genesift.errors import DataError, counted, listed, option_name
 from genesift.matrix import roles
-from genesift.matrix.labels import Classes, Labels, labels_of
+from genesift.matrix.labels import Classes, Labels, labels_of, plain_labels
 from genesift.matrix.outcomes import Continuous, Measure, Survival, ordered_classes
 from genesift.matrix.sheet import Column, Columns, Sheet, Variable
 from genesift.matrix.table import Indices, Matrix, name_order
@@ -68,7 +68,8 @@ class Arguments:
         """Whether the variable is this column. A Series keeps its name when it is recoded."""
         column = self._sheet.columns[name].iloc[self._kept]
         if name == variable.name:
-            return column.nunique() == len(set(variable.values))
+            with notes.sent_to():
+                return len(set(plain_labels(column.unique().tolist()))) == len(set(variable.values))
         cells: Any = zip(column, variable.values, strict=True)
         return all(str(cell) == str(value) for cell, value in cells)
 
@@ -118,4 +119,4 @@ def _with_outcome(matrix: Matrix, outcome: list[Variable]) -> Indices:
     if len(lacking := matrix.samples[order[~known[order]]]):
         what = "label" if len(outcome) == 1 else "time or no event"
         notes.note(f"Left out {counted(len(lacking), 'sample')} with no {what}: {listed(lacking)}.")
-    return order[known[order]]
+    return np.asarray(order[known[order]])

@@ -149,6 +149,11 @@ class Design:
                 f"Pooled the {len(kept.samples):,} samples into {len(design.samples):,}, each of "
                 f"one {self.group_name} and one outcome, and named each pool by its first sample."
             )
+        if self.blocks is not None and len(alone := self.samples[~self._in_mixed_group]):
+            notes.note(
+                f"No partner of the same {self.group_name} for {counted(len(alone), 'sample')} "
+                f"({listed(alone)}), which therefore add nothing to the comparison."
+            )
         return Pooling(kept.samples, pools if is_pooled else None, design)
 
     def _with_one_outcome_a_group(self, groups: Indices) -> Design:
@@ -300,7 +305,7 @@ class Design:
         samples = pd.Index(list(saved["samples"]))
 
         def column(values: Any, dtype: type, choices: Sized | None = None) -> NDArray[Any]:
-            array = np.array(values, dtype=dtype).reshape(len(samples))
+            array: NDArray[Any] = np.array(values, dtype=dtype).reshape(len(samples))
             if not (
                 np.isfinite(array) if choices is None else np.isin(array, range(len(choices)))
             ).all():

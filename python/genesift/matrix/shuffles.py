@@ -68,7 +68,7 @@ class Shuffles:
             orders = np.empty((len(which), len(self.codes)), dtype=np.uint32)
             sources = np.lexsort((self.codes, self.strata))
             for order, number in zip(orders, which, strict=True):
-                codes = list(self._labelling(number % self.labellings))
+                codes = np.fromiter(self._labelling(number % self.labellings), np.intp)
                 order[sources[np.lexsort((codes, self.strata[sources]))]] = sources
             return orders
         free = seeds.permutations(seed, purpose, len(self.codes), which)

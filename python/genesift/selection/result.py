@@ -116,7 +116,7 @@ def as_selection(
             "gene": ids,
             "score": ranking.score[order],
             "q_value": ranking.q_value[order],
-            "higher_in": _class_names(summary.design)[summary.higher_in[order]],
+            "higher_in": pd.Index(_class_names(summary.design))[summary.higher_in[order]],
             **{name: column[order] for name, column in columns.items()},
         }
     )
@@ -143,12 +143,12 @@ def as_selection(
     )
 
 
-def _class_names(design: Design) -> pd.Index:
+def _class_names(design: Design) -> Sequence[Any]:
     """What `higher_in` calls each class. Of a measure's, it names only the two ends."""
     if design.measure is None:
-        return pd.Index(design.classes.names)
+        return design.classes.names
     what = "risk" if isinstance(design.measure, Survival) else design.measure.name
-    return pd.Index([f"low {what}"] + [f"high {what}"] * (len(design.classes.names) - 1))
+    return [f"low {what}"] + [f"high {what}"] * (len(design.classes.names) - 1)
 
 
 def _markers(summary: TableSummary) -> pd.DataFrame:

@@ -56,7 +56,7 @@ def strength(scores: Floats) -> Floats:
     """… × genes, from … × contrasts × genes: how far each score is from no difference."""
     if scores.shape[-2] == 1:
         return np.abs(scores[..., 0, :])
-    return np.maximum(np.fmax.reduce(scores, axis=-2), 0.0)
+    return np.asarray(np.maximum(np.fmax.reduce(scores, axis=-2), 0.0))
 
 
 def leading(scores: Floats, ranks: int) -> Floats:
