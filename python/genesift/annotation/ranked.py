@@ -1,14 +1,21 @@
 """Gene sets that are shifted in a ranking: the CAMERA test (Wu and Smyth 2012)."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from genesift.annotation.gene_sets import Membership
-from genesift.matrix import Floats
+from genesift.errors import DataError
+from genesift.matrix import Floats, Indices
 
 
 def competitive_test(
-    membership: Membership, genes: pd.Index, z: Floats, residuals: Floats, freedom: int
+    membership: Membership,
+    genes: pd.Index,
+    z: Floats,
+    residuals_of: Callable[[Indices], Floats],
+    freedom: int,
 ) -> pd.DataFrame:
     """Compare each set's mean score with that of the other genes, allowing for its correlation.
 
@@ -16,7 +23,7 @@ def competitive_test(
         membership: The sets.
         genes: The genes that were tested.
         z: Contrasts × genes: their statistics as normal deviates.
-        residuals: Genes × samples, from the linear model.
+        residuals_of: Gives the linear model's residuals of some of `genes`, as genes × samples.
         freedom: The residual degrees of freedom.
 
     Returns:
@@ -26,6 +33,8 @@ def competitive_test(
 
     columns = membership.columns_of(genes)
     known = np.flatnonzero(columns >= 0)
+    if not len(known):
+        raise DataError(f"None of the genes that could be tested is in {membership.source}.")
     in_set = membership.members[:, columns[known]]
     in_set.sort_indices()
     sizes = np.diff(in_set.indptr)
@@ -33,7 +42,7 @@ def competitive_test(
     in_set, inside = in_set[tested], sizes[tested]
     total, outside = len(genes), len(genes) - inside
 
-    residuals = np.nan_to_num(residuals[known])
+    residuals = np.nan_to_num(residuals_of(known))
     variances = np.maximum((residuals**2).sum(axis=1) / freedom, 1e-8)
     sums = in_set @ (residuals / np.sqrt(variances)[:, None])
     inflation = (sums**2).sum(axis=1) / (freedom * inside)

@@ -17,12 +17,13 @@ from genesift._options import CLASSIFIER, SEED, Classifier, SignatureMethod
 from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
+from genesift.annotation import GeneNames, with_gene_names
 from genesift.classify.calibration import calibrated
 from genesift.classify.calling import Adaptation
 from genesift.classify.genes import as_text
 from genesift.classify.model import Model
 from genesift.classify.model_file import VERSION
-from genesift.matrix import Column, Columns, Design, Labels, Table, as_matrix
+from genesift.matrix import Column, Columns, Design, Labels, Table
 from genesift.preprocess import PreprocessOptions, fit_steps, with_guard
 from genesift.result import left_out_table
 from genesift.validation.fitting import fit_splits
@@ -45,6 +46,7 @@ def train_classifier(
     no_group: bool = False,
     no_adjust: bool = False,
     draws: int | None = None,
+    gene_names: GeneNames | None = None,
     seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
@@ -72,6 +74,7 @@ def train_classifier(
         no_group: Treat all samples as independent.
         no_adjust: Adjust only for what `adjust` names.
         draws: GPAS's draws, if not the default of `select_genes`.
+        gene_names: A file of gene symbols, or the symbols by id.
         seed: The seed of the splits and of GPAS.
         threads: Threads to use; by default all that are granted, or one per task on an executor.
         progress: True, or a function of the splits done and the splits in all.
@@ -88,7 +91,7 @@ def train_classifier(
     """
     compute = Compute(seed, threads, progress, executor)
     with notes.collect() as messages:
-        matrix = as_matrix(X)
+        matrix = with_gene_names(X, gene_names)
         plan = make_plan(
             matrix,
             Design.of(

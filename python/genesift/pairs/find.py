@@ -14,8 +14,9 @@ from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
 from genesift._stats.maxima import family_wise_with_tail
 from genesift._stats.significance import P_LEVEL
+from genesift.annotation import GeneNames, with_gene_names
 from genesift.errors import counted, option_name
-from genesift.matrix import Column, Columns, Design, Labels, Matrix, Table, as_matrix
+from genesift.matrix import Column, Columns, Design, Labels, Matrix, Table
 from genesift.pairs.kernels import MAX_PERMUTATIONS
 from genesift.pairs.scan import BestPairs, Scan, best_score
 from genesift.pairs.search import MIN_SAMPLES
@@ -108,6 +109,7 @@ def find_pairs(
     top: int = TOP_PAIRS,
     states: StateScheme = "auto",
     offset: float | None = None,
+    gene_names: GeneNames | None = None,
     seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
@@ -134,6 +136,7 @@ def find_pairs(
         states: How three states are cut: "auto", "kmeans", "tertiles" or "given"; "median" leaves
             only the median split.
         offset: What a three-state gain loses. By default, what balances the two by chance.
+        gene_names: A file of gene symbols, or the symbols by id.
         seed: The seed of the permutations.
         threads: The number of threads; by default, all that this process may use.
         progress: True, or a function of the steps done and the steps in all.
@@ -151,7 +154,7 @@ def find_pairs(
     permutations = whole_number("permutations", permutations, most=MAX_PERMUTATIONS)
     top, compute = whole_number("top", top, 1), Compute(seed, threads, progress, executor)
     with notes.collect() as messages:
-        raw = as_matrix(X)
+        raw = with_gene_names(X, gene_names)
         samples, pools, design = Design.of(
             raw,
             y,

@@ -23,8 +23,9 @@ from genesift._runtime.checks import one_of, switch
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
+from genesift.annotation import GeneNames, with_gene_names
 from genesift.errors import DataError, OptionError, counted, option_name
-from genesift.matrix import Floats, Labels, Matrix, Table, as_matrix
+from genesift.matrix import Floats, Labels, Matrix, Table
 from genesift.preprocess import PreprocessOptions
 from genesift.qt.rows import Measure, Rows, measure_name, other_axis
 from genesift.qt.target import Vector, aligned_vector, class_vector, find_id
@@ -91,6 +92,7 @@ class NeighborOptions(PreprocessOptions, total=False):
     absolute: bool
     min_overlap: int | None
     permutations: int | None
+    gene_names: GeneNames | None
     seed: int
     threads: int | None
     progress: Progress
@@ -136,6 +138,7 @@ def find_neighbors(
     absolute: bool = False,
     min_overlap: int | None = None,
     permutations: int | None = None,
+    gene_names: GeneNames | None = None,
     seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
@@ -162,6 +165,7 @@ def find_neighbors(
         absolute: Count a negative correlation like a positive one.
         min_overlap: The fewest values shared with the target; by default half, and at least 3.
         permutations: The number of shuffled targets: 1,000, or none for a given threshold.
+        gene_names: A file of gene symbols, or the symbols by id.
         seed: The seed of the shuffles.
         threads: The number of threads; by default, all that this process may use.
         progress: True to show progress, or a function of the steps done and the steps in all.
@@ -188,7 +192,7 @@ def find_neighbors(
     sign = -1.0 if inverse else 1.0
 
     with notes.collect() as messages:
-        table = as_matrix(X)
+        table = with_gene_names(X, gene_names)
         name, numbers = None, None
         if labels is not None:
             numbers, positive = class_vector(table, labels, positive)

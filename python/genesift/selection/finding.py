@@ -71,6 +71,8 @@ def sentences(
 
 def gene_sets_sentence(gene_sets: pd.DataFrame) -> str:
     """How many gene sets are significant, and which lead."""
+    if gene_sets.empty:
+        return "No gene set has the two tested genes that its test needs."
     called = gene_sets["set"][gene_sets["q_value"] <= Q_LEVEL].unique().tolist()
     total = counted(gene_sets["set"].nunique(), "gene set")
     if not called:

@@ -7,7 +7,7 @@ from genesift._runtime.compute import Compute
 from genesift._stats.significance import benjamini_hochberg
 from genesift.annotation import Membership, competitive_test
 from genesift.errors import DataError
-from genesift.matrix import Design, Floats, Matrix
+from genesift.matrix import Design, Floats, Indices, Matrix
 from genesift.selection import moderated
 
 
@@ -22,8 +22,11 @@ def changed_sets(
     if not freedom:
         raise DataError("Gene sets cannot be tested without replicates to show their correlation.")
     z = scores if test.hazard_ratio is not None else _normal_deviates(scores, test.df)
-    residuals = moderated.residuals(matrix, design, compute)[tested]
-    table = competitive_test(membership, matrix.genes[tested], z[:, tested], residuals, freedom)
+
+    def residuals_of(genes: Indices) -> Floats:
+        return moderated.residuals(matrix.take(genes=tested[genes]), design, compute)
+
+    table = competitive_test(membership, matrix.genes[tested], z[:, tested], residuals_of, freedom)
     table.insert(3, "q_value", benjamini_hochberg(table["p_value"]))
     contrast = table.pop("contrast")
     if len(scores) > 1:

@@ -11,7 +11,8 @@ from genesift import notes
 from genesift._options import CLASSIFIER, COMPARED_WITH_GPAS, SEED, Classifier, SignatureMethod
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
-from genesift.matrix import Column, Columns, Design, Labels, Table, as_matrix
+from genesift.annotation import GeneNames, with_gene_names
+from genesift.matrix import Column, Columns, Design, Labels, Table
 from genesift.preprocess import PreprocessOptions, fit_steps
 from genesift.validation.fitting import fit_splits
 from genesift.validation.plan import make_plan
@@ -38,6 +39,7 @@ def validate(
     no_group: bool = False,
     no_adjust: bool = False,
     draws: int | None = None,
+    gene_names: GeneNames | None = None,
     seed: int = SEED,
     threads: int | None = None,
     progress: Progress = None,
@@ -73,6 +75,7 @@ def validate(
         no_adjust: Adjust only for what `adjust` names.
         draws: GPAS's draws in each split, if not the default of `select_genes`. Without a
             `method`, it asks for GPAS beside "s2n" and "t".
+        gene_names: A file of gene symbols, or the symbols by id.
         seed: The seed of the splits, the random genes and GPAS.
         threads: Threads to use; by default all that are granted, or one per task on an executor.
         progress: True, or a function of the splits done and the splits in all.
@@ -91,7 +94,7 @@ def validate(
     if method is None and draws is not None:
         method = COMPARED_WITH_GPAS
     with notes.collect() as messages:
-        matrix = as_matrix(X)
+        matrix = with_gene_names(X, gene_names)
         plan = make_plan(
             matrix,
             Design.of(
