@@ -239,3 +239,8 @@ def test_tables_that_were_once_misread(shared, file, options, genes, samples, mi
     found = gs.inspect_table(shared / "faults" / file, **options)
     assert (found.genes, found.samples, found.missing) == (genes, samples, missing)
     assert not found.repeated_ids
+
+
+def test_symbols_come_from_the_best_heading_and_are_cut_to_one(saved):
+    text = "ID\tGENENAME\tSYMBOL\ta\n1_at\tsome kinase\tDDR1 /// MIR4640\t1\n2_at\tNA\t---\t2\n"
+    assert gs.read_expression(saved(text)).attrs["symbols"] == {"1_at": "DDR1"}

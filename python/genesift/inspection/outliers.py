@@ -106,7 +106,7 @@ def _tests(
     if are_counts:
         shallow = table["total"] < table["total"].median() / _FOLD
         tests.append((shallow, "it has under a tenth of the usual reads"))
-    else:
+    elif table["sd"].notna().any():
         spread, usual = table["sd"], table["sd"].median()
         odd = (spread > usual * _FOLD) | (spread < usual / _FOLD)
         tests.append((odd, "it is on another scale"))

@@ -25,8 +25,8 @@ from genesift.result import Result
 
 _SCALE_WORDS = {
     "log": "log (or otherwise in no need of a transform)",
-    "linear": "linear (intensities, which the analyses log by default)",
-    "counts": "counts (which the analyses turn into log-CPM by default)",
+    "linear": "linear (intensities, which the analyses normalise and log by default)",
+    "counts": "counts (which the analyses normalise and log by default)",
 }
 
 

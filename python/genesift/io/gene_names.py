@@ -12,6 +12,7 @@ import pandas as pd
 
 from genesift import notes
 from genesift.errors import DataError, counted, listed
+from genesift.io import vocabulary
 from genesift.io.lines import Line, Lines, open_lines
 from genesift.io.text import FilePath
 from genesift.matrix import Descriptions, Matrix, Table, as_matrix, match_ids
@@ -19,11 +20,6 @@ from genesift.matrix import Descriptions, Matrix, Table, as_matrix, match_ids
 GeneNames: TypeAlias = FilePath | Mapping[Any, str] | pd.Series
 """A file of gene symbols, or the symbols by id."""
 
-_SYMBOL_HEADINGS = [
-    re.compile(pattern) for pattern in (".*symbols?", ".*genenames?", "ilmngene", "name|gene")
-]
-"""The best first: a file with a symbol column may call a gene's full title its name."""
-_NO_SYMBOL = {"", "-", "--", "---", "NA", "N/A", "null", "nan", "None", "<NA>", "."}
 _ATTRIBUTE = re.compile(
     r'(?:^|; ?)(gene_id|transcript_id|ID|gene_name|gene|Name)[ =]"?(?:gene[:-])?([^";]*)'
 )
@@ -46,8 +42,8 @@ def symbols_of(genes: Sequence[Any], gene_names: GeneNames, origin: str) -> dict
         source, id_columns = "the gene names", [[str(name) for name in gene_names.keys()]]  # noqa: SIM118
         symbols = [str(symbol) for _, symbol in gene_names.items()]
     # An id may stand on many rows, and only some of them may give its symbol.
-    symbols = [symbol.partition("//")[0].strip() for symbol in symbols]
-    named = [at for at, symbol in enumerate(symbols) if symbol not in _NO_SYMBOL]
+    symbols = list(map(vocabulary.as_symbol, symbols))
+    named = [at for at, symbol in enumerate(symbols) if symbol]
     ids = [str(gene).partition("~")[0] for gene in genes]
     matches = (match_ids(ids, [column[at] for at in named]) for column in id_columns)
     rows = max(matches, key=lambda rows: int((rows >= 0).sum()))
@@ -80,13 +76,15 @@ def _read(path: FilePath) -> tuple[list[Sequence[str]], Sequence[str]]:
 
 def _symbol_column(headings: list[str], first: Line, lines: Lines) -> int:
     """The column that is headed as symbols; of just two columns, otherwise the second."""
-    words = ["".join(filter(str.isalnum, heading.casefold())) for heading in headings]
-    for pattern in _SYMBOL_HEADINGS[: 2 if len(words) == 2 else None]:
-        for at, word in enumerate(words):
-            if pattern.fullmatch(word):
-                return at
-    if len(headings) == 2:
-        return 1
+    at = vocabulary.symbol_column(headings)
+    if len(headings) == 2:  # a first column called "gene" holds the ids
+        return (
+            0
+            if at == 0 and vocabulary.bare(headings[0]) not in ("gene", "genes", "identifier")
+            else 1
+        )
+    if at is not None or (at := vocabulary.position_of("name", headings)) is not None:
+        return at
     raise lines.fault(
         first.number, f'none of the columns {listed(headings, 12)} is called "symbol". Rename one.'
     )

@@ -38,7 +38,13 @@ _DESCRIPTIONS = "(gene|probe)?(description|desc|descr|title|annotation|definitio
 _PLACES = "chr chrom chromosome(name)? seqnames? strand gid"
 
 names_genes = _any_of(_GENES)
-names_symbols = _any_of(".*symbols? .*genenames? featurename identifier genes?")
+_SYMBOLS = [
+    _any_of(".*symbols?"),
+    _any_of(".*genenames? featurename"),
+    _any_of("ilmngene identifier genes?"),
+]
+"""The best first: a table with a symbol column may call a gene's full title its name."""
+_NO_SYMBOL = {"-", "--", "---", "NA", "na", "N/A", "null", "nan", "None", "<NA>", ".", "-666"}
 describes_genes = _any_of(_DESCRIPTIONS)
 places_genes = _any_of(_PLACES)
 _annotates_genes = _any_of(
@@ -85,6 +91,17 @@ SUMMARY_ROWS = frozenset(
     | {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"}
 )
 """Rows that are not genes, in lower case: a spreadsheet's, TreeView's, HTSeq's and STAR's."""
+
+
+def symbol_column(names: Sequence[str]) -> int | None:
+    """The position of the heading that best promises gene symbols."""
+    return next((at for test in _SYMBOLS for at, name in enumerate(names) if test(str(name))), None)
+
+
+def as_symbol(cell: str) -> str:
+    """The first symbol of a cell such as `DDR1 /// MIR4640`, or nothing if it has none."""
+    symbol = cell.partition("//")[0].strip()
+    return "" if symbol in _NO_SYMBOL else symbol
 
 
 def names_ids(name: str) -> bool:

@@ -7,12 +7,12 @@ use pyo3::types::{PyList, PyString};
 
 use crate::runner::Runner;
 
-type Text<'py> = Bound<'py, PyString>;
+/// A line's number, its tab-separated text and the place after it.
+type Line<'py> = (usize, Bound<'py, PyString>, Place);
 /// An offset in a block, and the number of the line that starts there.
 type Place = (usize, usize);
 
-/// Up to `most` records: each one's line number, tab-separated text and the place after it.
-/// Also the place after the empty lines that follow them.
+/// Up to `most` lines, and the place after the empty lines that follow them.
 #[pyfunction]
 fn split_lines<'py>(
     py: Python<'py>,
@@ -21,7 +21,7 @@ fn split_lines<'py>(
     separator: u8,
     is_last: bool,
     most: usize,
-) -> PyResult<(Vec<(usize, Text<'py>, Place)>, Place)> {
+) -> PyResult<(Vec<Line<'py>>, Place)> {
     let mut records = Records::new(block, start, separator, is_last);
     let lines = records.by_ref().take(most).map(|record| {
         let text = PyString::from_bytes(py, &record.tabbed(separator))?;

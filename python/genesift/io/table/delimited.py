@@ -157,7 +157,8 @@ def _by_column(lines: Lines, layout: Layout, body: Body) -> Parts:
     if "" in genes:  # cBioPortal, for one, leaves the symbol empty and gives the Entrez id alone
         spare = [texts[column] for column in others if vocabulary.names_genes(header[column])]
         genes = [next(filter(None, cells), "") for cells in zip(genes, *spare, strict=True)]
-    symbols = [column for column in others if vocabulary.names_symbols(header[column])]
+    best = vocabulary.symbol_column([header[column] for column in others])
+    symbols = [] if best is None else [others[best]]
     descriptions = [column for column in others if vocabulary.describes_genes(header[column])]
     descriptions += symbols + [c for c in others if vocabulary.bare(header[c]) == "name"]
     descriptions += [

@@ -49,7 +49,8 @@ def read_h5ad(path: FilePath, options: TableOptions) -> Parts:
             raise ValueError("its names do not fit its values")
         data = data_of(X, str(path))
     check_finite(Matrix(data, obs.index, var.index, source=str(path)))
-    symbols = next((_texts(var[name]) for name in var if vocabulary.names_symbols(name)), ())
+    best = vocabulary.symbol_column(list(var))
+    symbols = () if best is None else _texts(var.iloc[:, best])
     return Parts(
         format="h5ad",
         data=data,

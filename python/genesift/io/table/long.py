@@ -71,7 +71,8 @@ def pivoted(lines: Lines, layout: Layout, body: Body, options: TableOptions) -> 
         }
         for codes in (rows, columns)
     )
-    named = next((symbols[name] for name in symbols if vocabulary.names_symbols(name)), ())
+    best = vocabulary.symbol_column(list(symbols))
+    named = () if best is None else list(symbols.values())[best]
     return Parts(
         format="long table",
         data=values.T,

@@ -116,7 +116,7 @@ def _kind_of_file(path: Path) -> _Kind | None:
 
 def files_in(folder: Path) -> dict[Path, _Kind]:
     """The quantifiers' files in a folder, down to a few levels. Logs are passed over."""
-    kinds = {}
+    kinds: dict[Path, _Kind | None] = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         is_deepest = len(Path(parent).relative_to(folder).parts) == _MAX_DEPTH
         folders[:] = [] if is_deepest else [name for name in folders if name[0] != "."]

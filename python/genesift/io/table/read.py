@@ -17,6 +17,7 @@ from genesift.io.table import genotypes, h5ad, ids, quantifiers, tenx
 from genesift.io.table.delimited import SamplesInRowsError, read_delimited
 from genesift.io.table.model import Parts, TableFile, TableOptions
 from genesift.io.text import FilePath, first_bytes, located
+from genesift.io.vocabulary import as_symbol
 from genesift.matrix import Descriptions, Matrix, duplicate_ids
 
 _NO_DESCRIPTION = {"", "na", "NA", "-666", "---"}
@@ -113,7 +114,7 @@ def _finished(parts: Parts, source: str, merge: str | None) -> TableFile:
             for gene, row in zip(matrix.genes.tolist() if texts else (), rows, strict=False)
             if texts[row] not in _NO_DESCRIPTION
         )
-        for texts in (parts.descriptions, parts.symbols)
+        for texts in (parts.descriptions, list(map(as_symbol, parts.symbols)))
     )
     return TableFile(
         matrix=replace(matrix, descriptions=descriptions, symbols=symbols),
