@@ -108,6 +108,7 @@ def command(
         raise click.UsageError("A shard tests no gene sets. Use --method moderated for those.")
     with run:
         X, y = source.read_with_labels(annotation=design.columns)
+        assert y is not None
         options = {name: value for name, value in options.items() if value is not None}
         options |= {**preprocessing, **run.keywords, "executor": run.executor(scheduler)}
         options |= design.keywords(X.samples)
