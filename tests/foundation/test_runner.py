@@ -1,4 +1,5 @@
 import io
+import itertools
 import multiprocessing
 import os
 import re
@@ -22,7 +23,7 @@ ENDLESS = 10**15
 
 def count(draws, runner=None, states=STATES):
     plan = Plan(seeds.key(0, "gpas draws"), 10, 0, draws)
-    return core.count_returns(states, LABELS, True, plan, runner or make_runner(2))[0]
+    return core.count_returns(states, LABELS, False, True, plan, runner or make_runner(2))[0]
 
 
 def test_a_signal_stops_a_kernel_that_has_released_the_gil():
@@ -102,13 +103,9 @@ class Terminal(io.StringIO):
 
 
 def show_progress(monkeypatch, stream):
-    clock = iter(range(0, 1000, 10))
+    clock = itertools.count(0, 10)
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.setattr(
-        progress,
-        "time",
-        type("Clock", (), {"monotonic": lambda: next(clock), "strftime": progress.time.strftime}),
-    )
+    monkeypatch.setattr("time.monotonic", lambda: next(clock))
     display = progress.Display("select")
     for done in range(11):
         display(done, 10)
