@@ -71,6 +71,14 @@ def test_the_sheet_follows_labels_that_are_reordered_or_cut():
     assert design.to_frame()["patient"].tolist() == list("pqpq")
 
 
+def test_renamed_labels_keep_their_sheet_or_are_refused():
+    matrix, y = study("aaaabbbb", patient="pqrspqrs")
+    renamed, y = as_matrix(matrix.to_frame().rename(str.upper)), y.rename(str.upper)
+    assert Design.of(renamed, y).describe() == "paired by patient"
+    with pytest.raises(DataError, match='"patient" in their sheet'):
+        Design.of(renamed, y.iloc[[4, 0, 1, 2, 3, 5, 6, 7]])
+
+
 def test_batches_are_factors_and_adjust_adds_to_them():
     columns = {"seq_batch": [3, 7, 3, 7] * 3, "age": np.arange(12.0) ** 2, "site": "123" * 4}
     labels = "aabb" * 3

@@ -12,6 +12,7 @@ import pandas as pd
 from genesift import notes
 from genesift.errors import DataError, OptionError, listed, option_name
 from genesift.matrix.labels import Labels, labels_of, plain_labels
+from genesift.matrix.roles import batch_columns, group_column
 from genesift.matrix.table import Matrix
 
 SeriesT = TypeVar("SeriesT", bound="pd.Series[Any]")
@@ -132,8 +133,24 @@ def _joined_sheet(matrix: Matrix, y: Labels | None) -> pd.DataFrame | None:
     if frame is None or not isinstance(y, pd.Series) or frame.columns.isin([y.name]).all():
         return None
     rows = frame.index.get_indexer(y.index)
-    if (rows < 0).any():
-        notes.warn("The labels were renamed, so the other columns of their sheet are not used.")
-        return None
+    if (rows < 0).any():  # The samples were renamed.
+        if y.name not in frame or not np.array_equal(
+            y.factorize()[0], frame[y.name].factorize()[0]
+        ):
+            _refuse_if_needed(frame, y.name)
+            return None
+        rows = np.arange(len(y))
     with notes.sent_to():
         return frame.iloc[labels_of(matrix, pd.Series(rows, index=y.index))]
+
+
+def _refuse_if_needed(frame: pd.DataFrame, label: Any) -> None:
+    """A sheet that can no longer be joined may be dropped only if no default would use it."""
+    columns = {str(name): column for name, column in frame.items() if name != label}
+    classes = frame[label].factorize(use_na_sentinel=False)[0] if label in frame else None
+    if used := [*filter(None, [group_column(columns, classes)]), *batch_columns(columns)]:
+        raise DataError(
+            f"The labels were renamed and rearranged, so {listed(used)} in their sheet no longer "
+            "fits them. Rename the samples first; or call y.attrs.clear(), and give "
+            f"{option_name('group')} and {option_name('adjust')} like the labels."
+        )
