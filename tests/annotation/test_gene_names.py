@@ -25,6 +25,10 @@ FILES = {
         "ENST1\t{id}.7\tA title\t\nENST2\t{id}.7\tA title\t{s}\n",
         "Transcript stable ID\tGene stable ID version\tGene description\tGene name\n",
     ),
+    "biomart, not human": lines("{id}\t{s}\t\n", "Gene stable ID\tGene name\tHGNC symbol\n"),
+    "write.table": lines('"7" "{id}" "{s}"\n', '"ENSEMBL" "SYMBOL"\n'),
+    "10x": lines("{id}\t{s}\tGene Expression\n"),
+    "flybase": lines(FEATURE.format("gene") + 'gene_id "{id}"; gene_symbol "{s}";\n'),
     "chip": lines("{id}\t{s}\tA title\n", "Probe Set ID\tGene Symbol\tGene Title\n")
     + f"{IDS[25]}\t---\t---\n",
     "platform": lines(

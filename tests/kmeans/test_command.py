@@ -107,5 +107,14 @@ def test_counts_are_normalised_unless_the_units_are_fixed(cli, saved):
     assert by_depth == cli(*arguments, "--plain", "--transform", "none").stdout
     cli(*arguments, "-o", "out")
     again = (*arguments, "--centroids", "out/centroids.tsv")
-    assert "seem logged" in cli(*again, status=2).stderr
+    assert "may be logs" in cli(*again, status=2).stderr
     assert table_of(cli(*again, "--transform", "auto"))["cluster"].equals(by_class)
+
+
+def test_a_results_centroids_bring_their_transform():
+    rng = np.random.default_rng(0)
+    X = rng.poisson(rng.lognormal(1, 1, 300), (12, 300))
+    first = gs.kmeans_clusters(X, 4, of="genes")
+    again = gs.kmeans_clusters(X, of="genes", centroids=first.centroids)
+    assert first.parameters["transform"] == again.parameters["transform"] == "log-norm"
+    assert again.labels.equals(first.labels)

@@ -90,5 +90,5 @@ def _finding(tests: pd.DataFrame, column: str, one: str, several: str, noun: str
         f"{name} in cluster {number}"
         for name, number in best[[column, "cluster"]].head(3).to_numpy().tolist()
     )
-    subject = counted(len(best), f"cluster {one}", f"clusters {several}")
-    return f" {subject} a {noun} at q ≤ {Q_LEVEL}, led by {leaders}."
+    clusters = counted(len(best), f"cluster {one}", f"clusters {several}")
+    return f" {clusters} a {noun} at q ≤ {Q_LEVEL}, led by {leaders}."

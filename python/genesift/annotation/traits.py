@@ -39,7 +39,11 @@ class Traits:
                 "them numbers, so there is nothing to test the clusters against."
             )
         columns = {name: pd.Series(term.values) for name, term in self._terms.items()}
-        self._source = self._terms.get(group_column(columns, None) or "")
+        self._source = None
+        if source := group_column(columns, None):
+            # A patient's number is a name, whatever it looks like.
+            values = [variables[source].values[at] for at in order.tolist()]
+            self._source = self._terms[source] = Term.factor(source, values)
 
     def of_gene_clusters(self, matrix: Matrix, clusters: pd.Series, signs: Floats) -> pd.DataFrame:
         """The F test of each cluster's mean profile on each trait. `signs` turn members over."""
@@ -52,7 +56,9 @@ class Traits:
         counts, means = class_means(values, everyone, 1)
         spread = np.sqrt(class_squares(values, everyone, means) / np.maximum(counts, 1))
         scaled = (values - means) / np.where(spread > 0, spread * signs[order], np.inf)
-        profiles = class_means(scaled.T, codes, len(numbers))[1]
+        present, profiles = class_means(scaled.T, codes, len(numbers))
+        # Where a cluster has no values, its mean says nothing for or against any trait.
+        profiles[present == 0] = 0.0
         return _table(numbers, [_regression(*each) for each in self._independent(profiles)])
 
     def of_sample_clusters(self, clusters: pd.Series, compute: Compute) -> pd.DataFrame:

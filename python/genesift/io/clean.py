@@ -1,7 +1,7 @@
 """Writing a table as TSV or GCT, such that it reads back as it was and is safe in a spreadsheet."""
 
-from collections.abc import Callable, Sequence
-from typing import TextIO
+from collections.abc import Callable, Mapping
+from typing import Any, TextIO
 
 from genesift._core.numbers import format_cells
 from genesift.io.tsv import as_text, text_cells, tsv_cell
@@ -9,30 +9,29 @@ from genesift.matrix import Matrix
 
 
 def write_table(matrix: Matrix, file: TextIO) -> None:
-    """Genes in rows, with a column of descriptions if there are any."""
-    described = bool(matrix.descriptions)
-    _write_rows(matrix, file, ["id", "description"] if described else ["id"], "", tsv_cell)
+    """Genes in rows, with columns of symbols and descriptions if there are any."""
+    texts = {"symbol": matrix.symbols, "description": matrix.descriptions}
+    _write_rows(matrix, file, "id", {name: of for name, of in texts.items() if of}, "", tsv_cell)
 
 
 def write_gct(matrix: Matrix, file: TextIO) -> None:
     """GCT 1.2."""
     file.write(f"#1.2\n{len(matrix.genes)}\t{len(matrix.samples)}\n")
-    _write_rows(matrix, file, ["Name", "Description"], "na", _gct_cell)
+    _write_rows(matrix, file, "Name", {"Description": matrix.descriptions}, "na", _gct_cell)
 
 
 def _write_rows(
     matrix: Matrix,
     file: TextIO,
-    headings: Sequence[str],
-    undescribed: str,
+    id_heading: str,
+    texts: Mapping[str, Mapping[Any, str]],
+    blank: str,
     cell: Callable[[str], str],
 ) -> None:
-    file.write("\t".join(text_cells([*headings, *matrix.samples], cell)) + "\n")
+    file.write("\t".join(text_cells([id_heading, *texts, *matrix.samples], cell)) + "\n")
     genes = matrix.genes.tolist()
-    starts = text_cells(genes, cell)
-    if len(headings) > 1:
-        texts = text_cells((matrix.descriptions.get(gene, undescribed) for gene in genes), cell)
-        starts = list(map("\t".join, zip(starts, texts, strict=True)))
+    columns = [genes, *([of.get(gene, blank) for gene in genes] for of in texts.values())]
+    starts = map("\t".join, zip(*(text_cells(column, cell) for column in columns), strict=True))
     for start, values in zip(starts, matrix.by_gene(), strict=True):
         file.write(f"{start}{format_cells(values, brief=False)}\n")
 

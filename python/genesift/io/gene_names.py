@@ -21,7 +21,7 @@ GeneNames: TypeAlias = FilePath | Mapping[Any, str] | pd.Series
 """A file of gene symbols, or the symbols by id."""
 
 _ATTRIBUTE = re.compile(
-    r'(?:^|; ?)(gene_id|transcript_id|ID|gene_name|gene|Name)[ =]"?(?:gene[:-])?([^";]*)'
+    r'(?:^|; ?)(gene_id|transcript_id|ID|gene(?:_name|_symbol)?|Name)[ =]"?(?:gene[:-])?([^";]*)'
 )
 
 
@@ -68,8 +68,10 @@ def _read(path: FilePath) -> tuple[list[Sequence[str]], Sequence[str]]:
         if _is_feature(first):
             *ids, symbols = list(zip(*_features(chain([first], body)), strict=True)) or [(), ()]
             return list(ids), symbols
-        columns = list(zip_longest(*(line.cells() for line in chain([first], body)), fillvalue=""))
-        columns = [column for column in columns if any(column)]
+        rows = [line.cells() for line in chain([first], body)]
+        if len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1:
+            rows[0].insert(0, "")  # R writes no heading above its row names.
+        columns = [column for column in zip_longest(*rows, fillvalue="") if any(column[1:])]
         at = _symbol_column([column[0] for column in columns], first, lines)
     return [*columns[:at], *columns[at + 1 :]], columns[at]
 
@@ -85,6 +87,8 @@ def _symbol_column(headings: list[str], first: Line, lines: Lines) -> int:
         )
     if at is not None or (at := vocabulary.position_of("name", headings)) is not None:
         return at
+    if headings[2:3] == ["Gene Expression"]:  # 10x's features.tsv, which has no header
+        return 1
     raise lines.fault(
         first.number, f'none of the columns {listed(headings, 12)} is called "symbol". Rename one.'
     )
@@ -105,7 +109,7 @@ def _features(lines: Iterable[Line]) -> Iterator[tuple[str, str, str]]:
             continue
         previous, given = start, dict(_ATTRIBUTE.findall(cells[8]))
         own_name = given.get("Name") if cells[2].endswith("gene") else None
-        if symbol := given.get("gene_name") or given.get("gene") or own_name:
+        if symbol := given.get("gene_name", given.get("gene_symbol", given.get("gene", own_name))):
             yield (
                 given.get("gene_id") or given.get("ID", ""),
                 given.get("transcript_id", ""),

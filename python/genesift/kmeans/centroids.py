@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from genesift._options import Transform
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.kmeans.rows import Rows
 from genesift.matrix import Floats, Indices, Matrix, Table, extremes
@@ -45,17 +46,18 @@ def starting_centroids(centroids: Table, k: int | None, table: Matrix, rows: Row
     return start
 
 
+def transform_of(centroids: Table) -> Transform | None:
+    """The transform of the run that these centroids came from, if they say."""
+    return centroids.attrs.get("transform") if isinstance(centroids, pd.DataFrame) else None
+
+
 def require_same_units(centroids: Table, table: Matrix) -> None:
-    """Refuse an earlier run's centroids if they are logs, since this unlogged table is not."""
+    """Refuse named centroids that may be an earlier run's logs of this unlogged table."""
     if not isinstance(centroids, pd.DataFrame) or centroids.columns.inferred_type != "string":
         return
-    if (
-        extremes(_numbers(centroids, "`centroids`"))[1]
-        <= LARGEST_LOG
-        < extremes(table.values)[1] / 10
-    ):
+    if extremes(_numbers(centroids, "`centroids`"))[1] <= LARGEST_LOG:
         raise OptionError(
-            f"The centroids seem logged, but {table.source} does not. Give "
+            f"The centroids may be logs, but {table.source} seems unlogged. Give "
             f"{option_name('transform', 'auto')} to log it, or {option_name('transform', 'none')}."
         )
 

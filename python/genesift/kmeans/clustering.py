@@ -21,7 +21,7 @@ from genesift.annotation import (
     with_gene_names,
 )
 from genesift.errors import DataError, OptionError, counted, listed, option_name
-from genesift.kmeans.centroids import require_same_units, starting_centroids
+from genesift.kmeans.centroids import require_same_units, starting_centroids, transform_of
 from genesift.kmeans.result import KMeansResult
 from genesift.kmeans.rows import Rows, rows_of
 from genesift.matrix import Labels, Matrix, Table
@@ -68,7 +68,8 @@ def kmeans_clusters(
         seed: The seed of the starts.
         threads: The threads to use; by default, all that this job may use.
         progress: A function of (done, total), or True to show progress on stderr.
-        **preprocessing: See `PreprocessOptions`. `centroids` make "none" the default transform.
+        **preprocessing: See `PreprocessOptions`. With `centroids`, the default transform is the
+            one that made them, if they are a result's, and otherwise "none".
 
     Examples:
         >>> import genesift as gs
@@ -91,7 +92,8 @@ def kmeans_clusters(
     with notes.collect() as messages:
         table = with_gene_names(X, gene_names)
         tests = ClusterTests(table, of, gene_sets, labels)
-        options: PreprocessOptions = {"transform": "auto" if centroids is None else "none"}
+        units = "auto" if centroids is None else transform_of(centroids)
+        options: PreprocessOptions = {"transform": units or "none"}
         steps, matrix = fit_steps(table, options | preprocessing, compute)
         parameters, left_out = steps.parameters, steps.left_out
         _check_memory(
@@ -100,7 +102,7 @@ def kmeans_clusters(
         # From given centroids the kernel's sums are exact, so the rows need no sorting.
         rows = rows_of(matrix, of, sort=centroids is None)
         if centroids is not None:
-            if steps.scale != "log" and "transform" not in preprocessing:
+            if steps.scale != "log" and not units and "transform" not in preprocessing:
                 require_same_units(centroids, table)
             start = starting_centroids(centroids, k, table, rows)
             k = _checked_count(len(start), rows)
@@ -119,11 +121,13 @@ def kmeans_clusters(
     places = rows.places_in(everything)
     left_out |= dict.fromkeys(rows.blank, "no values")
     start_rule = "k-means++" if centroids is None else "given"
+    centres = rows.as_centroids(fit.centres)
+    centres.attrs["transform"] = (options | preprocessing)["transform"]
     return KMeansResult(
         **annotation,
         of=of,
         labels=_spread(numbers, places, everything, "cluster", 0),
-        centroids=rows.as_centroids(fit.centres),
+        centroids=centres,
         distances=_spread(np.sqrt(fit.squared_distances), places, everything, "distance", np.nan),
         distortions=fit.distortions,
         converged=fit.converged,

@@ -14,6 +14,7 @@ from genesift.matrix.confounding import degrees_of_freedom
 from genesift.selection.methods import SELECTORS
 
 LEADERS = 3
+NO_SIGNAL = "There is no evidence of signal."
 MANY_GENES = 10
 FEW_SAMPLES = 5
 """With fewer in a class, or twice this for a search, a test misses all but huge differences."""
@@ -42,7 +43,7 @@ def sentences(
     if not is_tested:
         return
     if len(called):
-        leaders = ", ".join(map(str, called.head(LEADERS)))
+        leaders = ", ".join(map(str, called.unique()[:LEADERS]))
         yield f"The top {'genes are' if len(called) > 1 else 'gene is'} {leaders}."
     yield from _evidence(genes)
     interactions = list(_interactions(sets, modules))
@@ -66,7 +67,7 @@ def sentences(
     ):
         yield "A study this small could show only a very large difference."
     else:
-        yield "There is no evidence of signal."
+        yield NO_SIGNAL
 
 
 def gene_sets_sentence(gene_sets: pd.DataFrame) -> str:

@@ -14,7 +14,7 @@ from genesift.matrix import Design, Indices, Matrix, Survival
 from genesift.notes import Note
 from genesift.pairs.discretised import CutSet
 from genesift.result import Result, left_out_table, with_descriptions
-from genesift.selection.finding import gene_sets_sentence, sentences
+from genesift.selection.finding import NO_SIGNAL, gene_sets_sentence, sentences
 from genesift.selection.ranking import Ranking
 from genesift.selection.summary import TableSummary
 
@@ -95,8 +95,12 @@ class Selection(Result):
         """How many genes are significant, and which lead."""
         method, permutations = self.parameters["method"], self.parameters.get("permutations")
         found = sentences(method, self.design, self.genes, self.sets, self.modules, permutations)
-        sets = None if self.gene_sets is None else gene_sets_sentence(self.gene_sets)
-        return " ".join(filter(None, [*found, sets, self.caveat]))
+        parts = list(found)
+        if self.gene_sets is not None:
+            has_sets = (self.gene_sets["q_value"] <= Q_LEVEL).any()
+            parts = [sentence for sentence in parts if not (has_sets and sentence == NO_SIGNAL)]
+            parts.append(gene_sets_sentence(self.gene_sets))
+        return " ".join(filter(None, [*parts, self.caveat]))
 
 
 def as_selection(
