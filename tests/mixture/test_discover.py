@@ -144,9 +144,23 @@ def test_a_few_samples_on_another_scale_get_a_warning(test, known):
         gs.discover_classes(mixed, **known)
 
 
-def test_training_samples_among_the_test_samples_get_a_warning(known):
-    with pytest.warns(gs.GenesiftWarning, match="counts twice"):
-        gs.discover_classes(known["train"], **known, components=2)
+def test_a_test_sample_is_left_out_of_the_training_set(known):
+    train, mislabelled = known["train"], known["labels"].copy()
+    truth = mislabelled.iloc[0]
+    mislabelled.iloc[0] = ({"A", "B"} - {truth}).pop()
+    with pytest.warns(gs.GenesiftWarning, match="goes without them"):
+        result = gs.discover_classes(train[:1], train=train, labels=mislabelled, components=2)
+    assert result.labels.tolist() == [truth]
+    assert train.index[0] not in result.train_values.index
+    with pytest.raises(gs.DataError, match="one table only"):
+        gs.discover_classes(train, **known)
+
+
+def test_symbols_reach_the_tables_and_the_heat_map(test):
+    names = {gene: f"sym{gene}" for gene in test.columns}
+    result = gs.discover_classes(test, gene_names=names, components=3, refits=0)
+    assert result.genes["symbol"].tolist() == [names[gene] for gene in result.genes["gene"]]
+    assert ">symP00<" in result.plot("heatmap").svg()
 
 
 def test_filters_keep_the_genes_of_a_new_class(test, known):

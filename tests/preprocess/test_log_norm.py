@@ -118,6 +118,18 @@ def test_an_empty_library_becomes_missing_and_spoils_no_other():
     assert (done - normalised(X.drop("s003"))).abs().max(axis=None) < 0.1
 
 
+def test_an_empty_cell_of_a_sparse_table_is_missing_too():
+    X = KINDS["single cells"](counts(30))
+    X.iloc[3] = 0
+    with pytest.warns(gs.GenesiftWarning, match="No counts in 1 sample"):
+        assert_frame_equal(normalised(as_sparse(X)), normalised(X))
+
+
+def test_a_listed_id_keeps_all_of_its_rows():
+    X = counts().rename(columns={"g0001": "g0000~2", "g0002": "g0000~3"})
+    assert normalised(X, genes=["g0000"]).columns.tolist() == ["g0000", "g0000~2", "g0000~3"]
+
+
 def test_few_genes_get_no_sizes_unless_there_are_references():
     X = counts(genes=12, depth=100)
     assert_frame_equal(normalised(X), np.log2(X + 1), atol=1e-12)

@@ -15,14 +15,15 @@ from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.progress import Progress
 from genesift._stats.moments import varying
+from genesift.annotation import GeneNames, with_gene_names
 from genesift.errors import OptionError, counted, listed, option_name
-from genesift.matrix import Classes, Floats, Indices, Labels, Table, as_matrix, name_order
+from genesift.matrix import Classes, Floats, Indices, Labels, Table, name_order
 from genesift.mixture.agreement import Truth
 from genesift.mixture.discovery import Discovery
 from genesift.mixture.fit import parameter_table, warn_of_trouble
 from genesift.mixture.genes import choose_genes, shortlist
 from genesift.mixture.pairing import training_set
-from genesift.mixture.prepare import prepare, require_values
+from genesift.mixture.prepare import prepare, require_values, without_test_samples
 from genesift.mixture.problem import (
     CONSTANT,
     Cells,
@@ -46,6 +47,7 @@ def discover_classes(
     top: int | None = None,
     sensitive: bool = False,
     truth: Labels | None = None,
+    gene_names: GeneNames | None = None,
     refits: int = _options.REFITS,
     trust_scale: bool = False,
     prior: bool = _options.EM_PRIOR,
@@ -73,6 +75,7 @@ def discover_classes(
         sensitive: Choose half of the genes by how far the test samples lie from the known
             classes. This finds more new classes, and more false ones.
         truth: The test samples' true classes, to score the result. The fit never sees them.
+        gene_names: A file of gene symbols, or the symbols by id.
         refits: The number of refits on part of the data that measure stability; 0 skips them.
         trust_scale: Skip the check that both tables are on one scale.
         prior: Whether to shrink the variances and weights. Without it small classes collapse.
@@ -95,8 +98,9 @@ def discover_classes(
     with notes.collect() as messages:
         settings = Settings.checked(prior, starts, init, max_iter, tol)
         refits, compute = whole_number("refits", refits, 0, 10**5), Compute(seed, threads, progress)
-        given = as_matrix(X)
+        given = with_gene_names(X, gene_names)
         known = training_set(train, labels)
+        known = known and without_test_samples(*known, given)
         classes = known[1] if known else None
         names, trained = (classes.names, len(classes.codes)) if classes else ((), 0)
         wanted = component_range(components, len(names))
@@ -177,6 +181,7 @@ def discover_classes(
             **prepared.parameters,
         },
         notes=tuple(messages),
+        symbols={**known[0].symbols, **given.symbols} if known else given.symbols,
         left_out=left_out_table(prepared.left_out | dict.fromkeys(constant, CONSTANT)),
     )
 

@@ -55,7 +55,6 @@ def prepare(
     train, test = train.take(genes=in_train), test.take(genes=in_test)
     if not trust_scale:
         scales.require_same_kind(train, test)
-    _warn_of_repeats(train, test)
     joined = Matrix(
         np.hstack([train.values.T, test.values.T]).T,
         pd.RangeIndex(trained + len(test.samples)),
@@ -71,18 +70,27 @@ def prepare(
     return Prepared(matrix, unlike, {**left_out, **steps.left_out}, steps.parameters)
 
 
-def _warn_of_repeats(train: Matrix, test: Matrix) -> None:
-    places = train.samples.get_indexer(test.samples)
-    repeated = [
-        test.samples[row]
-        for row in np.flatnonzero(places >= 0).tolist()
-        if np.array_equal(test.values[row], train.values[places[row]], equal_nan=True)
-    ]
-    if repeated:
-        notes.warn(
-            f"{train.source} also holds {counted(len(repeated), 'test sample')} "
-            f"({listed(repeated)}). Such a sample counts twice, and its call proves nothing."
-        )
+def without_test_samples(train: Matrix, classes: Classes, test: Matrix) -> tuple[Matrix, Classes]:
+    """The training set less any sample that is also tested, whose label would decide its call."""
+    places = test.samples.get_indexer(train.samples)
+    theirs = test.genes.map(str).get_indexer(train.genes.map(str))
+    ours, namesakes = np.flatnonzero(theirs >= 0), np.flatnonzero(places >= 0)
+    if not len(ours) or not len(namesakes):
+        return train, classes
+    first, second = (
+        train.take(namesakes, ours).values,
+        test.take(places[namesakes], theirs[ours]).values,
+    )
+    repeated = namesakes[((first == second) | np.isnan(first) & np.isnan(second)).all(axis=1)]
+    if not len(repeated):
+        return train, classes
+    names = listed(train.samples[repeated])
+    both = f"{train.source} also holds {counted(len(repeated), 'test sample')} ({names})"
+    kept = np.delete(np.arange(len(places)), repeated)
+    if not classes.take(kept).sizes.all():
+        raise DataError(f"{both}, and a class has no others. Put each sample in one table only.")
+    notes.warn(f"{both}, so the training set goes without them.")
+    return train.take(kept), classes.take(kept)
 
 
 def require_values(test: Matrix, values: NDArray[np.float64]) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from genesift.errors import DataError, counted, listed, option_name
 from genesift.matrix import Indices, Matrix, match_ids
+from genesift.matrix.duplicate_ids import repeated_rows
 from genesift.notes import note, warn
 from genesift.preprocess.missing import missing_code, without_code
 from genesift.preprocess.scale import MIN_GENES, Distribution
@@ -78,4 +80,8 @@ def places_of(option: str, ids: Sequence[str], genes: Sequence[Any], source: str
             f"{source} lacks {counted(len(absent), 'id')} in {option_name(option)}: "
             f"{listed(absent)}."
         )
-    return np.unique(places[places >= 0])
+    found = set(places[places >= 0].tolist())
+    # A file's further rows of one id have numbered names.
+    for rows in repeated_rows(pd.Index(genes)).values():
+        found.update(rows if rows[0] in found else ())
+    return np.array(sorted(found), dtype=np.intp)

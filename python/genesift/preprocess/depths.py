@@ -75,7 +75,7 @@ def depths_of(matrix: Matrix) -> Depths | None:
     if not isinstance(matrix, Normalised):
         return None
     counts = matrix.counts
-    scales = np.nan_to_num(counts.scales.reindex(matrix.samples).to_numpy(np.float64), nan=np.inf)
+    scales = counts.scales.reindex(matrix.samples).fillna(np.inf).to_numpy(np.float64)
     return Depths(
         scales,
         np.fmax(counts.means.reindex(matrix.genes).to_numpy(np.float64), 1e-9),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,6 @@ from genesift.matrix import Floats, Indices, Matrix, gather
 from genesift.matrix.arrays import is_all
 from genesift.preprocess import sparse
 from genesift.preprocess.blocks import blocks, divided, sample_sums, sums_where_present
-
-if TYPE_CHECKING:
-    pass
 
 
 class Ranges(NamedTuple):
@@ -98,13 +95,11 @@ class Workspace:
         return divided(totals, sums_where_present(values, np.arange(len(totals)), levels))
 
     def log_norm(self, unit: float, scales: Floats) -> None:
-        """Scale each sample and take logs. With a scale of NaN it becomes missing, or empty."""
-        if self._sparse is None:
-            core.transform(self._dense, unit, scales, self.runner)
+        """Scale each sample and take logs. With a scale of NaN it becomes missing."""
+        if self._sparse is None or np.isnan(scales).any():
+            core.transform(self.values, unit, scales, self.runner)
         else:
-            core.sparse_transform(
-                *sparse.parts(self._sparse), unit, np.nan_to_num(scales), self.runner
-            )
+            core.sparse_transform(*sparse.parts(self._sparse), unit, scales, self.runner)
 
     def thin(self, unit: float, scales: Floats, key: bytes) -> None:
         """`log_norm`, but a deep sample loses counts at random in place of being scaled down."""

@@ -62,6 +62,7 @@ def _charts(result: Discovery) -> Iterator[Chart]:
         "hollow": ("Training sample", np.arange(len(values)) < trained),
         "ringed": ("In a new class", is_new),
     }
+    named = result.values.set_axis(result.names_of(result.values.columns), axis=1)
     tested = np.arange(trained, len(values))
     true_of_tested, divides = truth and truth.take(tested), result.components > 1
     yield Chart(
@@ -107,7 +108,7 @@ def _charts(result: Discovery) -> Iterator[Chart]:
         f"The {counted(min(result.values.shape[1], MAX_GENES), 'gene')} that differ most",
         "The test samples by class, with each gene scaled to mean 0 and SD 1. The classes were "
         "fitted to these values, so some contrast appears even by chance.",
-        partial(genes_by_class, values=result.values, classes=classes, truth=true_of_tested),
+        partial(genes_by_class, values=named, classes=classes, truth=true_of_tested),
         is_shown=divides,
     )
 
