@@ -75,12 +75,9 @@ def depths_of(matrix: Matrix) -> Depths | None:
     if not isinstance(matrix, Normalised):
         return None
     counts = matrix.counts
-    scales = counts.scales.reindex(matrix.samples).fillna(np.inf).to_numpy(np.float64)
-    return Depths(
-        scales,
-        np.fmax(counts.means.reindex(matrix.genes).to_numpy(np.float64), 1e-9),
-        counts.dispersion,
-    )
+    scales = counts.scales.reindex(matrix.samples).fillna(np.inf)
+    means = np.fmax(counts.means.reindex(matrix.genes).to_numpy(), 1e-9)
+    return Depths(np.asarray(scales, np.float64), np.asarray(means, np.float64), counts.dispersion)
 
 
 def at_one_depth(matrix: Matrix, design: Design, compute: Compute) -> Matrix:
