@@ -20,9 +20,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- scripts/reference.py writes the rest of this page. -->"
 API = {
     "Reading": "read_expression read_labels io.read_sheet io.labels.read_class_vector "
-    "read_regions "
-    "read_fasta inspect_table "
-    "inspection.Inspection",
+    "read_fasta read_regions inspect_table inspection.Inspection",
     "Selecting genes": "select_genes selection.Selection Checkpoint count_shard selection.Shard "
     "merge_shards find_pairs pairs.PairsResult",
     "Classifying": "validate validation.Validation train_classifier load_classifier classify.Model "
