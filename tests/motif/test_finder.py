@@ -199,7 +199,9 @@ def test_shuffles_give_a_p_value_and_a_keener_threshold():
 def test_tandem_repeats_are_no_motif():
     sequences, _ = planted("N", count=30, length=200)
     sequences = [each[:90] + "CA" * 10 + each[90:] for each in sequences]
-    assert not any(motif.significant for motif in gs.find_motifs(sequences))
+    finding = gs.find_motifs(sequences).result.finding()
+    assert finding.startswith("No ")
+    assert finding.endswith("mask_repeats=False searches them too.")
     assert matches(best(sequences, mask_repeats=False), "CA" * 10)
 
 
@@ -261,7 +263,9 @@ def test_nothing_to_find_gives_empty_tables():
         found = gs.find_motifs(["A" * 100] * 5)
     assert found == []
     assert [len(table) for table in found.result.tables().values()] == [0, 0]
-    assert found.result.finding() == "No motif was found in 5 sequences."
+    assert found.result.finding().startswith(
+        "No motif was found in 5 sequences. Repeats were masked"
+    )
 
 
 def test_a_sequence_too_short_is_left_out_by_name():

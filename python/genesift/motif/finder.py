@@ -12,12 +12,12 @@ from genesift._runtime.checks import one_of, whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.memory import require_memory
 from genesift._runtime.progress import Progress
-from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
+from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.io.gene_names import GeneNames
 from genesift.io.text import FilePath
 from genesift.motif.genes import Genes, Group, gene_groups
 from genesift.motif.known import Known, collection_for
-from genesift.motif.result import MotifList, MotifResult, with_matches
+from genesift.motif.result import MotifList, MotifResult, unmasking_option, with_matches
 from genesift.motif.search import Outcome, Search
 from genesift.motif.sequences import Regions, Sequences, SequencesLike
 from genesift.result import left_out_table
@@ -144,7 +144,7 @@ def find_motifs(
             )
             for done, (group, own) in enumerate(zip(groups, excluded, strict=True))
         ]
-        _note_masking(outcomes, chosen)
+        has_repeats = _note_masking(outcomes, chosen)
         strictest = max(outcomes, key=lambda outcome: outcome.threshold)
         if strictest.shuffles:
             made = counted(strictest.shuffles, "shuffle")
@@ -163,6 +163,7 @@ def find_motifs(
             each.cluster: each.gene_set for each in groups if each.cluster and each.gene_set
         },
         has_more=any(outcome.has_more for outcome in outcomes),
+        has_repeats=has_repeats,
         parameters={
             "method": "em",
             "motifs": count,
@@ -264,9 +265,10 @@ def _model(model: SiteModel | None, sequences: int) -> SiteModel:
     return model or "zoops"
 
 
-def _note_masking(outcomes: list[Outcome], sequences: Sequences) -> None:
+def _note_masking(outcomes: list[Outcome], sequences: Sequences) -> bool:
+    """Say what was masked, and return whether it was enough to hide a motif."""
     findings = [outcome.findings for outcome in outcomes]
-    keep = "--no-mask-repeats" if on_command_line.get() else "mask_repeats=False"
+    keep = unmasking_option()
     if families := sum(each["families"] for each in findings):
         skipped = counted(families, "family", "families")
         notes.note(f"Skipped {skipped} of repeats: stretches that stay alike for 50 letters.")
@@ -286,3 +288,4 @@ def _note_masking(outcomes: list[Outcome], sequences: Sequences) -> None:
             notes.warn(f"{masked:,} of {letters:,} letters {what}. Use {keep} to search them all.")
         elif masked:
             notes.note(f"{masked:,} of {letters:,} letters {what}.")
+    return families > 0 or tandem + copied > letters / 20

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genesift import _options
 from genesift._runtime.compute import Compute
-from genesift.errors import counted, option_name
+from genesift.errors import counted, on_command_line, option_name
 from genesift.io.motifs import GENOME_COLUMNS
 from genesift.motif.known import Collection, Match
 from genesift.result import Result
@@ -150,6 +150,7 @@ class MotifResult(Result):
         clusters: The number of sequences searched in each cluster, if there were clusters.
         gene_sets: The best gene set of each cluster that has one.
         has_more: Whether a significant motif remains beyond the number asked for.
+        has_repeats: Whether a family of repeats, or over 5% of the letters, was masked.
     """
 
     motifs: Sequence[Motif]
@@ -160,6 +161,7 @@ class MotifResult(Result):
     clusters: Mapping[int, int] = field(default_factory=dict)
     gene_sets: Mapping[int, str] = field(default_factory=dict)
     has_more: bool = False
+    has_repeats: bool = False
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """`motifs`; `sites`, whose `motif` column is the rank; and `by_cluster`, for several."""
@@ -198,8 +200,9 @@ class MotifResult(Result):
         searched = counted(len(self.lengths), "sequence")
         if len(self.clusters) > 1:
             searched = f"the promoters of {len(self.clusters):,} clusters"
+        masked = f" Repeats were masked; {unmasking_option()} searches them too." * self.has_repeats
         if not self.motifs:
-            return f"No motif was found in {searched}."
+            return f"No motif was found in {searched}.{masked}"
         best = self.motifs[0]
         if best.significant is None:
             return (
@@ -212,6 +215,7 @@ class MotifResult(Result):
                 f"No significant motif was found in {searched}. The best, "
                 f"{best.pattern[best.core]}, scores {best.score:.1f}, which chance could give."
                 + ("" if is_keenest else " A shuffle test may be keener.")
+                + masked
             )
         found = f"Found {counted(len(significant), 'significant motif')} in"
         option = option_name("motifs", self.parameters["motifs"] + 3)
@@ -237,6 +241,11 @@ class MotifResult(Result):
             f"{headline(motif)}, in {percent(motif.share)} of the sequences and "
             f"{percent(motif.background_share or 0)} of {others}"
         )
+
+
+def unmasking_option() -> str:
+    """The option that searches repeats too, as the user types it."""
+    return "--no-mask-repeats" if on_command_line.get() else "mask_repeats=False"
 
 
 def percent(share: float) -> str:
