@@ -1,6 +1,6 @@
 """The accuracy tables of docs/validation.md and docs/prediction.md.
 
-Usage: python benchmarks/accuracy_classification.py [peers|cohorts|slides|null]...
+Usage: python benchmarks/accuracy_classification.py [peers|deals|cohorts|slides|null]...
 All but `null` need the real data beside the project.
 """
 
@@ -20,7 +20,7 @@ from harness import SHARED
 
 Rows = Iterator[dict[str, object]]
 Study = tuple[pd.DataFrame, pd.Series]
-FOLDS, ANCHORS, ANCHOR_DRAWS, NULL_RUNS = 5, 3, 10, 200
+FOLDS, DEALS, ANCHORS, ANCHOR_DRAWS, NULL_RUNS = 5, 4, 3, 10, 200
 LEAST_PROBABILITY = 1e-3
 """A forest can give the true class 0, which would make its log loss infinite."""
 
@@ -37,16 +37,16 @@ def manifest() -> pd.DataFrame:
     return sets.assign(tuned=np.arange(len(sets)) % 2 == 0)
 
 
-def held_out(y: pd.Series) -> list[np.ndarray]:
+def held_out(y: pd.Series, deal: int = 0) -> list[np.ndarray]:
     """The test samples of each stratified fold."""
-    order = np.random.default_rng(0).permutation(len(y))
+    order = np.random.default_rng(deal).permutation(len(y))
     order = order[np.argsort(y.to_numpy()[order], kind="stable")]
     return [np.isin(np.arange(len(y)), order[fold::FOLDS]) for fold in range(FOLDS)]
 
 
-def ours(X: pd.DataFrame, y: pd.Series, **options: object) -> list[np.ndarray]:
+def ours(X: pd.DataFrame, y: pd.Series, deal: int = 0, **options: object) -> list[np.ndarray]:
     chances = []
-    for test in held_out(y):
+    for test in held_out(y, deal):
         calls = gs.train_classifier(X[~test], y[~test], threads=1, **options).predict(X[test])
         # A model without evidence gives equal probabilities, but still calls a class.
         columns = [calls[f"prob_{name}"] + 1e-9 * (calls["class"] == name) for name in np.unique(y)]
@@ -54,9 +54,11 @@ def ours(X: pd.DataFrame, y: pd.Series, **options: object) -> list[np.ndarray]:
     return chances
 
 
-def first_release(X: pd.DataFrame, y: pd.Series) -> list[np.ndarray]:
+def first_release(
+    X: pd.DataFrame, y: pd.Series, deal: int = 0, **options: object
+) -> list[np.ndarray]:
     transform = {"counts": "log-cpm", "linear": "log2", "log": "none"}[detect_scale(X)]
-    return ours(X, y, classifier="dlda", transform=transform)
+    return ours(X, y, deal, classifier="dlda", transform=transform, **options)
 
 
 def peer(fit: Callable[..., list[np.ndarray]], X: pd.DataFrame, y: pd.Series) -> list[np.ndarray]:
@@ -82,10 +84,10 @@ CONTENDERS = {
 }
 
 
-def scores(y: pd.Series, by_fold: list[np.ndarray]) -> dict[str, float]:
+def scores(y: pd.Series, by_fold: list[np.ndarray], deal: int = 0) -> dict[str, float]:
     """Every figure weighs the classes equally."""
     codes = np.unique(y, return_inverse=True)[1]
-    truth, chances = np.concatenate([codes[test] for test in held_out(y)]), np.vstack(by_fold)
+    truth, chances = np.concatenate([codes[test] for test in held_out(y, deal)]), np.vstack(by_fold)
     mean = partial(np.average, weights=1 / np.bincount(truth)[truth])
     return {
         "error": mean(chances.argmax(axis=1) != truth),
@@ -107,6 +109,17 @@ def peers() -> Rows:
             "Foretold error": f"{untuned['foretold']:.1%} ({every['foretold']:.1%})",
             "Log loss": f"{untuned['loss']:.3f} ({every['loss']:.3f})",
         }
+
+
+def deals() -> Rows:
+    """How the first and third rows of `peers` vary with the folds. Calls need no calibration."""
+    studies = [study(name) for name in manifest().index]
+    for deal in range(1, DEALS):
+        row: dict[str, object] = {"Deal": deal + 1}
+        for title, contender in (("`lda`", ours), ("`dlda`", first_release)):
+            errors = [scores(y, contender(X, y, deal, turns=1), deal)["error"] for X, y in studies]
+            row[title] = f"{np.mean(errors[1::2]):.1%} ({np.mean(errors):.1%})"
+        yield row
 
 
 def cohorts() -> Rows:
@@ -184,6 +197,6 @@ def print_table(rows: Iterable[dict[str, object]]) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    tables = {"peers": peers, "cohorts": cohorts, "slides": slides, "null": null}
+    tables = {"peers": peers, "deals": deals, "cohorts": cohorts, "slides": slides, "null": null}
     for table_name in sys.argv[1:] or tables:
         print_table(tables[table_name]())

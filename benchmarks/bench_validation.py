@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 import genesift as gs
+from accuracy_classification import study
 from baselines.classifiers import glmnet
+from genesift.preprocess import fit_preprocessing
 from harness import SHARED, Row, added_megabytes, command, ratio, seconds
 
 SPLITS, TOP = 15, 50
@@ -57,13 +59,12 @@ def against_pipeline(name: str, X: pd.DataFrame, y: Any, tops: list[int]) -> Row
     return ratio(f"validate, {name}", "scikit-learn pipeline", ours, theirs, 2)
 
 
-def against_glmnet(samples: int, genes: int, classes: int) -> Row:
+def against_glmnet(name: str, X: pd.DataFrame, y: Any) -> Row:
     """Both with their defaults. Ours also cross-validates a baseline and the adapted rule."""
-    X, y = table(samples, genes, classes, 0.0)
     ours = seconds(lambda: gs.train_classifier(X, y, threads=1), 2)
-    values = np.ascontiguousarray(X)
-    theirs = glmnet([(values, y, values[:2])])[1]
-    return ratio(f"train, {samples:,} × {genes:,}, {classes} classes", "cv.glmnet", ours, theirs, 2)
+    values = np.ascontiguousarray(fit_preprocessing(X)[1].values)
+    theirs = glmnet([(values, np.unique(y, return_inverse=True)[1], values[:2])])[1]
+    return ratio(f"train, {name}", "cv.glmnet", ours, theirs, 2)
 
 
 def large_table() -> tuple[pd.DataFrame, Any]:
@@ -83,8 +84,10 @@ def run() -> Iterator[Row]:
             "78 × 5,000, 4 gene counts", *table(78, 5000, 2, 0), [10, 25, 50, 100]
         )
     if shutil.which("Rscript"):
-        for shape in ((78, 5000, 2), (200, 20_000, 2), (200, 2000, 5)):
-            yield against_glmnet(*shape)
+        for shape in ((78, 5000), (200, 20_000)):
+            yield against_glmnet("{:,} × {:,}".format(*shape), *table(*shape, 2, 0.0))
+        for name in ("armstrong", "chowdary", "er_expo") if SHARED.is_dir() else ():
+            yield against_glmnet(name, *study(name))
     if (veer := SHARED / "expression" / "veer.tsv.gz").exists():
         arguments = veer, "--labels", veer.with_name("veer.labels.tsv"), *SLIDES.split()
         taken = seconds(lambda: command("validate", *arguments, "--threads", 1), 1)

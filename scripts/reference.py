@@ -33,7 +33,8 @@ API = {
     "PBS codes": "train_pbs_code load_pbs_code pbs.untrained_pbs_code pbs.read_stats pbs.PbsCode "
     "pbs.Errors pbs.Step pbs.Summary pbs.read_tree_model pbs.TreeModel pbs.score_matrix "
     "pbs.score_rows",
-    "scikit-learn estimators": "estimators.GeneSelector estimators.MixtureClassifier",
+    "scikit-learn estimators": "estimators.LdaClassifier estimators.GeneSelector "
+    "estimators.MixtureClassifier",
     "Shared types": "preprocess.PreprocessOptions result.Result notes.Note",
     "Errors": "GenesiftError DataError LimitError OptionError OutputError GenesiftWarning",
 }

@@ -160,6 +160,8 @@ def test_an_adjusted_model_corrects_the_batches_that_it_knows_and_needs_none(cli
     assert corrected["distance"].mean() < 1.1 < plain["distance"].mean()
     assert plain["class"].notna().all()
     pd.testing.assert_frame_equal(model.predict(table, covariates=new + "?"), plain)
+    with pytest.raises(gs.OptionError, match='has "site", but the model is adjusted for "batch"'):
+        model.predict(table, covariates=new.to_frame("site"))
     save(table, tmp_path / "new.tsv")
     new.rename_axis("sample").to_csv(tmp_path / "sheet.csv")
     printed = table_of(cli("predict", "m", "new.tsv", "--covariates", "sheet.csv"))
@@ -186,8 +188,8 @@ def test_a_model_trained_on_probes_calls_counts_through_the_symbols(tmp_path):
     by_symbol = model.predict(counts.set_axis([name.title() for name in symbols], axis=1))
     assert error(by_symbol) == 0
     ensembl = counts.set_axis([f"ENSG{gene:011}" for gene in range(400)], axis=1)
-    ensembl.attrs["symbols"] = dict(zip(ensembl.columns, symbols, strict=True))
-    pd.testing.assert_frame_equal(model.predict(ensembl), by_symbol)
+    names = dict(zip(ensembl.columns, symbols, strict=True))
+    pd.testing.assert_frame_equal(model.predict(ensembl, gene_names=names), by_symbol)
 
 
 def test_models_travel_between_three_breast_cancer_cohorts(shared):

@@ -1,5 +1,6 @@
 """Confidence that means what it says: temperature scaling on held-out calls."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,11 +22,10 @@ def calibrated(predictor: Predictor, held_out: Scored, calls: Calls) -> Predicto
     """`predictor`, with the sharpness and the distance limit that its held-out calls give."""
     median, high = np.quantile(np.nan_to_num(held_out.distance), [0.5, 0.95]).tolist()
     limit = max(median + DISTANCE_TAILS * (high - median), MIN_ALLOWANCE * max(median, 1))
-    return replace(
-        predictor,
-        sharpness=fit_sharpness(held_out.scores, calls.truth, len(np.unique(calls.unit))),
-        distance_limit=round(limit, 6),
-    )
+    sharpness = fit_sharpness(held_out.scores, calls.truth, len(np.unique(calls.unit)))
+    # The final rule has more samples than a split's, and its error of estimation is that much less.
+    sharpness *= math.sqrt(1 + calls.held_out_per_training)
+    return replace(predictor, sharpness=sharpness, distance_limit=round(limit, 6))
 
 
 def probabilities(log_odds: Floats) -> Floats:

@@ -18,6 +18,7 @@ from genesift.classify.model_file import model_text, read_model
 from genesift.classify.prediction import Predictions, classify
 from genesift.errors import counted, listed
 from genesift.io.atomic import write_atomically
+from genesift.io.gene_names import GeneNames
 from genesift.io.text import FilePath
 from genesift.matrix import Columns, Labels, Table
 from genesift.matrix.duplicate_ids import DEFAULT_RULE
@@ -73,7 +74,12 @@ class Model(FrozenClassifier, Result):
         return self.predictor.distance_limit
 
     def predict(
-        self, X: Table, *, anchors: Labels | None = None, covariates: Columns | None = None
+        self,
+        X: Table,
+        *,
+        anchors: Labels | None = None,
+        covariates: Columns | None = None,
+        gene_names: GeneNames | None = None,
     ) -> pd.DataFrame:
         """Call each sample on its own.
 
@@ -83,11 +89,14 @@ class Model(FrozenClassifier, Result):
                 training samples is subtracted from all.
             covariates: For an adjusted model, a DataFrame of the samples' batches and covariates.
                 What is absent, or was not seen in training, gets no correction.
+            gene_names: A file of symbols for the genes of `X`, or the symbols by id.
 
         Returns:
             A row per sample, in the order of `X`, as described at `Predictions.predictions`.
         """
-        return self.classify(X, anchors=anchors, covariates=covariates).predictions
+        return self.classify(
+            X, anchors=anchors, covariates=covariates, gene_names=gene_names
+        ).predictions
 
     def classify(
         self,
@@ -96,6 +105,7 @@ class Model(FrozenClassifier, Result):
         *,
         anchors: Labels | None = None,
         covariates: Columns | None = None,
+        gene_names: GeneNames | None = None,
     ) -> Predictions:
         """As `predict`, but with the notes, the values behind the calls, and their accuracy.
 
@@ -104,8 +114,9 @@ class Model(FrozenClassifier, Result):
             y: The true classes, where known. They only measure the calls.
             anchors: As for `predict`.
             covariates: As for `predict`.
+            gene_names: As for `predict`.
         """
-        return classify(self, X, y, anchors, covariates)
+        return classify(self, X, y, anchors, covariates, gene_names)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. It holds averages, and no training sample.

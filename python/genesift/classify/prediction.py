@@ -16,7 +16,8 @@ from genesift.classify.calling import ENOUGH_GENES, FLAGS, UNLIKE, call_samples
 from genesift.classify.evaluation import evaluate
 from genesift.classify.genes import GeneMatch, as_text
 from genesift.errors import DataError, OptionError, counted, listed, on_command_line, option_name
-from genesift.matrix import Columns, Indices, Labels, Matrix, Table, as_matrix
+from genesift.io.gene_names import GeneNames, with_gene_names
+from genesift.matrix import Columns, Indices, Labels, Matrix, Table
 from genesift.matrix.duplicate_ids import DEFAULT_RULE, with_repeats_merged
 from genesift.matrix.labels import as_numbers, labels_of
 from genesift.matrix.sample_names import count_matches, match
@@ -89,11 +90,16 @@ class Predictions(Result):
 
 
 def classify(
-    model: Model, X: Table, y: Labels | None, anchors: Labels | None, covariates: Columns | None
+    model: Model,
+    X: Table,
+    y: Labels | None,
+    anchors: Labels | None,
+    covariates: Columns | None,
+    gene_names: GeneNames | None,
 ) -> Predictions:
     """See `Model.classify`."""
     with notes.collect() as messages:
-        matrix = as_matrix(X.to_frame().T if isinstance(X, pd.Series) else X)
+        matrix = with_gene_names(X.to_frame().T if isinstance(X, pd.Series) else X, gene_names)
         matrix = _merged_as_in_training(model, matrix)
         genes = GeneMatch.of(matrix, as_text(model.preprocessing.genes), model.symbols)
         absent = _absent_genes(model, matrix, genes)
@@ -124,7 +130,7 @@ def classify(
 
 def _are_judged(table: pd.DataFrame) -> NDArray[np.bool_]:
     """An anchor's label has shaped its own call."""
-    return np.asarray(table["true_class"].notna()) & ~np.asarray(table.get("anchor", False))
+    return np.asarray(table["true_class"].notna() & ~np.asarray(table.get("anchor", False)))
 
 
 def _report_flags(table: pd.DataFrame, source: str) -> None:
@@ -226,7 +232,10 @@ def _terms(model: Model, matrix: Matrix, covariates: Columns | None) -> list[Ter
     """The samples' batches and covariates, each of the kind that it was in training."""
     levels = dict(model.predictor.adjustment.columns)
     given = Sheet(matrix).variables("covariates", covariates)
-    if len(given) == len(levels) == 1:
+    is_unnamed = not isinstance(covariates, pd.DataFrame | str) and not getattr(
+        covariates, "name", None
+    )
+    if is_unnamed and len(given) == len(levels) == 1:
         given = [given[0]._replace(name=next(iter(levels)))]
     terms = [
         Term(name, as_numbers(values)) if levels[name] is None else Term.factor(name, values)

@@ -80,12 +80,16 @@ def _without_lone_values(matrix: Matrix, design: Design) -> Matrix:
         *(term.values for term in design.terms if term.levels),
     ]
     sets = [np.flatnonzero(codes == code) for codes in factors for code in np.unique(codes)]
-    given = ~np.isnan(matrix.values)
-    present, before = given.copy(order="K"), -1
+    missing, blanked = np.isnan(matrix.by_gene()), False
     # Blanking a value for its batch can leave another alone in its class.
-    while before != (before := int(present.sum())):
-        for members in (members for members in sets if len(members) > 1):
-            present[np.ix_(members, present[members].sum(axis=0) == 1)] = False
-    if before == given.sum():
+    while lone := [
+        np.ix_(genes, members)
+        for members in sets
+        if len(members) > 1
+        if len(genes := np.flatnonzero(missing.take(members, 1).sum(1) == len(members) - 1))
+    ]:
+        for cells in lone:
+            missing[cells] = blanked = True
+    if not blanked:
         return matrix
-    return replace(matrix, data=np.where(present, matrix.values, np.nan))
+    return replace(matrix, data=np.where(missing, np.nan, matrix.by_gene()).T)

@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 MIN_GENES_FOR_COPIES = 50
 """With fewer genes, two samples may agree by chance."""
+MAX_CELLS_TO_ORDER = 20_000_000
+"""A table in name order saves each split from sorting it, but costs a copy."""
 TABLE_COPIES = 3
 """The caller's, a split's, and that without the nuisance terms."""
 
@@ -43,7 +45,7 @@ class Plan:
     """What every split shares.
 
     Attributes:
-        matrix: The table as it was given, unlabelled samples included.
+        matrix: The table before preprocessing, unlabelled samples included.
         design: Its `groups` are the samples that no split may part.
         method_options: The options of the selection methods. Each takes those that it knows.
         adapts: Whether each setting is also fitted to the samples' z-scores.
@@ -98,6 +100,8 @@ def make_plan(
         f"Validating {counted(genes, 'gene')} in {samples:,} samples",
         "Use fewer genes or samples, or a larger machine.",
     )
+    if samples * genes <= MAX_CELLS_TO_ORDER:
+        matrix = matrix.in_name_order()
     if design.groups is None:
         design = replace(design, groups=_copies_together(matrix, design))
     else:
