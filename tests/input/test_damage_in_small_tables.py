@@ -5,6 +5,10 @@ import pytest
 import genesift as gs
 
 DAMAGED = {
+    "a short row, with as many spaces in each line": (
+        "id;what;T 1;T 2\ng1;f 72 2;4\ng2;f 86 2;7;2\ng3;f 39 2;1;2\ng4;f 75 2;7;7\n",
+        "line 2",
+    ),
     "a short row, with decimal commas": (
         "id|a|b|c\ng1|8,732455|2,575973|#N/A\ng2|7,417303|#N/A|8,475137\ng3|8,307481|4,349369\n",
         "line 4",

@@ -137,6 +137,12 @@ def test_h5ad_layers_are_listed_and_chosen(tmp_path):
     assert gs.read_expression(path, layer="counts").sum().tolist() == [21, 21]
 
 
+def test_an_anndata_in_memory_keeps_its_symbols():
+    anndata = pytest.importorskip("anndata")
+    var = pd.DataFrame({"gene_symbols": ["TP53", None]}, ["E1", "E2"])
+    assert gs.inspect_table(anndata.AnnData(np.eye(2), var=var)).matrix.symbols == {"E1": "TP53"}
+
+
 def test_an_h5ad_file_that_another_program_has_locked_is_read(tmp_path):
     anndata, fcntl = pytest.importorskip("anndata"), pytest.importorskip("fcntl")
     anndata.AnnData(np.eye(2)).write_h5ad(path := tmp_path / "x.h5ad")

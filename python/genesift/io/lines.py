@@ -8,7 +8,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import BinaryIO, NamedTuple, TextIO
@@ -79,7 +79,7 @@ class Lines:
         self,
         name: str,
         file: BinaryIO,
-        separators: Iterable[str],
+        separators: Collection[str],
         *,
         format: str | None = None,
         share_read: Callable[[], float] | None = None,
@@ -167,7 +167,7 @@ def _first_lines(block: bytes) -> list[bytes]:
     return lines
 
 
-def _separator(lines: list[bytes], among: Iterable[str]) -> str:
+def _separator(lines: list[bytes], among: Collection[str]) -> str:
     """The separator on whose number most lines agree. The earlier of `among` wins a tie."""
     lines = [line for line in lines if not line.startswith(b"#")] or lines or [b""]
     if lines[0].startswith((b"^", b"!")) and not lines[0].strip(b"\r").endswith((b",", b";")):
@@ -191,6 +191,9 @@ def _separator(lines: list[bytes], among: Iterable[str]) -> str:
         widths = Counter(filter(None, (text.count(separator) for text in texts)))
         return widths.total() + max(widths.values(), default=0)
 
+    # Text is full of spaces, so they yield to any separator that every line has.
+    if any(all(each in text for text in texts) for each in among if each != " "):
+        among = [each for each in among if each != " "]
     return max(among, key=agreement)
 
 
@@ -200,7 +203,7 @@ def open_lines(
     sheet: str | int | None = None,
     *,
     sheet_option: str = "sheet",
-    separators: Iterable[str] = SEPARATORS,
+    separators: Collection[str] = SEPARATORS,
 ) -> Iterator[Lines]:
     """Open a workbook, a Parquet file, or text whose cells are parted by one of `separators`."""
     start = first_bytes(path, 4)
