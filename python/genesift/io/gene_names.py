@@ -28,7 +28,10 @@ _ATTRIBUTE = re.compile(
 def with_gene_names(X: Table, gene_names: GeneNames | None) -> Matrix:
     """The table with these symbols, in place of any that it has for the same genes."""
     matrix, var = as_matrix(X), getattr(X, "var", None)
-    if isinstance(var, pd.DataFrame) and (at := vocabulary.symbol_column(list(var))) is not None:
+    if (
+        isinstance(var, pd.DataFrame)
+        and (at := vocabulary.symbol_column(list(var.columns))) is not None
+    ):
         own = zip(matrix.genes, map(vocabulary.as_symbol, map(str, var.iloc[:, at])), strict=True)
         matrix = replace(matrix, symbols=Descriptions(pair for pair in own if pair[1]))
     if gene_names is None:
