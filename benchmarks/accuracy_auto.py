@@ -50,7 +50,7 @@ def like_golub(real, genes, samples, rng):
     return np.sinh(mixed / mixed.std(axis=0) + 0.5 * rng.normal(size=mixed.shape))
 
 
-def beside_a_strong_gene(runs=200):
+def beside_a_strong_gene(runs=100):
     called = 0
     for seed in range(runs):
         X, y = np.random.default_rng(seed).normal(size=(100, 30)), np.arange(100) % 2
@@ -66,10 +66,10 @@ def calibration():
     print("| Shuffled labels | Runs | q ≤ 0.1 | q ≤ 0.05 | q ≤ 0.01 | A set with p ≤ 0.05 |")
     print("|---|---|---|---|---|---|")
     for make, genes, samples, classes, runs in [
-        (snps, 20, 400, 2, 500),
-        (correlated, 50, 60, 3, 300),
-        (snps, 1100, 60, 2, 20),
-        (correlated, 8000, 40, 2, 30),
+        (snps, 20, 400, 2, 400),
+        (correlated, 50, 60, 3, 200),
+        (snps, 1100, 60, 2, 10),
+        (correlated, 8000, 40, 2, 20),
     ]:
         least = []
         for seed in range(runs):
@@ -113,7 +113,7 @@ def peers(samples=400):
     print("| Effect | SNPs | Tables | genesift | MultiSURF | ReliefF | MDR right |")
     print("|---|---|---|---|---|---|---|")
     for effect, (size, _) in EFFECTS.items():
-        for genes, tables in ((20, 5), (100, 5), (1000, 1), (5000, 1))[: 4 if size == 2 else 3]:
+        for genes, tables in ((20, 3), (100, 3), (1000, 1)):
             worst, is_right = [], []
             for seed in range(tables):
                 X, y, [own] = planted([effect], genes, samples, seed)

@@ -47,6 +47,7 @@ def tasks_run(client):
     [
         ("select", *LABELLED_GOLUB, "--draws", 50_000, "--permutations", 3),
         ("select", *SMALL, "--method", "pairs", "--permutations", 19),
+        ("select", *SMALL, "--permutations", 6),
         ("pairs", *SMALL, "--permutations", 19),
         ("validate", *SMALL, "--method", "t", "--turns", 4, "--top", 5),
     ],

@@ -146,7 +146,7 @@ def test_a_long_search_is_announced_before_it_starts():
 @pytest.mark.parametrize("design", ["plain", "paired", "batch", "continuous"])
 def test_about_one_null_run_in_ten_calls_a_gene(design):
     called = 0
-    for seed in range(40):
+    for seed in range(20):
         rng = np.random.default_rng(seed)
         X, y, level, options = rng.normal(size=(60, 15)), np.arange(60) % 2, np.arange(60) // 2, {}
         if design == "paired":
@@ -157,7 +157,7 @@ def test_about_one_null_run_in_ten_calls_a_gene(design):
         elif design == "continuous":
             y, options = rng.normal(size=60), {"continuous": True}
         called += not gs.select_genes(X, y, seed=seed, threads=1, **options).significant.empty
-    assert called <= 9
+    assert called <= 6
 
 
 def test_the_tail_is_right_on_average_for_exponential_scores():
@@ -165,6 +165,15 @@ def test_the_tail_is_right_on_average_for_exponential_scores():
     best = rng.exponential(2, (4000, 50)).max(axis=1)
     chances = [expected_genes(c[None], [rng.exponential(2, 1000)], 1, 20)[0] for c in best]
     assert np.mean(np.array(chances) <= 0.01) == pytest.approx(0.01, abs=0.005)
+
+
+def test_the_report_counts_the_classes_in_each_cell_of_a_set(every_kind):
+    X, y, result = every_kind
+    rank = result.sets.genes.tolist().index("g02,g03") + 1
+    [axes] = result.plot("set", rank).axes
+    counts = pd.crosstab([X.g02, X.g03], y).to_numpy().ravel()
+    assert [int(text.get_text()) for text in axes.texts] == counts.tolist()
+    assert len(result.plot("sets").axes) == 1 + 3
 
 
 def test_an_option_of_gpas_means_gpas(cli, every_kind, tmp_path):

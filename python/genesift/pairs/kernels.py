@@ -78,8 +78,8 @@ def seconds_per_set(states: States, codes: NDArray[np.uint8], size: int) -> floa
     shares = np.array([np.mean(some == state, axis=1) for state in range(3)])
     outside_largest_cell = 1 - shares.max(axis=0).mean() ** (size - 1)
     cells = np.count_nonzero(shares.any(axis=1)) ** size * (int(codes.max()) + 1)
-    per_cell = 0.07 if len(codes) < 256 else 0.15
-    return float(0.014 * outside_largest_cell * len(codes) + per_cell * cells) / 1e9
+    per_cell = 0.1 if len(codes) < 256 else 0.2
+    return float(0.02 * outside_largest_cell * len(codes) + per_cell * cells) / 1e9
 
 
 def shuffled(

@@ -1,7 +1,7 @@
 """What a three-state gain loses so that chance favours it no more than a median-split gain.
 
 Nine cells fit noise better than four, but no formula says how much. For two classes of 40 the gap
-is 11 on normal genes, 1 on heavy-tailed ones and −1 on sparse counts, so it is measured.
+is 10 on normal genes, 2 on heavy-tailed ones and 0 on sparse counts, so it is measured.
 """
 
 import numpy as np

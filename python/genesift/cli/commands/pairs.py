@@ -52,5 +52,6 @@ def command(
     with run:
         executor = run.executor(scheduler)
         X, y = source.read_with_labels(annotation=design.columns)
+        assert y is not None
         options |= design.keywords(X.samples)
         run.finish(find_pairs(X, y, executor=executor, **options, **preprocessing, **run.keywords))

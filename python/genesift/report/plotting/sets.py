@@ -64,10 +64,8 @@ def draw_sets(sheet: Sheet, sets: Sequence[tuple[str, CutSet]], classes: Groups)
         axes = sheet.panel(side, side, column * (side + 0.65), row * (side + 0.85))
         (_counts if _is_counted(found) else _scatter)(axes, found, samples, classes)
         axes.set_title(title)
-        for name, gene in zip(
-            (axes.set_xlabel, axes.set_ylabel), found.values.columns[:2], strict=True
-        ):
-            name(label(gene, side + 0.2, FONT_SIZE))
+        across, up = (label(gene, side + 0.2, FONT_SIZE) for gene in found.values.columns[:2])
+        axes.set(xlabel=across, ylabel=up)
     first, width = sheet.axes[0], side * min(len(panels), ACROSS)
     marks = [
         (classes.name(code), dot(classes.colour(code), marker(code)))
@@ -103,7 +101,8 @@ def _scatter(axes: Axes, found: CutSet, samples: Mask, classes: Groups) -> None:
     values = found.values.to_numpy()[:, :2]
     # The panels of a triple have the same limits.
     axes.update_datalim(values[~np.isnan(values).any(axis=1)])
-    by_class(axes, *values[samples].T, classes.take(np.flatnonzero(samples)))
+    x, y = values[samples].T
+    by_class(axes, x, y, classes.take(np.flatnonzero(samples)))
     for gene, line in enumerate((axes.axvline, axes.axhline)):
         for cut in (found.cuts.lower[gene], found.cuts.upper[gene]):
             if cut < np.finfo(np.float64).max:
