@@ -1,6 +1,6 @@
 """The wording that methods paragraphs share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from genesift.errors import and_list, counted
@@ -44,12 +44,6 @@ _TRANSFORMS = {
 def paragraph(*sentences: str | None) -> str:
     """The sentences that apply, joined."""
     return " ".join(filter(None, sentences))
-
-
-def series(items: Iterable[object]) -> str:
-    """`a, b and c`."""
-    *most, last = map(str, items)
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def class_sizes(sizes: Mapping[Any, int]) -> str:
@@ -98,9 +92,9 @@ def preprocessing(used: Mapping[str, Any]) -> str:
     ]
     standardised = used.get("standardise")
     return paragraph(
-        f"Values were clipped to {series(limits)}." if limits else None,
+        f"Values were clipped to {and_list(limits)}." if limits else None,
         f"{_TRANSFORMS.get(used.get('transform', 'none'), 'The transform was automatic')}{floor}.",
-        f"The reference genes were {series(used['reference_genes'])}."
+        f"The reference genes were {and_list(used['reference_genes'])}."
         if "reference_genes" in used
         else None,
         f"Genes were removed for these reasons: {'; '.join(reasons)}." if reasons else None,

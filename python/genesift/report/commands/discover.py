@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.errors import counted
+from genesift.errors import and_list, counted
 from genesift.mixture.discovery import Discovery, consensus_of
 from genesift.mixture.one_class import CLEAR_GAP, LEVEL, NULL_TABLES
 from genesift.report import methods
@@ -166,7 +166,7 @@ def _bic(models: pd.DataFrame, sheet: Sheet) -> None:
 def _methods(result: Discovery) -> str:
     used, tried, trained = result.parameters, result.models["components"], result.train_labels
     known = methods.class_sizes(trained.value_counts().sort_index().to_dict())
-    scores = methods.series(result.genes["chosen_by"].unique())
+    scores = and_list(result.genes["chosen_by"].unique())
     return methods.paragraph(
         methods.preprocessing(used),
         f"A mixture of diagonal normals (DNC-MIX; {methods.ALEXANDRIDIS}) was fitted to "

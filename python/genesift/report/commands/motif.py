@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from genesift.errors import counted
+from genesift.errors import and_list, counted
 from genesift.motif.known import JASPAR
 from genesift.motif.result import MATCH_LEVEL, Motif, MotifResult, percent
 from genesift.report import methods
@@ -189,7 +189,7 @@ def _methods(result: MotifResult) -> str:
             f"{searched} by SIMPLE_CONSENSUS, which aligns one word of {used['width']} letters "
             f"from each sequence in turn and keeps the best {counted(used['beam'], 'alignment')}.",
             "The score is the information content against a background of "
-            f"{methods.series(f'{share:.3g} {letter}' for letter, share in shares)}. Significance "
+            f"{and_list(f'{share:.3g} {letter}' for letter, share in shares)}. Significance "
             "was not tested.",
             drawn,
         )
