@@ -23,7 +23,11 @@ from genesift.cli.source import Source, table_options
 @preprocessing_options(transform="none")
 @analysis_options("samples.tsv", "expression.tsv", "expression.gct", "labels.tsv", "labels.cls")
 def command(
-    source: Source, preprocessing: dict[str, Any], run: Run, json: bool, format: str
+    source: Source,
+    preprocessing: dict[str, Any],
+    run: Run,
+    json: bool,
+    format: _options.TableFormat,
 ) -> None:
     """Check a table and its labels, and write a clean copy."""
     from json import dumps
