@@ -20,6 +20,8 @@ LEVELS = {"level_1": 0.99, "level_5": 0.95, "level_50": 0.5}
 class SignalToNoise(PermutationTest):
     """Takes a marker of each class in turn, and adds the table `neighbourhood`."""
 
+    copies = 4
+
     def prepared(self, scorer: Scorer) -> Scorer:
         self._nearest: list[Floats] = []
         classes = len(self.design.classes.names)

@@ -21,6 +21,8 @@ DELTAS = 50
 class Sam(PermutationTest):
     """Estimates s0, and adds the column `expected` and the table `sam_delta`."""
 
+    copies = 4
+
     def prepared(self, scorer: Scorer) -> Scorer:
         self._scatter = self.observed_by(replace(scorer, kernel="scatter"))[0]
         s0 = self.parameters["s0"] = estimate_s0(self.observed_by(scorer)[0], self._scatter)

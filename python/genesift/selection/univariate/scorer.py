@@ -44,11 +44,10 @@ class Scorer:
         scores = core.scores(self.by_gene, labellings, self.kernel, self.s0, runner)
         return scores.reshape(count, self.contrasts, -1)
 
-    @property
-    def batch_size(self) -> int:
-        """How many labellings to score at once, to keep memory small."""
+    def batch_size(self, copies: int) -> int:
+        """How many labellings to score at once, given that their scores are copied."""
         genes, samples = self.by_gene.shape
-        by_scores = SCORES_AT_ONCE // max(genes * self.contrasts, samples)
+        by_scores = SCORES_AT_ONCE // (copies * max(genes * self.contrasts, samples))
         return max(by_scores, MIN_PERMUTATIONS_AT_ONCE)
 
 

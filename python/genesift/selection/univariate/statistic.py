@@ -25,6 +25,9 @@ from genesift.selection.univariate.scorer import Scorer, strength
 class PermutationTest:
     """A statistic on one table. A subclass may order the genes its own way, and add tables."""
 
+    copies = 1
+    """How many arrays as large as a batch of scores it works with."""
+
     def __init__(self, kernel: str, matrix: Matrix, design: Design, compute: Compute) -> None:
         self.design, self.compute = design, compute
         self.parameters: dict[str, Any] = {}
@@ -54,7 +57,7 @@ class PermutationTest:
 
     def permuted(self, count: int, compute: Compute) -> Iterator[Floats]:
         """Batches of permutations × contrasts × genes."""
-        permutations, size = replace(self._labels, total=count), self.scorer.batch_size
+        permutations, size = replace(self._labels, total=count), self.scorer.batch_size(self.copies)
         return permutations.map(Scorer.scores, self.scorer, compute, count=count, size=size)
 
     def add(self, nulls: Floats) -> None:
