@@ -27,7 +27,7 @@ API = {
     "classify.Predictions",
     "Discovering classes": "discover_classes mixture.Discovery fit_mixture mixture.MixtureFit",
     "Clustering": "qt_clusters qt.Clusters neighbors find_neighbors qt.Neighbors qt.Null "
-    "kmeans_clusters kmeans.KMeansResult",
+    "kmeans_clusters kmeans.KMeansResult annotation.AnnotatedClusters",
     "Motifs": "find_motifs simple_consensus compare_motifs motif.MotifList motif.Motif motif.Match "
     "motif.MotifResult",
     "PBS codes": "train_pbs_code load_pbs_code pbs.untrained_pbs_code pbs.read_stats pbs.PbsCode "
