@@ -3,6 +3,7 @@
 docs/clusters.md describes the format. Every later release must open each released version.
 """
 
+import io
 import json
 import zipfile
 from collections.abc import Mapping
@@ -84,7 +85,9 @@ def write_checkpoint(path: Path, saved: Saved) -> None:
         **summary.effects,
         **({} if summary.markers is None else {"markers": summary.markers}),
     }
-    write_atomically(path, lambda file: np.savez(file.buffer, **arrays))
+    # Through memory: on a full disk, NumPy 2.0 leaves its archive open and prints a traceback.
+    np.savez(archive := io.BytesIO(), **arrays)
+    write_atomically(path, archive.getvalue())
 
 
 def read_checkpoint(path: Path) -> Saved:
