@@ -139,7 +139,7 @@ def test_a_wide_table_headed_as_samples_is_turned_or_refused(counts, read):
 def test_a_long_table_is_pivoted(counts, saved, order, headings):
     long = counts.stack().rename_axis(headings).reset_index(name="value").iloc[:, order]
     long["condition"] = np.tile(list("aaaabbbb"), 60)
-    found = gs.inspect_table(saved(long.to_csv(index=False)))
+    found = gs.inspect_table(saved("My study\n" + long.to_csv(index=False)))
     assert_same(found.table.T, counts)
     assert found.classes == {"a": 4, "b": 4}
     with pytest.raises(gs.DataError, match=r'line 482: gene "G0" has a second value'):

@@ -275,3 +275,8 @@ def test_a_class_called_patient_is_no_heading(saved, header):
     path = saved(header + "".join(f"{name},{label}{more}\n" for name, label in truth.items()))
     found = gs.read_labels(path, samples=list(truth))
     assert (found.name, found.to_dict()) == ("Klasse", truth)
+
+
+def test_an_unfamiliar_r_header_may_end_in_a_separator(saved):
+    path = saved("Klasse,sex,\ns1,a,F,\ns2,a,M,\ns3,b,F,\ns4,b,M,\n")
+    assert gs.read_labels(path, samples=SAMPLES, label_column="Klasse").tolist() == list("aabb")

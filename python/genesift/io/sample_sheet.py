@@ -96,7 +96,8 @@ def _first_row(rows: list[list[str]], lengths: list[int], usual: int) -> int:
             continue
         is_r_header = (
             at == (wide[0] if usual > 2 else 0)
-            and len(rows[at]) == usual - 1
+            and lengths[at] == usual - 1
+            and len(rows[at]) < max(map(len, rows[at:]))
             and " " not in rows[at][0]
         )
         if lengths[at] >= usual or is_r_header:

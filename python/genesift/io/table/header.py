@@ -200,7 +200,7 @@ class _Study:
         names = [cells[column] for column in self.numbers]
         return (
             at not in self.comments,
-            len(trimmed(self.rows[at])) > 1 or not self.is_one_short(at),  # or it may be a title
+            len(trimmed(self.rows[at])) > 1,  # or it may be a title
             not self._is_class_row(at),
             len(set(names)) == len(names),
             all(names[1:]),
