@@ -94,7 +94,7 @@ def test_the_check_of_labels_can_fail(visit, reports):
 
 
 def test_tables_show_text_as_typed_and_sort_and_filter(visit, results, reports):
-    page, genes = visit(reports["select"]), results["select"].genes
+    page, genes = visit(reports["select sam"]), results["select sam"].genes
     table = page.locator("#table-genes")
 
     def column(number):
