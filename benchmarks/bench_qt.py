@@ -71,7 +71,7 @@ def speed():
     yield beside_numpy(f"Radius QT, {job}, at 0.2", values, 0.2)
     if (path := SHARED / "expression" / "spellman.tsv.gz").exists():
         spellman = gs.read_expression(path).to_numpy().T
-        yield beside_numpy("Radius QT, Spellman with its gaps, at 0.7", spellman, 0.7, 4)
+        yield beside_numpy("Radius QT, Spellman with its missing values, at 0.7", spellman, 0.7, 4)
     radius = seconds(partial(ours, values, 0.7), 5)
     if find_spec("rdkit"):
         theirs = seconds(partial(butina, values, 0.7), 1)
