@@ -6,12 +6,12 @@ import pandas as pd
 
 from genesift._runtime.memory import require_table
 from genesift.errors import DataError, GenesiftError
-from genesift.io.text import FilePath, open_bytes, require_extra
+from genesift.io.text import FilePath, open_bytes, require_library
 
 
 def parquet_text(path: FilePath) -> bytes:
     """The header and rows. An index that pandas stored comes first."""
-    require_extra("pyarrow", "parquet", path)
+    require_library("pyarrow", path)
     import pyarrow
     from pyarrow import csv, parquet
 

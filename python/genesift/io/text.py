@@ -80,12 +80,10 @@ def first_bytes(path: FilePath, count: int) -> bytes:
         return file.read(count)
 
 
-def require_extra(module: str, extra: str, path: FilePath) -> None:
+def require_library(module: str, path: FilePath) -> None:
     """Raise `DataError` unless the library that reads this file is installed."""
     if not find_spec(module):
-        raise DataError(
-            f"Reading {path} needs {module}. Install it with: pip install 'genesift[{extra}]'"
-        )
+        raise DataError(f"Reading {path} needs {module}. Install it with: pip install {module}")
 
 
 def not_text(path: FilePath) -> DataError:

@@ -13,7 +13,7 @@ from genesift.errors import DataError, GenesiftError
 from genesift.io.lines import open_lines
 from genesift.io.table.body import read_body
 from genesift.io.table.model import Layout, Parts, TableOptions
-from genesift.io.text import FilePath, located, require_extra
+from genesift.io.text import FilePath, located, require_library
 
 _MISSING = -127
 _STATUS = {"1": "control", "2": "case", "0": "", "-9": "", "NA": ""}
@@ -43,7 +43,7 @@ def plink_files(path: FilePath) -> list[Path]:
 
 def read_bed(path: FilePath, options: TableOptions) -> Parts:
     """Read PLINK's binary files."""
-    require_extra("bed_reader", "genotypes", path)
+    require_library("bed_reader", path)
     from bed_reader import open_bed
 
     bed, *lists = plink_files(path)
@@ -117,7 +117,7 @@ def _annotations(*columns: Sequence[str]) -> pd.DataFrame:
 
 def read_vcf(path: FilePath, _options: TableOptions) -> Parts:
     """Read the calls of a VCF or BCF file. A haploid call counts twice, as it does in PLINK."""
-    require_extra("cyvcf2", "genotypes", path)
+    require_library("cyvcf2", path)
     from cyvcf2 import VCF
     from cyvcf2.cyvcf2 import set_htslib_log_level
 

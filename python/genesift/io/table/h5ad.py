@@ -15,7 +15,7 @@ from genesift._runtime.memory import require_memory, require_table
 from genesift.errors import DataError, GenesiftError, OptionError, listed, option_name
 from genesift.io import vocabulary
 from genesift.io.table.model import Parts, TableOptions
-from genesift.io.text import FilePath, located, open_bytes, require_extra
+from genesift.io.text import FilePath, located, open_bytes, require_library
 from genesift.matrix import Matrix, data_of
 from genesift.matrix.table import check_finite
 
@@ -70,7 +70,7 @@ def read_obs(path: FilePath) -> pd.DataFrame:
 
 @contextmanager
 def _opened(path: FilePath) -> Iterator[Any]:
-    require_extra("anndata", "h5ad", path)
+    require_library("anndata", path)
     import h5py
 
     try:
