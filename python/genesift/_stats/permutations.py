@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genesift._runtime.compute import Compute
-from genesift._runtime.threads import Runner
 from genesift.matrix import Design
 
 Shared = TypeVar("Shared")
@@ -23,7 +22,7 @@ Labellings: TypeAlias = NDArray[Any]
 class Batch(NamedTuple, Generic[Shared, Outcome]):
     """One task: `statistic` of the labellings numbered `which`, worth `steps` of the progress."""
 
-    statistic: Callable[[Shared, Labellings, Runner], Outcome]
+    statistic: Callable[[Shared, Labellings, Compute], Outcome]
     which: range
     steps: int
 
@@ -64,7 +63,7 @@ class Permutations:
 
     def map(
         self,
-        statistic: Callable[[Shared, Labellings, Runner], Outcome],
+        statistic: Callable[[Shared, Labellings, Compute], Outcome],
         shared: Shared,
         compute: Compute,
         *,
@@ -99,4 +98,4 @@ def _run_batch(
     common: tuple[Permutations, Shared], batch: Batch[Shared, Outcome], compute: Compute
 ) -> Outcome:
     permutations, shared = common
-    return batch.statistic(shared, permutations.labellings(batch.which), compute.runner())
+    return batch.statistic(shared, permutations.labellings(batch.which), compute)

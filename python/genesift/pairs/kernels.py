@@ -5,6 +5,7 @@ largest L(S − g) + L(g) over its genes g.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -22,8 +23,6 @@ Outcome = TypeVar("Outcome")
 MAX_PERMUTATIONS = 1_000_000
 PER_LOCAL_TASK = 100
 PER_REMOTE_TASK = 5
-_STEPS = 1000
-"""Progress steps for each labelling, so that a slow one shows as it goes."""
 
 
 class Sets(NamedTuple):
@@ -91,21 +90,4 @@ def shuffled(
 ) -> Iterator[Outcome]:
     """What `scan` gives for each of the first `count` permutations, here or on the executor."""
     size = PER_LOCAL_TASK if compute.executor is None else PER_REMOTE_TASK
-    tasks = (range(start, min(start + size, count)) for start in range(0, count, size))
-    for _, outcomes in compute.run(
-        _scan_some,
-        (scan, shared, permutations),
-        tasks,
-        total=_STEPS * count,
-        steps=lambda which: _STEPS * len(which),
-    ):
-        yield from outcomes
-
-
-def _scan_some(
-    common: tuple[Callable[[Shared, Labellings, Compute], list[Outcome]], Shared, Permutations],
-    which: range,
-    compute: Compute,
-) -> list[Outcome]:
-    scan, shared, permutations = common
-    return scan(shared, permutations.labellings(which), compute)
+    return chain.from_iterable(permutations.map(scan, shared, compute, count=count, size=size))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from genesift._core import pairs as core
 from genesift._runtime.compute import Compute
-from genesift._runtime.threads import Runner
 from genesift._stats.permutations import Labellings, Permutations
 from genesift._stats.significance import count_reaching
 from genesift.matrix import Design, Floats, Indices
@@ -52,7 +51,7 @@ class SetList:
 
 def states_list(scheme: Scheme, design: Design, shuffles: int, compute: Compute) -> SetList:
     """Each gene alone, by the G² of the classes against its states."""
-    [scores] = _gene_scores(scheme.states, design.classes.codes[None], compute.silent().runner())
+    [scores] = _gene_scores(scheme.states, design.classes.codes[None], compute.silent())
     order = np.argsort(-scores, kind="stable")
     sets = Sets(order.astype(np.uint32)[:, None], scores[order])
     permutations = Permutations(design, compute.seed, "state permutations", total=shuffles)
@@ -96,6 +95,6 @@ def _best_set_of_each_gene(sets: Sets) -> tuple[NDArray[np.uint32], Indices]:
     return sets.genes.ravel()[first], first // sets.genes.shape[1]
 
 
-def _gene_scores(states: States, labellings: Labellings, runner: Runner) -> Floats:
+def _gene_scores(states: States, labellings: Labellings, compute: Compute) -> Floats:
     """Unlike the kernel itself, this pickles."""
-    return core.gene_scores(states, labellings, runner)
+    return core.gene_scores(states, labellings, compute.runner())

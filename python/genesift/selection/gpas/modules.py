@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from genesift._core import gpas as core
 from genesift._core.gpas import Tally
 from genesift._runtime import seeds
-from genesift._runtime.threads import Runner
+from genesift._runtime.compute import Compute
 from genesift._stats.permutations import Labellings
 from genesift._stats.significance import P_LEVEL, family_wise
 from genesift.matrix import Floats, Indices
@@ -67,11 +67,13 @@ def leading_genes(tally: Tally, held: NDArray[np.uint64]) -> list[int]:
     return list(dict.fromkeys(by_rate[:GENES_BY_RATE] + in_sets + by_rate))[:GENES]
 
 
-def co_returned(round_: Round, study: Study, labellings: Labellings, runner: Runner) -> list[Pairs]:
+def co_returned(
+    round_: Round, study: Study, labellings: Labellings, compute: Compute
+) -> list[Pairs]:
     """Make the round's draws, and measure each run's pairs."""
     plan = Plan(seeds.key(study.seed, "gpas modules"), study.draw_size, 0, round_.draws)
     counts = core.count_co_returns(
-        study.states, labellings, study.design.is_ordered, round_.genes, plan, runner
+        study.states, labellings, study.design.is_ordered, round_.genes, plan, compute.runner()
     )
     return [
         _measure(study, codes, genes, held, returns)
@@ -79,9 +81,11 @@ def co_returned(round_: Round, study: Study, labellings: Labellings, runner: Run
     ]
 
 
-def best_scores(round_: Round, study: Study, labellings: Labellings, runner: Runner) -> list[float]:
+def best_scores(
+    round_: Round, study: Study, labellings: Labellings, compute: Compute
+) -> list[float]:
     """Each run's best score among its tested pairs, or -inf if it has none."""
-    runs = co_returned(round_, study, labellings, runner)
+    runs = co_returned(round_, study, labellings, compute)
     return [float(pairs.score[pairs.tested].max(initial=-np.inf)) for pairs in runs]
 
 

@@ -16,7 +16,6 @@ from genesift._runtime import seeds
 from genesift._runtime.checks import whole_number
 from genesift._runtime.compute import Compute
 from genesift._runtime.duration import announce_if_long
-from genesift._runtime.threads import Runner
 from genesift._stats.permutations import Batch, Labellings, Outcome
 from genesift.matrix import Floats
 from genesift.selection.gpas import modules
@@ -138,7 +137,7 @@ class Search:
                     yield Batch(count, runs, len(runs) * (stop - start))
 
     def _second_round(
-        self, work: Callable[[modules.Round, Study, Labellings, Runner], Outcome], runs: range
+        self, work: Callable[[modules.Round, Study, Labellings, Compute], Outcome], runs: range
     ) -> Batch[Study, Outcome]:
         """These runs' draws, each among its own leading genes."""
         held = self.tallies[0].held
@@ -148,10 +147,12 @@ class Search:
 
 
 def _count(
-    plan: Plan, has_real_run: bool, study: Study, labellings: Labellings, runner: Runner
+    plan: Plan, has_real_run: bool, study: Study, labellings: Labellings, compute: Compute
 ) -> list[Tally]:
     ordered = study.design.is_ordered
-    return core.count_returns(study.states, labellings, ordered, has_real_run, plan, runner)
+    return core.count_returns(
+        study.states, labellings, ordered, has_real_run, plan, compute.runner()
+    )
 
 
 def _task_seconds(compute: Compute, seconds_left: float, wanted: float) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genesift._core import univariate as core
-from genesift._runtime.threads import Runner
+from genesift._runtime.compute import Compute
 from genesift._stats.permutations import Labellings
 from genesift.matrix import Floats
 
@@ -35,13 +35,13 @@ class Scorer:
     contrasts: int = 1
     s0: float = 0.0
 
-    def scores(self, labellings: Labellings, runner: Runner) -> Floats:
+    def scores(self, labellings: Labellings, compute: Compute) -> Floats:
         """Labellings × contrasts × genes."""
         count, samples = labellings.shape
         if self.contrasts > 1:
             is_member = labellings[:, None] == np.arange(self.contrasts)[:, None]
             labellings = is_member.view(np.uint8).reshape(-1, samples)
-        scores = core.scores(self.by_gene, labellings, self.kernel, self.s0, runner)
+        scores = core.scores(self.by_gene, labellings, self.kernel, self.s0, compute.runner())
         return scores.reshape(count, self.contrasts, -1)
 
     def batch_size(self, copies: int) -> int:

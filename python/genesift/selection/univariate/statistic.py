@@ -44,8 +44,7 @@ class PermutationTest:
 
     def observed_by(self, scorer: Scorer) -> Floats:
         """Contrasts × genes, under the real labels."""
-        runner = self.compute.silent().runner()
-        return np.asarray(scorer.scores(self._labels.observed()[None], runner)[0])
+        return np.asarray(scorer.scores(self._labels.observed()[None], self.compute.silent())[0])
 
     def order(self) -> Indices:
         """The genes, best first."""
