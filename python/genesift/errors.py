@@ -29,11 +29,15 @@ class GenesiftWarning(UserWarning):
 
 
 on_command_line = ContextVar("on_command_line", default=False)
+_OPPOSITES = {"samples_in_rows": "genes_in_rows"}
+"""The switches that the command line turns off by another word than "no"."""
 
 
 def option_name(option: str, value: object = None) -> str:
     """An option as its user types it: `--label-column x` or `label_column='x'`."""
     if on_command_line.get():
+        if value is False:
+            return option_name(_OPPOSITES.get(option, f"no_{option}"))
         flag = ("-" if len(option) == 1 else "--") + option.replace("_", "-")
         return flag if value is None or value is True else f"{flag} {value}"
     return option if value is None else f"{option}={value!r}"

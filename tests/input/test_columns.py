@@ -244,3 +244,10 @@ def test_tables_that_were_once_misread(shared, file, options, genes, samples, mi
 def test_symbols_come_from_the_best_heading_and_are_cut_to_one(saved):
     text = "ID\tGENENAME\tSYMBOL\ta\n1_at\tsome kinase\tDDR1 /// MIR4640\t1\n2_at\tNA\t---\t2\n"
     assert gs.read_expression(saved(text)).attrs["symbols"] == {"1_at": "DDR1"}
+
+
+def test_a_table_that_could_lie_either_way_names_options_that_settle_it(counts, saved, cli):
+    table = saved(counts.T.rename_axis("sample").to_csv())
+    assert "Give --samples-in-rows or --genes-in-rows." in cli("inspect", table, status=1).stderr
+    assert re.search(r"Genes +60 ", cli("inspect", table, "--samples-in-rows").stdout)
+    assert re.search(r"Genes +8 ", cli("inspect", table, "--genes-in-rows").stdout)

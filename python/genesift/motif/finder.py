@@ -17,7 +17,7 @@ from genesift.io.gene_names import GeneNames
 from genesift.io.text import FilePath
 from genesift.motif.genes import Genes, Group, gene_groups
 from genesift.motif.known import Known, collection_for
-from genesift.motif.result import MotifList, MotifResult, unmasking_option, with_matches
+from genesift.motif.result import MotifList, MotifResult, with_matches
 from genesift.motif.search import Outcome, Search
 from genesift.motif.sequences import Regions, Sequences, SequencesLike
 from genesift.result import left_out_table
@@ -268,7 +268,7 @@ def _model(model: SiteModel | None, sequences: int) -> SiteModel:
 def _note_masking(outcomes: list[Outcome], sequences: Sequences) -> bool:
     """Say what was masked, and return whether it was enough to hide a motif."""
     findings = [outcome.findings for outcome in outcomes]
-    keep = unmasking_option()
+    keep = option_name("mask_repeats", False)
     if families := sum(each["families"] for each in findings):
         skipped = counted(families, "family", "families")
         notes.note(f"Skipped {skipped} of repeats: stretches that stay alike for 50 letters.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genesift import _options
 from genesift._runtime.compute import Compute
-from genesift.errors import counted, on_command_line, option_name
+from genesift.errors import counted, option_name
 from genesift.io.motifs import GENOME_COLUMNS
 from genesift.motif.known import Collection, Match
 from genesift.result import Result
@@ -200,7 +200,8 @@ class MotifResult(Result):
         searched = counted(len(self.lengths), "sequence")
         if len(self.clusters) > 1:
             searched = f"the promoters of {len(self.clusters):,} clusters"
-        masked = f" Repeats were masked; {unmasking_option()} searches them too." * self.has_repeats
+        keep = option_name("mask_repeats", False)
+        masked = f" Repeats were masked; {keep} searches them too." * self.has_repeats
         if not self.motifs:
             return f"No motif was found in {searched}.{masked}"
         best = self.motifs[0]
@@ -241,11 +242,6 @@ class MotifResult(Result):
             f"{headline(motif)}, in {percent(motif.share)} of the sequences and "
             f"{percent(motif.background_share or 0)} of {others}"
         )
-
-
-def unmasking_option() -> str:
-    """The option that searches repeats too, as the user types it."""
-    return "--no-mask-repeats" if on_command_line.get() else "mask_repeats=False"
 
 
 def percent(share: float) -> str:

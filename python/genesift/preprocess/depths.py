@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from genesift._runtime.compute import Compute
-from genesift.errors import on_command_line, option_name
+from genesift.errors import option_name
 from genesift.matrix import Design, Floats, Matrix
 from genesift.notes import note, sent_to
 
@@ -121,12 +121,8 @@ def common_shift(matrix: Matrix, design: Design, features: int) -> str | None:
         f"The totals differ by class: they are {ratio:.1f} times as high in {high} as in {low}. "
         f"With only {features:,} features that may be a real common shift and not loading, and "
         f"normalising removed it. To keep it, name {option_name('reference_genes')}, or use "
-        f"{option_name('transform', 'log2')} with {_no_centring()}."
+        f"{option_name('transform', 'log2')} with {option_name('center_samples', False)}."
     )
-
-
-def _no_centring() -> str:
-    return "--no-center-samples" if on_command_line.get() else "center_samples=False"
 
 
 def _log_sizes(matrix: Normalised) -> pd.Series[float]:
