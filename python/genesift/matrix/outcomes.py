@@ -72,10 +72,14 @@ class Survival:
     @cached_property
     def values(self) -> Floats:
         """The martingale residual: the event, less the Nelson–Aalen hazard up to its time."""
-        _, moments, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
+        times, hazards = self.hazards()
+        return np.asarray(self.event - np.cumsum(hazards)[np.searchsorted(times, self.time)])
+
+    def hazards(self) -> tuple[Floats, Floats]:
+        """Each distinct time, and the share of those still at risk who have the event then."""
+        times, moments, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
         at_risk = np.cumsum(leaving[::-1])[::-1]
-        hazard = np.cumsum(np.bincount(moments, self.event) / at_risk)
-        return np.asarray(self.event - hazard[moments])
+        return times, np.asarray(np.bincount(moments, self.event) / at_risk)
 
     def take(self, positions: Indices) -> Survival:
         """The outcome of these samples."""

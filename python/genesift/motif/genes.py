@@ -9,6 +9,7 @@ import pandas as pd
 
 from genesift import _options, notes
 from genesift._runtime.checks import whole_number
+from genesift.annotation.clusters import best_of_each_cluster
 from genesift.errors import DataError, OptionError, counted, listed, option_name
 from genesift.io.gene_names import GeneNames, symbols_of
 from genesift.motif.sequences import Sequences
@@ -91,8 +92,7 @@ def with_gene_sets(clusters: pd.DataFrame, gene_sets: pd.DataFrame | None) -> pd
     """The table of a clustering, with the best significant `gene_set` of each gene's cluster."""
     if gene_sets is None or "cluster" not in gene_sets or "cluster" not in clusters:
         return clusters
-    significant = gene_sets[gene_sets["q_value"] <= _options.Q_LEVEL]
-    best = significant.sort_values("p_value", kind="stable").drop_duplicates("cluster")
+    best = best_of_each_cluster(gene_sets.sort_values("p_value", kind="stable"))
     names = dict(zip(best["cluster"], best["set"], strict=True))
     return clusters.assign(gene_set=[names.get(number, "") for number in clusters["cluster"]])
 

@@ -21,7 +21,7 @@ from genesift.pairs.kernels import MAX_PERMUTATIONS
 from genesift.pairs.scan import BestPairs, Scan, best_score
 from genesift.pairs.search import MIN_SAMPLES
 from genesift.preprocess import PreprocessOptions, fit_steps
-from genesift.preprocess.states import values_to_cut
+from genesift.preprocess.states import NO_CUT, values_to_cut
 from genesift.result import Result, left_out_table, with_descriptions
 
 MIN_TO_REACH_LEVEL = 19
@@ -221,7 +221,7 @@ def _pair_table(matrix: Matrix, best: BestPairs) -> pd.DataFrame:
     )
     for side, cuts in zip("ab", best.cuts, strict=True):
         for name, cut in (("lower", cuts.lower), ("upper", cuts.upper)):
-            table[f"{side}_{name}"] = np.where(cut < np.finfo(np.float64).max, cut, np.nan)
+            table[f"{side}_{name}"] = np.where(cut < NO_CUT, cut, np.nan)
     table["gain"] = best.gains
     for side in "ab":
         table = with_descriptions(table, f"gene_{side}", matrix.descriptions, f"description_{side}")

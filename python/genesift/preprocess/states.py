@@ -24,6 +24,8 @@ from genesift.preprocess.depths import at_one_depth
 States: TypeAlias = NDArray[np.uint8]
 """Genes × samples, each 0, 1 or 2."""
 
+NO_CUT = float(np.finfo(np.float64).max)
+"""The cut of a state that a gene does not have: no value lies above it."""
 _CELLS_AT_ONCE = 1 << 23
 
 
@@ -130,6 +132,5 @@ def _given_cuts(levels: list[float] | None, source: str) -> tuple[float, float]:
             f"genotypes 0, 1 and 2, but {source} has more. Use "
             f"{option_name('states', 'kmeans')}."
         )
-    top = float(np.finfo(np.float64).max)
-    lower, upper, *_ = [*((a + b) / 2 for a, b in pairwise(levels)), top, top]
+    lower, upper, *_ = [*((a + b) / 2 for a, b in pairwise(levels)), NO_CUT, NO_CUT]
     return lower, upper

@@ -47,8 +47,7 @@ class Training:
         for method in plan.methods:
             tops = plan.tops(method)
             if selector := next((name for name in SELECTORS if name == method), None):
-                known, most = SELECTORS[selector].options, min(tops[-1], len(matrix.genes))
-                options = {key: value for key, value in plan.method_options.items() if key in known}
+                most, options = min(tops[-1], len(matrix.genes)), plan.method_options
                 best = rank_genes(adjusted, plain, compute, selector, top=most, **options)
                 chosen |= {(method, top): best[:top] for top in tops}
             else:

@@ -7,6 +7,8 @@ use fearless_simd::{f64x8, u64x8};
 use crate::{Result, memory};
 
 pub const LANES: usize = 8;
+/// A sum of squares this small, relative to the sums it came from, is rounding noise.
+pub const NOISE: f64 = 1e-13;
 
 /// Eight numbers in one cache line.
 #[derive(Debug, Clone, Copy, Default)]

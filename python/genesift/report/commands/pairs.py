@@ -9,7 +9,7 @@ import numpy as np
 from genesift.errors import counted
 from genesift.pairs.discretised import CutSet
 from genesift.pairs.find import PairsResult
-from genesift.preprocess.states import Cuts
+from genesift.preprocess.states import NO_CUT, Cuts
 from genesift.report import methods
 from genesift.report.commands import describe
 from genesift.report.content import Chart, Numbered, Report, Table
@@ -70,7 +70,7 @@ def _draw(result: PairsResult, sheet: Sheet, ranks: range) -> None:
 def _cut_set(result: PairsResult, rank: int) -> CutSet:
     [pair] = result.pairs.iloc[[rank - 1]].to_dict("records")
     cuts = [[pair[f"{side}_{name}"] for side in "ab"] for name in ("lower", "upper")]
-    lower, upper = np.nan_to_num(cuts, nan=np.finfo(np.float64).max)
+    lower, upper = np.nan_to_num(cuts, nan=NO_CUT)
     genes = [pair["gene_a"], pair["gene_b"]]
     values = result.values[genes].set_axis(result.names_of(genes), axis=1)
     return CutSet(values, Cuts(lower, upper, lower, pair["states"]))

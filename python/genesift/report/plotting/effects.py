@@ -75,9 +75,8 @@ def marker_bars(sheet: Sheet, panels: Mapping[str, tuple[pd.Series, str]]) -> No
 
 def survival_curve(outcome: Survival) -> tuple[Floats, Floats]:
     """Kaplan and Meier's estimate: each distinct time, and the share without an event after it."""
-    times, moments, leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
-    at_risk = np.cumsum(leaving[::-1])[::-1]
-    return times, np.cumprod(1 - np.bincount(moments, outcome.event) / at_risk, dtype=float)
+    times, hazards = outcome.hazards()
+    return times, np.cumprod(1 - hazards, dtype=float)
 
 
 def kaplan_meier(sheet: Sheet, values: pd.DataFrame, outcome: Survival) -> None:

@@ -12,6 +12,7 @@ from matplotlib.collections import PolyCollection
 
 from genesift.matrix import Floats
 from genesift.pairs.discretised import CutSet
+from genesift.preprocess.states import NO_CUT
 from genesift.report.plotting.heatmap import Groups
 from genesift.report.plotting.labels import dot, inches, key, label
 from genesift.report.plotting.samples import Mask, by_class
@@ -105,7 +106,7 @@ def _scatter(axes: Axes, found: CutSet, samples: Mask, classes: Groups) -> None:
     by_class(axes, x, y, classes.take(np.flatnonzero(samples)))
     for gene, line in enumerate((axes.axvline, axes.axhline)):
         for cut in (found.cuts.lower[gene], found.cuts.upper[gene]):
-            if cut < np.finfo(np.float64).max:
+            if cut < NO_CUT:
                 line(cut, color=GREY, linestyle="--", linewidth=0.6, zorder=1)
     axes.locator_params(nbins=4)
 

@@ -7,9 +7,7 @@ use fearless_simd::{f64x8, prelude::*};
 use super::model::{Model, Row};
 use super::sweep::Bordered;
 use super::{indicator, reciprocal};
-
-/// A sum of squares this small, relative to the sums it came from, is rounding noise.
-const NOISE: f64 = 1e-13;
+use crate::lanes::NOISE;
 
 /// Sums over the cells of some samples, of 1, y, w, wy and wy².
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use crate::lanes::LANES;
 use crate::{Job, Result, Rows, ensure, memory};
 
 mod cox;
@@ -25,7 +26,6 @@ use dense::DenseGenes;
 use equations::{Equations, Sums};
 use sparse::SparseGenes;
 
-const LANES: usize = 8;
 /// About how many cells a task works on.
 const TASK_CELLS: usize = 1 << 17;
 /// Residuals are clipped this many standard deviations from the fit.

@@ -2,6 +2,8 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
+use crate::lanes::NOISE;
+
 /// The ratio given to a difference with no spread to divide it by. An F gets its square.
 const CEILING: f64 = 1e6;
 
@@ -38,9 +40,6 @@ impl Statistic {
         !matches!(self, Self::T | Self::SignalToNoise)
     }
 }
-
-/// A sum of squares this small, relative to the sums it came from, is rounding noise.
-const NOISE: f64 = 1e-13;
 
 /// The number of values in some samples, their sum, and their sum of squares.
 #[derive(Clone, Copy)]
